@@ -1,0 +1,98 @@
+"""MANOVA, discriminant analysis, description and correspondence analysis against their peers."""
+
+import factominer
+import numpy as np
+import pandas as pd
+import prince
+from scipy import stats
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from statsmodels.multivariate.manova import MANOVA
+
+import partita as pt
+from benchmarks import data
+from benchmarks.harness import case, memory, race
+
+
+def race_manova(work, frame, by, target):
+    formula = f"{' + '.join(frame.columns.drop(by))} ~ {by}"
+
+    def theirs():
+        return MANOVA.from_formula(formula, frame).mv_test().results[by]["stat"]["Value"]
+
+    race(work, "statsmodels", lambda: pt.manova(frame, by).tests["statistic"], theirs, target)
+
+
+@case
+def manova():
+    frame = data.frame(1_000_000, 20, 0, text="str")
+    race_manova("manova, pandas, 1M × 20, 8 string groups", frame, "g", 30)
+    memory("the same", lambda: pt.manova(frame, "g").tests, frame.memory_usage(deep=True).sum() / 2e6)
+
+
+def race_discriminant(work, values, groups, target):
+    def ours():
+        result = pt.discriminant(values, groups)
+        assert result.axes.size + result.coefficients.size
+        return result.predict_proba(values[:5])
+
+    def rival(solver):
+        return lambda: LinearDiscriminantAnalysis(solver=solver).fit(values, groups).predict_proba(values[:5])
+
+    # scikit-learn's fast solvers divide the scatter by n, and we by n − K.
+    rtol = 30 * len(np.unique(groups)) / len(groups)
+    race(work, "scikit-learn, fastest solver", ours, [rival("lsqr"), rival("eigen"), rival("svd")], target, rtol)
+
+
+@case
+def discriminant():
+    values, groups = data.numbers(1_000_000, 20, 8)
+    race_discriminant("discriminant, NumPy, 1M × 20, 8 groups", values, groups, 8)
+    memory("the same", lambda: pt.discriminant(values, groups).axes, values.nbytes / 2e6)
+
+
+def _by_hand(frame):
+    numeric = frame.select_dtypes("number")
+    grouped, n = numeric.groupby(frame["g"], observed=True), len(frame)
+    sizes, means, variance = grouped.count(), grouped.mean(), numeric.var(ddof=0)
+    v = (means - numeric.mean()) / np.sqrt(variance * (n - sizes) / (sizes * (n - 1)))
+    eta2 = (sizes * (means - numeric.mean()) ** 2).sum() / (n * variance)
+    extras = [grouped.std(ddof=0), stats.norm.sf(v.abs()), stats.f.sf(eta2 / (1 - eta2) * (n - 8) / 7, 7, n - 8)]
+    chi2 = []
+    for name in frame.columns.drop(["g", *numeric]):
+        table = frame.groupby(["g", name], observed=False).size().unstack().to_numpy()
+        chi2.append(stats.chi2_contingency(table, correction=False).statistic)
+        extras.append(stats.hypergeom.sf(table - 1, n, table.sum(0), table.sum(1)[:, None]))
+    return np.sort([*eta2, *chi2])
+
+
+@case
+def describe():
+    frame = data.frame(1_000_000, 20, 20)
+
+    def ours():
+        tables = data.six_tables(pt.describe(frame, "g"))
+        return np.sort([*tables["numeric"]["eta2"], *tables["categorical"]["chi2"]])
+
+    def catdes():
+        return np.sort(factominer.catdes(frame, "g")["quanti_var"]["Eta2"])
+
+    race("describe, 1M × (20 + 20)", "factominer.catdes", lambda: ours()[:20], catdes, 40)
+    race("the same", "pandas and scipy, by hand", ours, lambda: _by_hand(frame), 4)
+    memory("the same", ours, frame.memory_usage(deep=True).sum() / 2e6)
+
+
+@case
+def ca():
+    for shape in [(20_000, 500), (2_000, 1_000)]:
+        _race_ca(data.contingency(*shape))
+
+
+def _race_ca(table: pd.DataFrame):
+    def ours():
+        result = pt.ca(table, n_axes=5)
+        assert result.rows.contributions.size + result.columns.contributions.size
+        return result.axes["eigenvalue"]
+
+    work = f"ca, {table.shape[0]:,} × {table.shape[1]:,}, 5 axes"
+    # prince's SVD is randomized, hence the tolerance.
+    race(work, "prince", ours, lambda: prince.CA(n_components=5, random_state=0).fit(table).eigenvalues_, 2, 1e-4)

@@ -1,0 +1,33 @@
+"""How do these groups differ? MANOVA, discriminant analysis, group description and correspondence analysis."""
+
+from partita import datasets
+from partita.api.fitted import DiscriminantResult, ManovaResult
+from partita.api.groups import analyze, describe, discriminant, manova, summarize
+from partita.api.reading import read
+from partita.api.tables import ca
+from partita.methods.analysis import Analysis
+from partita.methods.ca import Correspondence
+from partita.methods.describe import Description
+from partita.summary.summary import Summary
+from partita.vocabulary.errors import DataError, DataWarning
+from partita.vocabulary.version import __version__
+
+__all__ = [
+    "Analysis",
+    "Correspondence",
+    "DataError",
+    "DataWarning",
+    "Description",
+    "DiscriminantResult",
+    "ManovaResult",
+    "Summary",
+    "__version__",
+    "analyze",
+    "ca",
+    "datasets",
+    "describe",
+    "discriminant",
+    "manova",
+    "read",
+    "summarize",
+]

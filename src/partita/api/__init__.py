@@ -1,0 +1,1 @@
+"""The public functions: data → summary → result, and the second passes."""

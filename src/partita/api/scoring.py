@@ -1,0 +1,117 @@
+"""Applying a fitted result to new rows."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.numerics import Array
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
+from partita.sources.roles import survey_all
+from partita.sources.source import Request, Source
+from partita.sources.table import Table
+from partita.vocabulary.errors import DataWarning
+from partita.vocabulary.names import Names
+from partita.vocabulary.phrases import counted, quoted
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A function of some columns of each row. It is small and can be sent to a worker."""
+
+    numeric: Sequence[str]
+    centre: Array
+    compute: Callable[..., Array]
+    """From the centred numbers, then each categorical column, to outputs × rows; NaN where it cannot tell."""
+    outputs: "pd.Index[Any]"
+    categorical: Sequence[str] = ()
+    choices: "pd.Index[Any] | None" = None
+    """If given, the one output is a position among these labels."""
+    array_layout: Sequence[str] = ()
+    """The columns that an array without names is taken to have, if it is not as wide as `numeric`."""
+
+    def bound_to(self, source: Source) -> "Scorer":
+        """With the columns named as this source names them."""
+        names = [*self.numeric, *self.categorical]
+        if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
+            for layout in (self.array_layout, names):
+                if len(layout) == len(source.names):
+                    names = [f"x{list(layout).index(name)}" for name in names]
+                    break
+        finder = Names(source.names)
+        found = [finder.find(name) for name in names]
+        survey_all(source, found)
+        return replace(self, numeric=found[: len(self.numeric)], categorical=found[len(self.numeric) :])
+
+    @property
+    def request(self) -> Request:
+        width = max(len(self.numeric), len(self.outputs), len(self.choices if self.choices is not None else ()))
+        rows = max(300_000 // width, 1024)
+        return Request([*self.numeric, *self.categorical], self.numeric, self.categorical, rows)
+
+    def values(self, rows: Table) -> Array:
+        centred = rows.all_numbers(self.numeric).minus(self.centre, len(rows))
+        with np.errstate(invalid="ignore", over="ignore"):
+            values = self.compute(centred, *map(rows.labels, self.categorical))
+            # A product with a zero coefficient may hide a gap, so gaps are looked for in the input.
+            unusable = ~np.isfinite(centred @ np.ones(centred.shape[1]))
+        values[:, unusable] = np.nan
+        return values
+
+    def frame(self, values: Array, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        if self.choices is None:
+            return pd.DataFrame(values.T, index, self.outputs, copy=False)
+        positions = np.nan_to_num(values[0], nan=-1).astype(np.intp)
+        choices = self.choices.array if (positions >= 0).all() else pd.array(self.choices.tolist())
+        return pd.DataFrame({self.outputs[0]: choices.take(positions, allow_fill=(positions < 0).any())}, index)
+
+    def why_unscored(self, rows: Table, row: int) -> str:
+        one = rows.slice(row, row + 1)
+        for name in self.numeric:
+            if not np.isfinite(one.numbers(name)[0]):
+                return f"{quoted(name)} is {'missing' if np.isnan(one.numbers(name)[0]) else 'infinite'}"
+        return "a level was not seen in fitting"
+
+
+def score(scorer: Scorer, data: Any, reading: FileOptions | None = None) -> Any:
+    """A pandas frame with a line for each row of `data`."""
+    source = open_source(_as_rows(data, len(scorer.numeric) + len(scorer.categorical)), reading)
+    scorer = scorer.bound_to(source)
+    parts, problems = [], []
+    for values, reasons in source.map(scorer.request, lambda rows: scored(scorer, rows, source.index)):
+        parts.append(values)
+        problems += reasons
+    values = np.concatenate(parts, axis=1)
+    if problems:
+        warnings.warn(unscored_message(int(np.isnan(values[0]).sum()), problems), DataWarning, stacklevel=3)
+    return scorer.frame(values, source.index)
+
+
+def scored(scorer: Scorer, rows: Table, index: "pd.Index[Any] | None" = None) -> tuple[Array, list[str]]:
+    """The values, and why the first few rows that have none lack them."""
+    values = scorer.values(rows)
+    unscored = np.flatnonzero(np.isnan(values[0]))[:3].tolist() if len(values) else []
+    places = [rows.where(row) if index is None else f"row {index[rows.positions[row]]}" for row in unscored]
+    return values, [
+        f"{place}, where {scorer.why_unscored(rows, row)}" for place, row in zip(places, unscored, strict=True)
+    ]
+
+
+def unscored_message(n_rows: int, problems: Sequence[str]) -> str:
+    examples = "; ".join(problems[:3]) + "; and others" * (n_rows > 3)
+    return f"{counted(n_rows, 'row')} could not be scored and got missing values: {examples}."
+
+
+def _as_rows(data: Any, width: int) -> Any:
+    """One row may be given by itself."""
+    if isinstance(data, pd.Series) and width > 1:
+        return data.to_frame().T.infer_objects()
+    if isinstance(data, Mapping) and all(value is None or np.isscalar(value) for value in data.values()):
+        return pd.DataFrame([data])
+    is_flat = isinstance(data, list | tuple) and bool(data) and isinstance(data[0], int | float)
+    is_flat = is_flat or (isinstance(data, np.ndarray) and data.ndim == 1 and not data.dtype.names)
+    return np.array([data]) if is_flat and width > 1 else data

@@ -1,0 +1,153 @@
+"""One command for each public function."""
+
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from partita.api import groups, tables
+from partita.cli.options import Alpha, Axes, By, Columns, Describing, Files, Missing, Reading, Seed, given
+from partita.cli.output import Output, deliver
+from partita.vocabulary.version import __version__
+
+app = App(
+    name="partita",
+    version=f"partita {__version__}",
+    help_format="markdown",
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+    help="""How do these groups differ?
+
+For example:
+
+    partita analyze penguins.csv --by species
+    partita describe survey.sav --by region --weights weight
+    partita ca holidays.csv
+""",
+)
+
+
+@app.command(sort_key=1)
+def analyze(
+    files: Files,
+    /,
+    *,
+    by: By = None,
+    alpha: Alpha = 0.05,
+    n_axes: Axes = None,
+    describing: Describing | None = None,
+    select: Columns | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> None:
+    """Say whether the groups differ, along which axes, and what marks each one.
+
+    For example:
+
+        partita analyze penguins.csv --by species
+        partita analyze penguins.csv --by species --categorical year --json
+    """
+    options = given(describing, select, reading)
+    deliver(lambda: groups.analyze(files, by, alpha=alpha, n_axes=n_axes, **options), files, output)
+
+
+@app.command(sort_key=2)
+def manova(
+    files: Files,
+    /,
+    *,
+    by: By = None,
+    alpha: Alpha = 0.05,
+    select: Columns | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> None:
+    """Test whether the groups' means differ.
+
+    For example:
+
+        partita manova pottery.csv --by Site --variables Al,Fe,Mg
+    """
+    deliver(lambda: groups.manova(files, by, alpha=alpha, **given(select, reading)), files, output)
+
+
+@app.command(sort_key=3)
+def discriminant(
+    files: Files,
+    /,
+    *,
+    by: By = None,
+    alpha: Alpha = 0.05,
+    n_axes: Axes = None,
+    select: Columns | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> None:
+    """Find the axes that best separate the groups.
+
+    For example:
+
+        partita discriminant iris.csv --by Species
+    """
+    options = given(select, reading)
+    deliver(lambda: groups.discriminant(files, by, alpha=alpha, n_axes=n_axes, **options), files, output)
+
+
+@app.command(sort_key=4)
+def describe(
+    files: Files,
+    /,
+    *,
+    by: By = None,
+    alpha: Alpha = 0.05,
+    describing: Describing | None = None,
+    select: Columns | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> None:
+    """Find the means and levels that mark each group. Without --by, FILE is a contingency table.
+
+    For example:
+
+        partita describe customers.parquet --by cluster --active age,income
+        partita describe holidays.csv
+    """
+    deliver(lambda: groups.describe(files, by, alpha=alpha, **given(describing, select, reading)), files, output)
+
+
+@app.command(sort_key=5)
+def ca(
+    files: Files,
+    /,
+    *,
+    rows: Annotated[str | None, Parameter(help="The column whose levels are the table's rows.")] = None,
+    columns: Annotated[str | None, Parameter(help="The column whose levels are the table's columns.")] = None,
+    supplementary_rows: Annotated[
+        list[str] | None, Parameter(help="Rows to place on the map without shaping it.")
+    ] = None,
+    supplementary_columns: Annotated[list[str] | None, Parameter(help="Likewise for columns.")] = None,
+    blank_as_zero: Annotated[bool, Parameter(help="Read blank cells as 0.")] = False,
+    keep_totals: Annotated[bool, Parameter(help="Do not look for totals to drop.")] = False,
+    missing: Missing = "level",
+    alpha: Alpha = 0.05,
+    n_axes: Axes = None,
+    seed: Seed = 0,
+    select: Columns | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+) -> None:
+    """Map which rows and columns of a contingency table go together.
+
+    For example:
+
+        partita ca holidays.csv
+        partita ca penguins.csv --rows species --columns island
+        partita ca long.csv --rows job --columns lodging --frequency count
+    """
+    options: dict[str, Any] = given(select, reading) | {
+        "supplementary_rows": supplementary_rows,
+        "supplementary_columns": supplementary_columns,
+        "blank_as_zero": blank_as_zero,
+        "keep_totals": keep_totals,
+        "missing": missing,
+    }
+    deliver(lambda: tables.ca(files, rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options), files, output)

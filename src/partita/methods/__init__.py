@@ -1,0 +1,1 @@
+"""The methods: each one a pure function of a summary."""

@@ -1,0 +1,81 @@
+"""A cloud of points on factorial axes, with the usual aids to reading it."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from partita.methods.result import axis_names, table
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+
+
+def axes_table(eigenvalues: Array, total_inertia: float) -> pd.DataFrame:
+    share = ratio(eigenvalues, total_inertia, 0.0)
+    columns = {"eigenvalue": eigenvalues, "share": share, "cumulative_share": share.cumsum()}
+    return pd.DataFrame(columns, axis_names(len(eigenvalues)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PointCloud:
+    labels: "pd.Index[Any]"
+    _coordinates: Array
+    _eigenvalues: Array
+    _mass: Array
+    _squared_distances: Array
+    is_supplementary: bool = False
+
+    exported: ClassVar[tuple[str, ...]] = (
+        "coordinates",
+        "standard_coordinates",
+        "cos2",
+        "contributions",
+        "mass",
+        "inertia",
+    )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        tables = [name for name in dir(type(self)) if isinstance(getattr(type(self), name, None), table)]
+        return f"{len(self):,} points on {len(self._eigenvalues)} axes, with the tables {', '.join(tables)}."
+
+    @table
+    def coordinates(self) -> pd.DataFrame:
+        """Principal coordinates: on each axis, their weighted variance is its eigenvalue."""
+        return self._frame(self._coordinates)
+
+    @table
+    def standard_coordinates(self) -> pd.DataFrame:
+        """Coordinates scaled to a weighted variance of 1."""
+        return self._frame(self._coordinates / np.sqrt(self._eigenvalues))
+
+    @table
+    def cos2(self) -> pd.DataFrame:
+        """The share of a point's squared distance to the centre that each axis shows."""
+        distances = np.where(self._squared_distances > 1e-26, self._squared_distances, 0.0)
+        return self._frame(np.minimum(ratio(self._coordinates**2, distances[:, None]), 1))
+
+    @table
+    def contributions(self) -> pd.DataFrame:
+        """The share of each axis's inertia that a point brings. Supplementary points bring none."""
+        mass = self._mass * (not self.is_supplementary)
+        return self._frame(mass[:, None] * self._coordinates**2 / self._eigenvalues)
+
+    @table
+    def mass(self) -> "pd.Series[float]":
+        return pd.Series(self._mass, self.labels, name="mass")
+
+    @table
+    def inertia(self) -> "pd.Series[float]":
+        """Mass × squared distance to the centre."""
+        return pd.Series(self._mass * self._squared_distances, self.labels, name="inertia")
+
+    @table
+    def distance_to_centre(self) -> "pd.Series[float]":
+        return pd.Series(np.sqrt(self._squared_distances), self.labels, name="distance_to_centre")
+
+    def _frame(self, values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, self.labels, axis_names(values.shape[1]))

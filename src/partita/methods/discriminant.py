@@ -1,0 +1,147 @@
+"""Canonical discriminant analysis: along which axes do the groups differ?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from partita.methods.criteria import bartlett_chi2, rao_f
+from partita.methods.result import Result, axis_names, table
+from partita.methods.rules import LinearRule
+from partita.methods.scatter import CompleteRows, Scatter
+from partita.numerics import Array
+from partita.numerics.decomposition import axis_signs, ratio
+from partita.numerics.tails import log_chi2_tail, log_f_tail, p_columns
+from partita.summary.summary import Summary
+from partita.vocabulary.errors import require_alpha, require_count
+from partita.vocabulary.schema import Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discriminant(Result):
+    _summary: Summary
+    alpha: float = 0.05
+    n_axes: int | None = None
+
+    exported = (
+        "n",
+        "axes",
+        "centroids",
+        "coefficients",
+        "intercept",
+        "standardized_coefficients",
+        "structure_total",
+        "structure_within",
+        "structure_between",
+    )
+
+    def __post_init__(self) -> None:
+        require_alpha(self.alpha)
+        require_count("n_axes", self.n_axes)
+        self._rows.require_full_model()
+
+    @cached_property
+    def _rows(self) -> CompleteRows:
+        return CompleteRows.of(self._summary)
+
+    @property
+    def _scatter(self) -> Scatter:
+        return self._rows.described
+
+    @cached_property
+    def _all_coefficients(self) -> Array:
+        """Scaled for a pooled within-group variance of 1, and signed by the within-group correlations."""
+        scatter = self._scatter
+        weights = scatter.whitening.coefficients(scatter.canonical[1]) * np.sqrt(scatter.df_within)
+        loadings = ratio(scatter.within @ weights, np.sqrt(scatter.within.diagonal())[:, None], 0.0)
+        return np.asarray(weights * axis_signs(loadings, self._rows.schema.numeric))
+
+    @property
+    def _coefficients(self) -> Array:
+        return self._all_coefficients[:, : self.n_axes]
+
+    @cached_property
+    def _rule(self) -> LinearRule:
+        scatter = self._scatter
+        return LinearRule(
+            self._all_coefficients, scatter.deviations @ self._all_coefficients, scatter.sizes / scatter.n
+        )
+
+    @property
+    def schema(self) -> Schema:
+        return self._rows.schema
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        return (*super().notes, *self._rows.rank_notes(), *self._rows.notes())
+
+    @property
+    def n(self) -> int:
+        return int(self._rows.counts.sum())
+
+    @table
+    def axes(self) -> pd.DataFrame:
+        """Each axis's strength, and the test that it and all later axes are null."""
+        roots = self._scatter.roots
+        share = ratio(roots, roots.sum(), 0.0)
+        strength = {
+            "eigenvalue": roots,
+            "correlation_ratio": roots / (1 + roots),
+            "canonical_correlation": np.sqrt(roots / (1 + roots)),
+            "share": share,
+            "cumulative_share": share.cumsum(),
+        }
+        return pd.DataFrame(strength | self._axis_tests(), axis_names(len(roots))).iloc[: self.n_axes]
+
+    def _axis_tests(self) -> dict[str, Array]:
+        tested = self._rows.tested
+        p, q, v, h = tested.whitening.rank, tested.df_between, tested.df_within, np.arange(len(tested.roots))
+        log_wilks = -np.log1p(tested.roots)[::-1].cumsum()[::-1]
+        chi2, df = bartlett_chi2(log_wilks, p, q, v), (p - h) * (q - h)
+        f, df1, df2 = rao_f(log_wilks, p - h, q - h, v)
+        rao = {"f": f, "df1": df1, "df2": df2} | {f"f_{k}": x for k, x in p_columns(log_f_tail(f, df1, df2)).items()}
+        return {"wilks": np.exp(log_wilks), "chi2": chi2, "df": df, **p_columns(log_chi2_tail(chi2, df)), **rao}
+
+    @table
+    def coefficients(self) -> pd.DataFrame:
+        """Scores are rows × coefficients + intercept."""
+        return self._by_variable(self._coefficients)
+
+    @table
+    def intercept(self) -> "pd.Series[float]":
+        return pd.Series(-self._scatter.centre @ self._coefficients, self.axes.index, name="intercept")
+
+    @table
+    def standardized_coefficients(self) -> pd.DataFrame:
+        """Coefficients per pooled within-group standard deviation."""
+        scatter = self._scatter
+        return self._by_variable(self._coefficients * np.sqrt(scatter.within.diagonal() / scatter.df_within)[:, None])
+
+    @table
+    def centroids(self) -> pd.DataFrame:
+        """Each group's mean score."""
+        return pd.DataFrame(self._scatter.deviations @ self._coefficients, self._rows.groups, self.axes.index)
+
+    @table
+    def structure_total(self) -> pd.DataFrame:
+        """Correlations of the variables with the axes, over all rows."""
+        return self._correlations(self._rows.described.within + self._scatter.between)
+
+    @table
+    def structure_within(self) -> pd.DataFrame:
+        """The same correlations, within groups."""
+        return self._correlations(self._rows.described.within)
+
+    @table
+    def structure_between(self) -> pd.DataFrame:
+        """The same correlations, between the group means weighted by size."""
+        return self._correlations(self._scatter.between)
+
+    def _correlations(self, scatter: Array) -> pd.DataFrame:
+        covariances = scatter @ self._coefficients
+        variances = np.outer(scatter.diagonal(), (covariances * self._coefficients).sum(axis=0))
+        return self._by_variable(np.clip(ratio(covariances, np.sqrt(np.maximum(variances, 0))), -1, 1))
+
+    def _by_variable(self, values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, self._rows.variables, axis_names(values.shape[1]))

@@ -1,0 +1,115 @@
+"""The one rank rule, the one sign rule, and the one decomposition that every factor method uses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from partita.numerics import Array
+
+RANK_TOLERANCE = 1e-10
+"""A variable is redundant when those before it leave less than this share of its variance."""
+
+_TIE = 1e-7
+_DIRECT_WORK = 20_000_000
+_DIRECT_GRAM = 600
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
+    """top / bottom, and `otherwise` where the bottom is not positive."""
+    shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
+    return np.asarray(np.divide(top, bottom, out=np.full(shape, otherwise), where=np.asarray(bottom) > 0))
+
+
+@dataclass(frozen=True)
+class Whitening:
+    """The Cholesky factor of a scatter matrix S, on the variables that are not redundant."""
+
+    kept: Array
+    factor: Array
+    size: int
+
+    @property
+    def rank(self) -> int:
+        return len(self.kept)
+
+    @property
+    def log_determinant(self) -> float:
+        return float(2 * np.log(self.factor.diagonal()).sum())
+
+    def whiten(self, rows: Array) -> Array:
+        """Rows in coordinates where S is the identity."""
+        return linalg.solve_triangular(self.factor, rows[:, self.kept].T, lower=True, check_finite=False).T
+
+    def coefficients(self, directions: Array) -> Array:
+        """Whitened directions as weights on the original variables; redundant ones get 0."""
+        weights = np.zeros((self.size, directions.shape[1]))
+        weights[self.kept] = linalg.solve_triangular(self.factor, directions, trans="T", lower=True, check_finite=False)
+        return weights
+
+
+def whitening(scatter: Array, scale: Array | None = None) -> Whitening:
+    """Factor a scatter matrix on the correlation scale, passing over each variable that adds nothing.
+
+    `scale` holds the sums of squares that residuals are compared with; by default, the diagonal.
+    """
+    sd = np.sqrt(np.maximum(scatter.diagonal() if scale is None else scale, 0))
+    inverse_sd = ratio(1.0, sd, 0.0)
+    correlation = scatter * inverse_sd[:, None] * inverse_sd
+    kept = _independent(correlation)
+    factor = np.linalg.cholesky(correlation[np.ix_(kept, kept)])
+    return Whitening(kept, factor * sd[kept, None], len(sd))
+
+
+def _independent(correlation: Array) -> Array:
+    """Positions of the variables not explained by earlier ones, found by halving the matrix."""
+    if len(correlation) == 1 or not (correlation.diagonal() > RANK_TOLERANCE).any():
+        return np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
+    factor, failed = linalg.lapack.dpotrf(correlation, lower=True)
+    if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE:
+        return np.arange(len(correlation))
+    half = len(correlation) // 2
+    first = _independent(correlation[:half, :half])
+    factor = np.linalg.cholesky(correlation[np.ix_(first, first)])
+    explained = linalg.solve_triangular(factor, correlation[first, half:], lower=True, check_finite=False)
+    return np.concatenate([first, half + _independent(correlation[half:, half:] - explained.T @ explained)])
+
+
+def axis_signs(loadings: Array, labels: Any = None) -> Array:
+    """±1 per axis, to make its largest loading positive. Of tied loadings, the first label in text order wins."""
+    size = np.abs(loadings)
+    signs = np.ones(loadings.shape[1])
+    for axis, tied in enumerate((size >= size.max(axis=0, initial=0) * (1 - _TIE)).T):
+        leader = min(np.flatnonzero(tied), key=lambda row: str(row if labels is None else labels[row]))
+        signs[axis] = -1 if loadings[leader, axis] < 0 else 1
+    return signs
+
+
+def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
+    """The `count` largest eigenvalues of AᵀA and their unit eigenvectors, to rounding error.
+
+    A is an array or a scipy LinearOperator. Large ones are first reduced to the leading subspace of
+    their short side, so that the figures always come from an SVD and small eigenvalues keep their digits.
+    """
+    short, long = sorted(matrix.shape)
+    if isinstance(matrix, np.ndarray) and (long * short**2 <= _DIRECT_WORK or 2 * count > short):
+        _, singular, right = np.linalg.svd(matrix, full_matrices=False)
+        return singular[:count] ** 2, right[:count].T
+    is_tall = matrix.shape[0] >= matrix.shape[1]
+    tall = matrix if is_tall else matrix.T
+    basis = leading_subspace(tall.T @ tall, count)
+    left, singular, right = np.linalg.svd(tall @ basis, full_matrices=False)
+    return singular**2, basis @ right.T if is_tall else left
+
+
+def leading_subspace(gram: Any, count: int) -> Array:
+    """Eigenvectors of the `count` largest eigenvalues of a positive semi-definite matrix, largest first."""
+    size = gram.shape[0]
+    if size <= _DIRECT_GRAM or 20 * count > size:
+        if not isinstance(gram, np.ndarray):
+            gram = np.hstack([gram @ np.eye(size, min(16, size - start), -start) for start in range(0, size, 16)])
+        return linalg.eigh(gram, subset_by_index=(size - count, size - 1), check_finite=False)[1][:, ::-1]
+    from partita.numerics.lanczos import leading_eigenvectors
+
+    return leading_eigenvectors(gram, count)

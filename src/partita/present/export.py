@@ -1,0 +1,71 @@
+"""All of a result's figures, unrounded, as a tree; and that tree as strict JSON."""
+
+import json
+import math
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.methods.clouds import PointCloud
+from partita.methods.result import Result
+from partita.present.document import has_labels
+from partita.present.sections import sections
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.version import __version__
+
+
+def contents(value: Any) -> Any:
+    """Results, clouds and tests become dictionaries of what they export. Tables stay tables."""
+    if isinstance(value, Result | PointCloud):
+        tree = {}
+        for name in value.exported:
+            try:
+                part = getattr(value, name)
+                if isinstance(part, pd.DataFrame):
+                    limits.EXPORTED_CELLS.check(part.size, f"The table `{name}`")
+                tree[name] = contents(part)
+            except DataError as error:
+                tree[name] = f"Left out. {error}"
+        return {name: part for name, part in tree.items() if part is not None}
+    if is_dataclass(value):
+        names = [field.name for field in fields(value) if not field.name.startswith("_")]
+        return {name: contents(getattr(value, name)) for name in (*names, *getattr(value, "exported", ()))}
+    return value
+
+
+def render_json(result: Result) -> str:
+    head = {
+        "partita": __version__,
+        "findings": [finding for section in sections(result, False) for finding in section.findings],
+        "notes": result.notes,
+        "roles": result.roles,
+    }
+    return json.dumps(_plain(head | contents(result)), allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no infinity: both become null."""
+    if isinstance(value, pd.DataFrame):
+        return _table(value)
+    if isinstance(value, dict | pd.Series):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
+
+
+def _table(frame: pd.DataFrame) -> Any:
+    """A list of records, or an object keyed by the labels of the rows."""
+    if isinstance(frame.index, pd.MultiIndex):
+        return {str(key): _table(part.droplevel(0)) for key, part in frame.groupby(level=0, sort=False)}
+    names = [str(name) for name in frame.columns]
+    columns = [
+        column.tolist() if column.dtype.kind == "f" and np.isfinite(column).all() else _plain(column.tolist())
+        for _, column in frame.items()
+    ]
+    records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return dict(zip(map(str, frame.index), records, strict=False)) if has_labels(frame) else records

@@ -1,0 +1,113 @@
+"""Rounding figures and making labels safe, for people to read."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SHARES = re.compile(r"(\w+_)?share(_\w+)?|small_cells|mass|quality|contribution(_\d+)?|cos2(_\d+)?")
+NO_VALUE = "–"
+
+
+def plain(label: object, most: int | None = None) -> str:
+    """A label on one line, with its control characters spelled out so that they cannot act."""
+    text = _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(label))
+    if most is None or len(text) <= most:
+        return text
+    # The end of a long label is often what tells it from its neighbours.
+    return f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
+def figure(value: float, digits: int = 3) -> str:
+    if not math.isfinite(value):
+        return NO_VALUE if math.isnan(value) else "∞" if value > 0 else "-∞"
+    if value and not 1e-4 <= abs(value) < 1e13:
+        return f"{value:.{digits - 1}e}"
+    places = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    return f"{value:,.{max(places, 0)}f}"
+
+
+def contrasted(first: float, second: float) -> tuple[str, str]:
+    """Two figures, to three digits or as many more as it takes to see their difference."""
+    size, gap = max(abs(first), abs(second)), abs(first - second)
+    if not (size > 0 and gap > 0):
+        return figure(first), figure(second)
+    last_digit = min(math.floor(math.log10(size)) - 2, math.floor(math.log10(gap)))
+    if not 1e-4 <= size < 1e13:
+        digits = min(math.floor(math.log10(size)) - last_digit + 1, 16)
+        return figure(first, digits), figure(second, digits)
+    return f"{first:z,.{max(-last_digit, 0)}f}", f"{second:z,.{max(-last_digit, 0)}f}"
+
+
+def percent(share: float, places: int | None = None) -> str:
+    """A share that is neither none nor all never prints as 0% or 100%."""
+    if math.isnan(share):
+        return NO_VALUE
+    if places is None:
+        nearest_end = min(abs(share), abs(1 - share))
+        places = 0 if nearest_end >= 0.02 or nearest_end < 1e-12 else min(-math.floor(math.log10(nearest_end)) - 1, 4)
+    return f"{share:z.{places}%}"
+
+
+def probability(p: float, log10_p: float | None = None) -> str:
+    """A p-value, from its logarithm where it has underflowed."""
+    if math.isnan(p):
+        return NO_VALUE
+    if p >= 0.001:
+        return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    if p > 1e-300:
+        return f"{p:.1e}".replace("e-0", "e-")
+    if log10_p is None or math.isinf(log10_p):
+        return "<1e-300"
+    exponent = math.floor(log10_p + 0.0022)
+    return f"{10 ** (log10_p - exponent):.1f}e{exponent}"
+
+
+def p_equals(p: float, log10_p: float | None = None) -> str:
+    text = probability(p, log10_p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def formatted_column(frame: pd.DataFrame, position: int, *, has_statistics: bool) -> list[str]:
+    """One column as text. Where columns are statistics, their names say how to round them."""
+    name, values = str(frame.columns[position]), frame.iloc[:, position]
+    if pd.api.types.is_bool_dtype(values.dtype):
+        return ["yes" if value else "" for value in values]
+    if not is_figures(frame, position, has_statistics=has_statistics):
+        return ["" if pd.isna(value) else plain(value) for value in values]
+    numbers = values.to_numpy(dtype=float, na_value=np.nan)
+    if has_statistics and re.fullmatch(r"(\w+_)?p_\w+", name):
+        logs: Any = frame.get(name.replace("p_value", "log10_p")) if name.endswith("p_value") else None
+        return list(map(probability, numbers, [None] * len(numbers) if logs is None else logs))
+    if has_statistics and _SHARES.fullmatch(name):
+        return [percent(number, 1) for number in numbers]
+    if has_statistics and name in ("statistic", "wilks", "partial_wilks", "eigenvalue"):
+        return [figure(number, 4) for number in numbers]
+    return _aligned_decimals(numbers, 1 if has_statistics and name.startswith("df") else None)
+
+
+def is_figures(frame: pd.DataFrame, position: int, *, has_statistics: bool) -> bool:
+    is_key = has_statistics and frame.columns[position] in ("group", "level", "other")
+    return frame.dtypes.iloc[position].kind in "fiu" and not is_key
+
+
+def _aligned_decimals(numbers: Any, places: int | None) -> list[str]:
+    finite = np.abs(numbers[np.isfinite(numbers)])
+    largest = finite.max(initial=0)
+    if (finite % 1 == 0).all() and largest < 1e13:
+        places = 0
+    elif places is None:
+        typical = np.median(finite[finite > 0])
+        if not (1e-4 <= largest < 1e13) or (largest > 1e3 * typical and typical < 1):
+            return [figure(number, 4) for number in numbers]
+        places = max(3 - math.floor(math.log10(largest)) - (largest < 1), 1 - math.floor(math.log10(typical)), 0)
+        spread = np.ptp(numbers[np.isfinite(numbers)])
+        if 0 < spread < largest / 1000:
+            places = max(
+                places, min(1 - math.floor(math.log10(spread)), 13 - math.floor(math.log10(largest)), places + 9)
+            )
+        places = min(places, 3) if 0.1 <= largest <= 1 else places
+    return [f"{number:z,.{places}f}" if math.isfinite(number) else figure(number) for number in numbers]

@@ -1,0 +1,199 @@
+"""Which findings and tables each result shows. With `full`, for a report; without, for a short printout."""
+
+from functools import singledispatch
+from typing import Any
+
+import pandas as pd
+
+from partita.methods.analysis import Analysis
+from partita.methods.ca import Correspondence
+from partita.methods.clouds import PointCloud
+from partita.methods.describe import Description
+from partita.methods.discriminant import Discriminant
+from partita.methods.manova import Manova
+from partita.methods.result import Result
+from partita.present import findings
+from partita.present.document import Listing, Section
+from partita.present.formats import figure, plain
+from partita.vocabulary.phrases import joined
+
+F_TEST = ("f", "df1", "df2", "p_value")
+
+
+@singledispatch
+def sections(result: Result, full: bool) -> list[Section]:
+    raise NotImplementedError(type(result).__name__)
+
+
+def columns_line(result: Result) -> str:
+    """Which columns were taken as what."""
+    schema = result.schema
+    roles = [("Numeric", schema.numeric), ("Categorical", schema.categorical), ("Set aside", tuple(schema.set_aside))]
+    return " ".join(f"{role}: {joined(map(plain, names), 12)}." for role, names in roles if names)
+
+
+@sections.register
+def _manova(result: Manova, full: bool) -> list[Section]:
+    bartlett = result.bartlett
+    tests = Listing(
+        f"Tests on {result.n:,} rows (Bartlett's χ² = {figure(bartlett.chi2, 4)} on {bartlett.df:,} df, "
+        f"critical value {figure(bartlett.critical_value, 4)})",
+        result.tests,
+        "Four ways to compare the scatter between groups with that within them. The effect size runs from 0 to 1.",
+        ("statistic", *F_TEST, "effect_size"),
+    )
+    univariate = Listing(
+        "Each variable by itself",
+        result.univariate.sort_values("eta2", ascending=False, kind="stable"),
+        "eta2 is the share of the variable's variance that lies between the groups.",
+        ("eta2", *F_TEST, "p_adjusted"),
+    )
+    means = result.means
+    means.insert(0, "n", result.counts, allow_duplicates=True)
+    listings = [tests, univariate, Listing("Group means", means, "Means over the rows that have every variable.")]
+    return [Section("Do the groups differ?", [findings.manova_finding(result)], listings)]
+
+
+@sections.register
+def _discriminant(result: Discriminant, full: bool) -> list[Section]:
+    structure = result.structure_within
+    listings = [
+        Listing(
+            "Axes",
+            result.axes,
+            "Each p-value tests that this axis and all later ones show no difference.",
+            ("eigenvalue", "correlation_ratio", "share", "wilks", "chi2", "df", "p_value"),
+            most_rows=6,
+        ),
+        Listing("Centroids", result.centroids, "Each group's mean score, in within-group standard deviations."),
+        Listing(
+            "Correlations with the axes, within groups",
+            structure.iloc[(-structure.iloc[:, 0].abs()).argsort(kind="stable")],
+            "The variables nearest to 1 or −1 give an axis its meaning.",
+        ),
+    ]
+    if full:
+        listings += [
+            Listing(
+                "Standardized coefficients",
+                result.standardized_coefficients,
+                "Each variable's weight in the score, the others held fixed, per within-group standard deviation.",
+            ),
+            Listing(
+                "Raw coefficients",
+                pd.concat([result.coefficients, result.intercept.to_frame("(intercept)").T]),
+                "A row's score is its values times these, plus the intercept.",
+            ),
+        ]
+    return [Section("Along which axes?", findings.discriminant_findings(result), listings)]
+
+
+@sections.register
+def _description(result: Description, full: bool) -> list[Section]:
+    categorical, active = result.categorical, ("active",) * bool(result.active)
+    simulated = ("p_monte_carlo",) * bool(categorical["p_monte_carlo"].notna().any())
+    listings = [
+        Listing(
+            "Numeric variables",
+            result.numeric if full else _untested_if_active(result.numeric),
+            "eta2 is the share of the variable's variance that lies between the groups.",
+            ("variable", "eta2", *F_TEST, "p_adjusted", *active),
+            most_rows=8,
+        ),
+        Listing(
+            "Categorical variables",
+            categorical if full else _untested_if_active(categorical),
+            "Cramér's V runs from 0 (same mix of levels in every group) to 1.",
+            ("variable", "cramers_v", "chi2", "df", "p_value", *simulated, "p_adjusted", *active),
+            most_rows=8,
+        ),
+    ]
+    if full:
+        listings += [
+            Listing(
+                "Means by group",
+                _strongest_first(result.numeric_by_group),
+                "v_test is the gap to the overall mean in standard errors; effect_size, in standard deviations.",
+                ("group", "variable", "n", "mean", "overall_mean", "sd", "effect_size", "v_test", "p_adjusted"),
+            ),
+            Listing(
+                "Levels by group",
+                _strongest_first(result.levels_by_group),
+                "lift is how many times commoner the level is in the group than overall.",
+                (
+                    "group",
+                    "variable",
+                    "level",
+                    "count",
+                    "share_of_group",
+                    "overall_share",
+                    "lift",
+                    "v_test",
+                    "p_adjusted",
+                ),
+            ),
+        ]
+    shown = findings.portraits(result, *((60, 8) if full else (12, 5)))
+    listings = [listing for listing in listings if len(listing.frame)]
+    finding = findings.description_finding(result)
+    return [Section("What marks each group?", [finding], listings, shown, len(result.counts) - len(shown))]
+
+
+def _untested_if_active(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(
+        **{name: frame[name].mask(frame["active"]) for name in ("p_value", "p_monte_carlo") if name in frame}
+    )
+
+
+def _strongest_first(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.sort_values("v_test", key=abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def cloud_listing(title: str, cloud: PointCloud, n_axes: int) -> Listing:
+    """Points with their aids to reading, the largest contributors first if not all fit a printout."""
+    coordinates = cloud.coordinates.iloc[:, :n_axes]
+    columns: dict[str, Any] = {} if cloud.is_supplementary else {"mass": cloud.mass}
+    for h, axis in enumerate(coordinates.columns, 1):
+        columns[axis] = coordinates[axis]
+        columns |= {} if cloud.is_supplementary else {f"contribution_{h}": cloud.contributions[axis]}
+        columns[f"cos2_{h}"] = cloud.cos2[axis]
+    frame = pd.DataFrame(columns).rename_axis(str(cloud.labels.name or ""))
+    if len(frame) > 12:
+        frame = frame.iloc[(-(coordinates**2).sum(axis=1) * cloud.mass).argsort(kind="stable")]
+    reading = "contribution is how much a point shapes the axis; cos2 is how much of the point the axis shows."
+    return Listing(title, frame, reading, tuple(columns))
+
+
+def axes_listing(axes: pd.DataFrame) -> Listing:
+    return Listing(
+        "Axes", axes, "An axis's share is the part of the total inertia that it shows.", tuple(axes.columns), 6
+    )
+
+
+@sections.register
+def _correspondence(result: Correspondence, full: bool) -> list[Section]:
+    clouds = {
+        "Rows": result.rows,
+        "Columns": result.columns,
+        "Supplementary rows": result.supplementary_rows,
+        "Supplementary columns": result.supplementary_columns,
+    }
+    listings = [axes_listing(result.axes)] if len(result.axes) else []
+    listings += [cloud_listing(title, cloud, 3 if full else 2) for title, cloud in clouds.items() if cloud is not None]
+    if full and len(result.rows) * len(result.columns) <= 10_000:
+        reading = "Beyond +2 or −2, a cell holds clearly more or fewer than independence would give."
+        listings += [
+            Listing("Pearson residuals", result.residuals, reading),
+            Listing("Counts", result.observed, "The table that was analysed."),
+        ]
+    return [Section("Which rows and columns go together?", findings.ca_findings(result), listings)]
+
+
+@sections.register(Analysis)
+def _analysis(result: Analysis[Any, Any], full: bool) -> list[Section]:
+    parts = [part for part in (result.manova, result.discriminant, result.description) if part is not None]
+    found = [section for part in parts for section in sections(part, full)]
+    if not full and result.manova is not None:
+        # The description repeats each variable's own test, and the findings sum up the axes.
+        found[0].listings, found[1].listings = found[0].listings[:1], found[1].listings[:1]
+    return found

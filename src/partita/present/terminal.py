@@ -1,0 +1,84 @@
+"""A result as text that fits 100 columns: findings, tables, notes."""
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from partita.methods.result import Result
+from partita.present.document import Listing, Portrait, Section
+from partita.present.formats import plain
+from partita.present.sections import columns_line, sections
+from partita.vocabulary.phrases import counted
+
+WIDTH = 100
+_GAP = "  "
+
+
+def render(result: Result) -> str:
+    found = sections(result, False)
+    paragraphs = [wrapped(" ".join(section.findings)) for section in found]
+    for section in found:
+        paragraphs += _portraits(section)
+        paragraphs += [table_lines(listing) for listing in section.listings]
+    notes = [note for note in (columns_line(result), *result.notes) if note]
+    paragraphs.append(["Notes"] * bool(notes) + [line for note in notes for line in wrapped(note, "- ")])
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def wrapped(text: str, bullet: str = "") -> list[str]:
+    """Lines measured in terminal cells, since some characters take two."""
+    room, lines = WIDTH - len(bullet), [""]
+    # A statistic stays on one line with its value.
+    for word in plain(text).replace(" = ", "\0=\0").split(" "):
+        for piece in chop_cells(word.replace("\0", " "), room):
+            if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(piece) > room:
+                lines.append("")
+            lines[-1] += " " * bool(lines[-1]) + piece
+    return [(" " * len(bullet) if i else bullet) + line for i, line in enumerate(lines)]
+
+
+def _fitted(text: str, width: int) -> str:
+    most = width
+    while cell_len(plain(text, most)) > width and most > 4:
+        most -= 1
+    return set_cell_size(plain(text, most), width)
+
+
+def table_lines(listing: Listing) -> list[str]:
+    cells = listing.cells(listing.most_rows)
+    lines = [""] * (len(cells.columns[0]) + 1)
+    left_out = cells.columns_left_out
+    for j, (header, values, are_figures) in enumerate(
+        zip(cells.headers, cells.columns, cells.are_figures, strict=True)
+    ):
+        widest = max(map(cell_len, values), default=0)
+        width = max(min(cell_len(header), 20), widest if are_figures else min(widest, 28))
+        if cell_len(lines[0]) + len(_GAP) + width > WIDTH:
+            left_out += len(cells.headers) - j
+            break
+        for i, text in enumerate([header, *values]):
+            text = _fitted(text, width)
+            lines[i] += _GAP + (" " * (width - cell_len(text.rstrip())) + text.rstrip() if are_figures else text)
+    rest = [counted(n, f"more {noun}") for n, noun in [(cells.rows_left_out, "row"), (left_out, "column")] if n]
+    return [
+        *wrapped(listing.title),
+        *(line.rstrip() for line in lines),
+        *[f"{_GAP}… and {' and '.join(rest)}"] * bool(rest),
+    ]
+
+
+def _portraits(section: Section) -> list[list[str]]:
+    markers = [marker for portrait in section.portraits for marker in portrait.markers]
+    room = WIDTH - 6 - max((len(marker.strength) for marker in markers), default=0)
+    width = min(max((cell_len(marker.text) for marker in markers), default=0), room)
+    paragraphs = [_portrait(portrait, width) for portrait in section.portraits]
+    return paragraphs + [[f"… and {counted(section.portraits_left_out, 'more group')}"]] * bool(
+        section.portraits_left_out
+    )
+
+
+def _portrait(portrait: Portrait, width: int) -> list[str]:
+    lines = wrapped(f"{portrait.group} ({portrait.size})")
+    for marker in portrait.markers:
+        lines.append(f"{_GAP}{'+' if marker.is_higher else '-'} {_fitted(marker.text, width)}{_GAP}{marker.strength}")
+    if portrait.left_out:
+        lines.append(f"{_GAP}… and {counted(portrait.left_out, 'weaker marker')}")
+    return lines if portrait.markers else [*lines, f"{_GAP}Nothing clearly marks this group."]

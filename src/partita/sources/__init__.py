@@ -1,0 +1,1 @@
+"""Frames, files and engines, turned into batches of rows."""

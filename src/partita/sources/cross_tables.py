@@ -1,0 +1,108 @@
+"""A wide contingency table from a matrix, a frame or a file."""
+
+import re
+from collections import Counter
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from partita.numerics import Array
+from partita.sources.columns import as_labels, as_objects
+from partita.sources.roles import column_finder, survey_all
+from partita.sources.source import InMemory, Source
+from partita.sources.survey import Holds
+from partita.summary.contingency import Contingency
+from partita.summary.labels import clean_label
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import named, quoted
+from partita.vocabulary.schema import Schema
+
+COUNT_NAME = re.compile(r"n|counts?|freq(uency)?|fréquence|effectifs?|anzahl|häufigkeit|nb|nombre", re.IGNORECASE)
+
+
+def matrix_table(data: Any) -> Contingency | None:
+    """The table of data that is numbers throughout, taken whole; None for anything else."""
+    rows: Any = None
+    columns: Any = None
+    if isinstance(data, pd.DataFrame):
+        is_numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(data.dtypes))
+        is_sparse = all(isinstance(dtype, pd.SparseDtype) for dtype in set(data.dtypes))
+        if not data.size or not (is_numeric or is_sparse):
+            return None
+        rows, columns, data = (
+            data.index,
+            data.columns,
+            data.to_numpy() if is_numeric else cast(Any, data).sparse.to_coo(),
+        )
+    elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple):
+        return matrix_table(pd.DataFrame(data))
+    if sparse.issparse(data) and data.ndim == 2:
+        counts: Any = sparse.csr_array(cast(Any, data), dtype=float, copy=True)
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+    elif isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "fiub":
+        limits.DENSE_CELLS.check(data.size, "The table")
+        counts = np.asarray(np.ma.filled(data.astype(float), np.nan))
+    else:
+        return None
+    n_rows, n_columns = counts.shape
+    return Contingency(counts, _line_labels(rows, n_rows, "row"), _line_labels(columns, n_columns, "column"), Schema())
+
+
+def column_kinds(source: Source) -> tuple[list[str], list[str]]:
+    """The columns that hold numbers or nothing, and the others."""
+    findings = survey_all(source, source.names)
+    numeric = [name for name in source.names if findings[name].holds in (Holds.NUMBERS, Holds.NOTHING)]
+    return numeric, [name for name in source.names if findings[name].holds not in (Holds.NUMBERS, Holds.NOTHING)]
+
+
+def wide_table(source: Source, label_column: Any, unwanted: set[str]) -> Contingency:
+    """One column of row labels, and counts in all the others."""
+    numeric, others = column_kinds(source)
+    limits.DENSE_CELLS.check((source.n_rows or 0) * len(source.names), "The table")
+    notes = []
+    if label_column is not None:
+        label_column = column_finder(source).find(label_column)
+    elif source.index is None or isinstance(source.index, pd.RangeIndex):
+        label_column = next((name for name in others if name not in unwanted), None)
+        if label_column is None and _numbers_label_rows(source, source.names[0]):
+            label_column = source.names[0]
+            notes.append(f"The first column, {quoted(label_column)}, was taken as the labels of the rows.")
+    names = [name for name in source.names if name != label_column and (name in numeric or name not in unwanted)]
+    table = source.table if isinstance(source, InMemory) else source.collect()
+    if label_column is None:
+        rows: Any = source.index
+    else:
+        labels = [clean_label(label) for label in as_labels(list(as_objects(table.columns[label_column])))]
+        rows = pd.Index(labels, name=None if re.fullmatch(r"column_1|Unnamed: 0", label_column) else label_column)
+    rows = _line_labels(rows, len(table), "row")
+    counts: Array = np.array([table.numbers(name) for name in names], dtype=float).reshape(len(names), len(table)).T
+    return Contingency(counts, rows, pd.Index(names), Schema(notes=(*source.notes, *notes), files=source.files))
+
+
+def _numbers_label_rows(source: Source, name: str) -> bool:
+    """Years or ages: whole numbers that rise by even steps, or a column with no name."""
+    values = source.head.numbers(name)
+    steps = np.diff(values)
+    are_years = bool(((values >= 1800) & (values <= 2100) & (values % 1 == 0)).all() and (steps > 0).all())
+    is_ladder = len(steps) >= 3 and steps[0] > 0 and bool((steps == steps[0]).all())
+    return name == "column_1" or (source.head.spelling.untyped and (are_years or is_ladder))
+
+
+def _line_labels(labels: Any, count: int, noun: str) -> "pd.Index[Any]":
+    if labels is None:
+        return pd.RangeIndex(count)
+    if isinstance(labels, pd.MultiIndex):
+        labels = pd.Index([" / ".join(filter(None, map(str, parts))) for parts in labels])
+    if not labels.is_unique:
+        twice = [label for label, times in Counter(labels).items() if times > 1]
+        raise DataError(
+            f"The data were read as a contingency table, but the {noun} label {named(twice, 3)} comes more than once. "
+            "For one row per observation, give `by` to `describe`, or `rows` and `columns` to `ca`."
+        )
+    if (isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iu") or isinstance(labels.dtype, pd.StringDtype):
+        return cast("pd.Index[Any]", labels)
+    return cast("pd.Index[Any]", pd.Index(list(map(clean_label, as_labels(labels.tolist()))), name=labels.name))

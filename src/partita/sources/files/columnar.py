@@ -1,0 +1,64 @@
+"""Parquet and Arrow files, read a row group at a time and only in the columns needed."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from partita.sources.frames import from_arrow
+from partita.sources.source import HEAD_ROWS, Piece, Request, Source, ready
+from partita.sources.spelling import Spelling
+from partita.sources.table import Table
+
+# Larger row groups are read in slices, by one thread.
+_ROW_GROUP_CELLS = 2**23
+
+
+class ParquetFile(Source):
+    def __init__(self, path: Path, spelling: Spelling) -> None:
+        self.path, self.spelling = str(path), spelling
+        with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
+            self.metadata, self.schema = file.metadata, file.schema_arrow
+            first = from_arrow(next(file.iter_batches(HEAD_ROWS), None) or self.schema.empty_table(), spelling)
+        self.head, self.orders, self.n_rows = first.table, first.orders, self.metadata.num_rows
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        if len(self.head) == self.n_rows:
+            yield ready(self.head)
+            return
+        start = 0
+        for group in range(self.metadata.num_row_groups):
+            n_rows = self.metadata.row_group(group).num_rows
+            if n_rows * len(request.names) <= _ROW_GROUP_CELLS:
+                yield partial(self._row_group, group, start, request)
+                start += n_rows
+                continue
+            with self._open(request) as file:
+                for batch in file.iter_batches(max(request.rows, 65_536), [group], request.names):
+                    yield ready(self._table(batch, start))
+                    start += batch.num_rows
+
+    def _row_group(self, group: int, start: int, request: Request) -> Table:
+        with self._open(request) as file:
+            return self._table(file.read_row_group(group, request.names, use_threads=False), start)
+
+    def _open(self, request: Request) -> Any:
+        """Text is read as the codes that Parquet stores, which saves hashing it again."""
+        texts = (pa.string(), pa.large_string(), pa.string_view())
+        labels = set(request.labels)
+        coded = [field.name for field in self.schema if field.type in texts and field.name in labels]
+        return pq.ParquetFile(self.path, metadata=self.metadata, read_dictionary=coded, pre_buffer=False)
+
+    def _table(self, rows: Any, start: int) -> Table:
+        columns = dict(zip(rows.schema.names, rows.columns, strict=True))
+        return Table(columns, range(start, start + rows.num_rows), spelling=self.spelling)
+
+
+def arrow_batches(path: Path, *, is_stream: bool) -> Iterator[Any]:
+    with pa.OSFile(str(path)) as file:
+        reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
+        yield reader.schema.empty_table()
+        yield from reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))

@@ -1,0 +1,123 @@
+"""From a path, a glob, a folder or standard input to the reader for its content."""
+
+import glob
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from partita.sources.files.options import FileOptions
+from partita.sources.source import Source
+from partita.sources.spelling import Spelling
+from partita.sources.streams import FileSet, Stream
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import quoted
+
+_SIGNATURES = {
+    b"PAR1": "parquet",
+    b"ARROW1": "arrow",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*******LIB": "xport",
+    b"\x1f\x8b": "gzip",
+}
+_SUFFIXES = {".dta": "dta", ".sas7bdat": "sas7bdat", ".por": "por", ".parquet": "parquet"}
+
+
+def matching_files(pattern: str | PathLike[str]) -> list[Path]:
+    """The file itself, the files under a folder, or those that a glob matches."""
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        found = (file for file in path.rglob("*") if file.is_file())
+        files = [file for file in found if not any(part[0] in "._" for part in file.relative_to(path).parts)]
+    elif path.exists():
+        files = [path]
+    else:
+        files = [Path(file) for file in glob.glob(str(path), recursive=True) if Path(file).is_file()]  # noqa: PTH207
+    if not files:
+        raise DataError(f"There is no file {'in ' * path.is_dir()}{str(pattern)!r}.")
+    return sorted(files)
+
+
+def open_paths(patterns: list[Any], options: FileOptions, spelling: Spelling) -> Source:
+    if patterns == ["-"]:
+        return _spooled(sys.stdin.buffer, "standard input", options, spelling)
+    with reading_errors(str(patterns[0])):
+        files = [(file, _folder_labels(file, pattern)) for pattern in patterns for file in matching_files(pattern)]
+    if len(files) == 1 and not files[0][1]:
+        source = _open_file(files[0][0], files[0][0].name, options, spelling)
+    else:
+        source = FileSet([(partial(_open_file, file, file.name, options, spelling), labels) for file, labels in files])
+    source.files = tuple(str(file.absolute()) for file, _ in files)
+    return source
+
+
+@contextmanager
+def reading_errors(label: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise DataError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _folder_labels(file: Path, pattern: str | PathLike[str]) -> dict[str, str | None]:
+    """The `name=value` folders between what the user typed and the file."""
+    typed = Path(pattern).expanduser().parts
+    pairs = (part.split("=", 1) for part in file.parts[:-1] if "=" in part and part not in typed)
+    return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
+
+
+def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling) -> Source:
+    """A file's first bytes say what it is, since names mislead: many an `.xls` holds text."""
+    with reading_errors(quoted(label)):
+        with path.open("rb") as file:
+            if not path.is_file():
+                return _spooled(file, label, options, spelling)
+            start = file.read(32)
+        kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
+        kind = kind or _SUFFIXES.get(path.suffix.lower(), "text")
+        if options.sheet is not None and kind != "workbook":
+            raise DataError(f"`sheet` was given, but {quoted(label)} is not a workbook.")
+        if kind in ("text", "gzip"):
+            from partita.sources.files.delimited import DelimitedText
+
+            return DelimitedText(path, label, "gzip" if kind == "gzip" else "detect", options, spelling)
+        if kind == "workbook":
+            from partita.sources.files.workbook import read_workbook
+
+            return read_workbook(path, label, options, spelling)
+        if kind in ("parquet", "arrow", "arrow stream"):
+            from partita.sources.files.columnar import ParquetFile, arrow_batches
+
+            if kind == "parquet":
+                return ParquetFile(path, spelling)
+            return Stream(lambda _: arrow_batches(path, is_stream=kind != "arrow"), spelling)
+        from partita.sources.files.statistical import read_statistical
+
+        return read_statistical(path, label, kind, options, spelling)
+
+
+def _spooled(stream: Any, label: str, options: FileOptions, spelling: Spelling) -> Source:
+    """A pipe can be read only once, so it is copied to a private file that lasts as long as the source."""
+    folder = tempfile.TemporaryDirectory(prefix="partita-")
+    path = Path(folder.name, "input")
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    source = _open_file(path, label, options, spelling)
+    weakref.finalize(source, folder.cleanup)
+    return source

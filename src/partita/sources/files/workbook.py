@@ -1,0 +1,62 @@
+"""One sheet of an Excel or OpenDocument workbook."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
+
+from partita.sources.files.grid import Grid, Row
+from partita.sources.files.options import FileOptions
+from partita.sources.source import InMemory
+from partita.sources.spelling import Spelling
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+from partita.vocabulary.phrases import named, quoted
+
+
+def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelling) -> InMemory:
+    notes: list[str] = []
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            name, cells = _choose_sheet(workbook, options.sheet, notes)
+    except CalamineError as error:
+        raise DataError(f"Cannot read {quoted(label)} as a workbook: {error}.") from None
+    place = f"row {{}} of sheet {quoted(name)}"
+    grid = Grid(place, replace(spelling, untyped=True, units={}), options.is_cross_table, notes)
+    source = InMemory(grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True))
+    source.notes.extend(notes)
+    return source
+
+
+def _choose_sheet(workbook: Any, wanted: str | int | None, notes: list[str]) -> tuple[str, list[list[Any]]]:
+    """The named sheet, or the first visible one that holds more than a few remarks."""
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is not None:
+        is_position = str(wanted) not in names and str(wanted).isdecimal() and 1 <= int(wanted) <= len(names)
+        name = names[int(wanted) - 1] if is_position else Names(names, "sheet").find(wanted)
+        return name, _cells(workbook, name)
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    for name in visible:
+        cells = _cells(workbook, name)
+        if sum(len(row) - row.count("") > 1 for row in cells[:200]) > 2:
+            if others := [other for other in visible if other != name]:
+                notes.append(f"Read the sheet {quoted(name)}; `sheet` can choose {named(others)}.")
+            return name, cells
+    raise DataError(f"No table was found on the sheet {named(names)}. Name one with `sheet`.")
+
+
+def _cells(workbook: Any, name: str) -> list[list[Any]]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    try:
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        merged = []
+    # A label merged down over several rows belongs to each of them.
+    for (top, left), (bottom, right) in merged:
+        if left == right and top < len(cells) and left < len(cells[top]):
+            for row in cells[top + 1 : bottom + 1]:
+                row[left] = cells[top][left]
+    return cells

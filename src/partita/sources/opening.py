@@ -1,0 +1,53 @@
+"""From whatever a user passes as `data` to its source."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any
+
+import pyarrow as pa
+
+from partita.sources.files.options import FileOptions
+from partita.sources.files.paths import open_paths
+from partita.sources.frames import in_memory, is_instance
+from partita.sources.source import HEAD_ROWS, Source
+from partita.sources.streams import SingleUseStream, Stream
+from partita.vocabulary.errors import DataError
+
+_BATCH_ROWS = 2**17
+
+
+def open_source(data: Any, options: FileOptions | None = None) -> Source:
+    if isinstance(data, Source):
+        return data
+    options = options or FileOptions()
+    spelling = options.spelling()
+    paths = list(data) if isinstance(data, list | tuple) else [data]
+    if paths and all(isinstance(path, str | PathLike) for path in paths):
+        return open_paths(paths, options, spelling)
+    if (source := in_memory(data, spelling)) is not None:
+        return source
+    if is_instance(data, "polars", "LazyFrame"):
+        return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
+    if is_instance(data, "duckdb", "DuckDBPyRelation"):
+        return Stream(lambda names: _duckdb_batches(data, names), spelling, data.limit(HEAD_ROWS).to_arrow_table())
+    if isinstance(data, list | tuple):
+        return Stream(lambda _: data, spelling)
+    if hasattr(data, "__arrow_c_stream__"):
+        return SingleUseStream(pa.RecordBatchReader.from_stream(data), spelling)
+    if isinstance(data, Iterable) and not hasattr(data, "read") and not hasattr(data, "tocsr"):
+        return SingleUseStream(data, spelling)
+    raise DataError(
+        f"Cannot read data of type {type(data).__name__}. "
+        "Pass a pandas, polars or Arrow frame, a NumPy array, a path, or an iterable of frames."
+    )
+
+
+def _polars_batches(query: Any, names: Sequence[str] | None) -> Iterator[Any]:
+    import polars as pl
+
+    yield from query.select(pl.selectors.by_name(names or [])).collect_batches(chunk_size=_BATCH_ROWS)
+
+
+def _duckdb_batches(relation: Any, names: Sequence[str] | None) -> Iterator[Any]:
+    columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names or [])
+    yield from relation.project(columns).to_arrow_reader(_BATCH_ROWS)

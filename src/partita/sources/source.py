@@ -1,0 +1,98 @@
+"""What every source of rows offers: a first look, and a threaded pass over its pieces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from partita.numerics.threads import in_parallel
+from partita.sources.table import Table, stack
+from partita.vocabulary import limits
+from partita.vocabulary.schema import Label
+
+T = TypeVar("T")
+Piece = Callable[[], Table]
+"""Some rows, read when called, so that the reading too happens on a worker thread."""
+
+HEAD_ROWS = 4096
+# More rows than a column may have levels, so a column within the limit is never taken for an identifier.
+DEEP_ROWS = limits.LEVELS.most * 5 // 4
+
+
+@dataclass(frozen=True)
+class Request:
+    names: Sequence[str]
+    numeric: Sequence[str] = ()
+    """Those of `names` that will be read as numbers."""
+    labels: Sequence[str] = ()
+    """Those that will be read as labels."""
+    rows: int = 65_536
+
+
+class Source(ABC):
+    head: Table
+    """The first rows, from which roles are decided."""
+    orders: Mapping[str, tuple[Label, ...]] = {}
+    index: "pd.Index[Any] | None" = None
+    """The labels of the rows, if they have any."""
+    n_rows: int | None = None
+    repeatable = True
+    has_folder_labels = False
+    files: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.head.columns)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What reading set aside or assumed. It grows as the pass goes on."""
+        return []
+
+    @abstractmethod
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """At least one piece, in row order."""
+
+    def map(self, request: Request, work: Callable[[Table], T]) -> Iterator[T]:
+        """`work` on every slice of rows, in order."""
+
+        def on_piece(piece: Piece) -> list[T]:
+            return [work(rows) for rows in piece().select(request.names).slices(request.rows)]
+
+        for results in in_parallel(on_piece, self.pieces(request)):
+            yield from results
+
+    def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
+        """`map`, then `merge`. An engine does both on its workers."""
+        return merge(self.map(request, work))
+
+    def preview(self, name: str) -> Iterator[Table]:
+        """One column from the top, for when the head cannot settle its role."""
+        return (piece() for piece in self.pieces(Request([name])))
+
+    def collect(self, names: Sequence[str] | None = None) -> Table:
+        return stack(list(self.map(Request(self.names if names is None else names, rows=2**62), lambda rows: rows)))
+
+
+class InMemory(Source):
+    def __init__(
+        self,
+        table: Table,
+        orders: Mapping[str, tuple[Label, ...]] | None = None,
+        index: "pd.Index[Any] | None" = None,
+        owner: object = None,
+    ) -> None:
+        self.table, self.orders, self.index = table, orders or {}, index
+        self.head, self.n_rows = table.slice(0, HEAD_ROWS), len(table)
+        # While a pandas frame is held, pandas copies before it lets the user write to these arrays.
+        self.owner = owner
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        return map(ready, self.table.select(request.names).slices(request.rows))
+
+
+def ready(table: Table) -> Piece:
+    return partial(lambda rows: rows, table)

@@ -1,0 +1,100 @@
+"""One spelling and one order for the labels of a column, whatever order the rows came in."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.vocabulary.names import trimmed
+from partita.vocabulary.phrases import joined, named, quoted
+from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d{1,15})?", re.ASCII)
+_GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+")
+_WORD = re.compile(r"[^\W\d_]{3}|^no$")
+_DIGITS = re.compile(r"(\d{1,18})", re.ASCII)
+
+
+class TidyLabels(NamedTuple):
+    labels: tuple[Label, ...]
+    places: Array
+    """Where each original label went."""
+    notes: list[str]
+
+
+def tidy_labels(name: str, labels: Sequence[Label], counts: Array, schema: Schema) -> TidyLabels:
+    """Merge the spellings of one label, and sort: in the declared order, else naturally, with missing last."""
+    clean = [clean_label(label) for label in labels]
+    notes: list[str] = []
+    kinds = {isinstance(label, str) for label in clean if label != MISSING_LEVEL}
+    if True in kinds:
+        clean, notes = _one_spelling(name, labels, [str(label) for label in clean], counts)
+        clean = _as_numbers(clean) if schema.typed_as_text and name not in schema.orders else clean
+    declared = {clean_label(label): rank for rank, label in enumerate(schema.orders.get(name, ()))}
+    ordered = natural_order(set(clean) - {MISSING_LEVEL})
+    if declared:
+        ordered.sort(key=lambda label: declared.get(label, len(declared)))
+    ordered += [MISSING_LEVEL] * (MISSING_LEVEL in clean)
+    position = {label: place for place, label in enumerate(ordered)}
+    return TidyLabels(tuple(ordered), np.array([position[label] for label in clean], dtype=np.intp), notes)
+
+
+def clean_label(label: Label) -> Label:
+    if isinstance(label, str):
+        return label if label.isascii() and label.isalnum() else trimmed(label)
+    if label is None:
+        return MISSING_LEVEL
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def natural_order(labels: set[Label]) -> list[Label]:
+    """Numbers by value; text as people sort it, 'site 2' before 'Site 10'."""
+    if not any(isinstance(label, str) for label in labels):
+        return sorted(labels)
+    return sorted(labels, key=lambda text: (_DIGITS.sub(lambda run: run[0].zfill(18), text.casefold()), text))
+
+
+def is_one_word(spellings: Sequence[str]) -> bool:
+    """Whether spellings that differ in case are one word, and not codes such as 'Aa' and 'AA'."""
+    key = spellings[0].casefold()
+    cased_as_words = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in spellings)
+    has_long_run = re.search(r"[^\W\d_]{6}| ", key) is not None
+    return bool(_WORD.search(key)) and not _GENOTYPE.fullmatch(key) and (cased_as_words or has_long_run)
+
+
+def _one_spelling(name: str, typed: Sequence[Label], clean: list[str], counts: Array) -> tuple[list[Label], list[str]]:
+    keys = [text.casefold() for text in clean]
+    if len(set(keys)) == len(keys):
+        return clean, []
+    families = defaultdict(list)
+    for member, key in enumerate(keys):
+        families[key].append(member)
+    merged, apart = [], []
+    for members in (families[key] for key in sorted(families) if len(families[key]) > 1):
+        rows: dict[str, float] = defaultdict(float)
+        for member in members:
+            rows[clean[member]] += counts[member]
+        spellings = sorted(rows)
+        if len(spellings) > 1 and not is_one_word(spellings):
+            apart += spellings
+            continue
+        commonest = max(spellings, key=rows.__getitem__)
+        for member in members:
+            clean[member] = commonest
+        if others := sorted({str(typed[member]) for member in members if typed[member] is not None} - {commonest}):
+            merged.append(f"{named(others, 3)} as {quoted(commonest)}")
+    notes = [f"In {quoted(name)}, spellings of one label were merged: {joined(merged, 5)}."] * bool(merged)
+    notes += [f"In {quoted(name)}, {named(apart)} look like codes, so case keeps them apart."] * bool(apart)
+    return clean, notes
+
+
+def _as_numbers(labels: list[Label]) -> list[Label]:
+    """A file's 1, 2, 3 as the numbers a frame would hold, unless that would merge or alter labels such as '01'."""
+    texts = set(labels) - {MISSING_LEVEL}
+    if not all(_PLAIN_NUMBER.fullmatch(text) and not re.search(r",\d{3}$", text) for text in texts):
+        return labels
+    numbers = {text: clean_label(float(text.replace(",", "."))) for text in texts}
+    return [numbers.get(label, label) for label in labels] if len(set(numbers.values())) == len(texts) else labels

@@ -1,0 +1,96 @@
+"""Taking totals and empty lines out of a contingency table, where they would be counted as categories."""
+
+import numpy as np
+from scipy import sparse
+
+from partita.numerics import Array
+from partita.summary.contingency import Contingency
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import names_a_total
+from partita.vocabulary.phrases import named, quoted
+
+
+def without_totals(table: Contingency, *, strict: bool = True) -> Contingency:
+    """`strict` refuses a line that is called a total but is not one."""
+    trimmed = _without_total_column(table, ("column", "row"), strict)
+    flipped = trimmed.transposed()
+    result = _without_total_column(flipped, ("row", "column"), strict)
+    return trimmed if result is flipped else result.transposed()
+
+
+def without_empty_lines(table: Contingency) -> Contingency:
+    has_rows, has_columns = table.row_totals > 0, table.column_totals > 0
+    notes = [
+        f"Dropped the empty {noun} {named(labels[~filled])}."
+        for noun, labels, filled in [("row", table.rows, has_rows), ("column", table.columns, has_columns)]
+        if not filled.all()
+    ]
+    return table.part(has_rows, has_columns).noting(*notes)
+
+
+def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bool) -> Contingency:
+    if len(table.columns) < 3 or len(table.rows) < 2:
+        return table
+    filled = table
+    if np.isnan(table.row_totals).any():
+        counts = table.counts.copy()
+        np.nan_to_num(counts.data if table.is_sparse else counts, copy=False, posinf=0, neginf=0)
+        filled = Contingency(counts, table.rows, table.columns, table.schema)
+    largest = np.argsort(-filled.column_totals, kind="stable")[:20]
+    called_total = [int(j) for j in largest if names_a_total(table.columns[j])]
+    # Categories counted from rows hold no total unless they say so.
+    for j in dict.fromkeys(called_total + [int(largest[0])] * (not table.schema.is_long_table)):
+        line = table.counts[:, [j]]
+        line = np.ravel(line.toarray() if table.is_sparse else line)
+        stated = ~np.isnan(line)
+        gap = np.abs(2 * line - filled.row_totals)
+        agrees = gap <= 1e-9 * line
+        if not agrees[stated].all() and (gap[stated] < 0.06 * line[stated]).mean() >= 0.5:
+            agrees = gap <= 1e-9 * line + _rounding(filled, line)
+        if (j in called_total and 2 * agrees.sum() >= stated.sum()) or _is_plainly_a_sum(filled, line, agrees, stated):
+            note = f"Dropped the {nouns[0]} {quoted(table.columns[j])}: it holds the totals of the others."
+            if (stated & ~agrees).any():
+                note += f" It does not add up for the {nouns[1]} {named(table.rows[stated & ~agrees])}: check them."
+            return table.part(columns=np.arange(len(table.columns)) != j).noting(note)
+        if strict and j in called_total and _is_mostly_largest(filled, line):
+            option = "`variables` or `exclude`" if nouns[0] == "column" else "`supplementary_rows`"
+            raise DataError(
+                f"The {nouns[0]} {quoted(table.columns[j])} is called a total, but most {nouns[1]}s do not add up "
+                f"to it: the table may hold subtotals. Choose the {nouns[0]}s that are categories with {option}, "
+                "or set `keep_totals` if it is a category."
+            )
+    return table
+
+
+def _is_plainly_a_sum(table: Contingency, line: Array, agrees: Array, stated: Array) -> bool:
+    """Whether a line with an ordinary name adds up too well for chance."""
+    sums = line[agrees & (line > 0)]
+    if agrees[stated].all():
+        is_telling = len(sums) >= 4 or (len(sums) >= 2 and (sums.sum() >= 20 or not table.holds_counts))
+        # In a table whose lines are all proportional, one line that equals the others' sum proves nothing.
+        return is_telling and not _is_independent(table)
+    return bool(agrees.sum() >= 0.75 * stated.sum() and len(np.unique(sums)) >= 3 and np.median(sums) >= 10)
+
+
+def _is_independent(table: Contingency) -> bool:
+    cells = sparse.coo_array(table.counts)
+    expected = table.row_totals[cells.row] * table.column_totals[cells.col] / table.row_totals.sum()
+    is_plain = bool(np.allclose(cells.data, expected, rtol=1e-12, atol=0))
+    # A row and a column that both hold totals are margins even then.
+    corner = table.counts[len(table.rows) - 1, len(table.columns) - 1]
+    return is_plain and not (min(cells.shape) > 3 and np.isclose(4 * corner, table.row_totals.sum()))
+
+
+def _is_mostly_largest(table: Contingency, line: Array) -> bool:
+    """A word such as 'total' in a table of words is no larger than its neighbours."""
+    means = table.row_totals / len(table.columns)
+    return bool(np.mean(line >= means) > 0.8)
+
+
+def _rounding(table: Contingency, line: Array) -> float:
+    """How far rounded shares may be from their total. Counts must add up exactly."""
+    if table.holds_counts and not (line == 100).all():
+        return 0.0
+    sample = table.values.ravel(order="K")[:10_000]
+    units = (10.0**-digits for digits in range(7) if np.allclose(sample, sample.round(digits), rtol=1e-12, atol=0))
+    return next(units, 0.0) * len(table.columns) / 2

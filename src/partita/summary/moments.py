@@ -1,0 +1,211 @@
+"""Means and scatter per group, exact whatever the offset of the data.
+
+A mean is kept as origin + offset: the origin is a rounded mean, and the offset is the mean of what is left
+once it is subtracted. The two stay apart until differences of means are taken.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.summary.tally import Tally
+from partita.vocabulary import limits
+
+# Without weights, each group's own scatter is a luxury: past this many cells, only their sum is kept.
+AFFORDABLE_SCATTER = 2**24
+
+
+class Detail(IntEnum):
+    SQUARES = 0
+    POOLED = 1
+    BY_GROUP = 2
+
+
+@dataclass(frozen=True)
+class Moments:
+    tally: Tally
+    """Groups × 1, or groups × variables where each variable has its own rows."""
+    origin: Array
+    offset: Array
+    squares: Array
+    """Groups × variables: sums of squares about each group's mean."""
+    products: Array | None = None
+    """Sums of squares and products: groups × variables × variables, or their sum over groups."""
+
+    @property
+    def means(self) -> Array:
+        return np.asarray(self.origin + self.offset)
+
+    @property
+    def detail(self) -> Detail:
+        return Detail.SQUARES if self.products is None else Detail(self.products.ndim - 1)
+
+    @property
+    def by_group(self) -> Array | None:
+        return self.products if self.detail is Detail.BY_GROUP else None
+
+    @property
+    def within(self) -> Array:
+        assert self.products is not None
+        return self.products if self.by_group is None else self.products.sum(axis=0)
+
+    def centred(self, weight: Array) -> tuple[Array, Array]:
+        """The grand mean when groups weigh `weight`, and each group's deviation from it."""
+        share = ratio(weight, weight.sum(axis=0), 0.0)
+        origin = (share * self.origin).sum(axis=0)
+        shifted = (self.origin - origin) + self.offset
+        offset = (share * shifted).sum(axis=0)
+        return origin + offset, np.where(weight > 0, shifted - offset, 0.0)
+
+    def rounding_noise(self) -> Array:
+        """Per variable, the sum of squares that the rounding of its values could explain by itself."""
+        return np.asarray((self.tally.weight * (2 * np.finfo(float).eps * self.origin) ** 2).sum(axis=0))
+
+    def is_constant(self) -> Array:
+        between = self.tally.weight * self.centred(self.tally.weight)[1] ** 2
+        return np.asarray((self.squares + between).sum(axis=0) <= self.rounding_noise())
+
+    def of_groups(self, groups: Array) -> Self:
+        products = self.products if self.by_group is None else self.by_group[groups]
+        tally = Tally(self.tally.layers[:, groups])
+        return type(self)(tally, self.origin[groups], self.offset[groups], self.squares[groups], products)
+
+    def of_variables(self, kept: Array) -> Self:
+        if np.array_equal(kept, np.arange(self.origin.shape[1])):
+            return self
+        products = None if self.products is None else self.products[..., kept[:, None], kept]
+        tally = self.tally if self.tally.layers.shape[2] == 1 else Tally(self.tally.layers[:, :, kept])
+        return type(self)(tally, self.origin[:, kept], self.offset[:, kept], self.squares[:, kept], products)
+
+
+class Runs:
+    """Rows sorted by group, so that each group is one run."""
+
+    def __init__(self, sizes: Array) -> None:
+        self.sizes = sizes
+        self.edges = np.concatenate([[0], sizes.cumsum()])
+
+    @classmethod
+    def sorting(cls, codes: Array, n_groups: int) -> tuple[Self, Array]:
+        """The runs and the order that makes them. Rows coded −1 are left out."""
+        # On 16 bits or fewer, NumPy's stable sort is a radix sort.
+        small = codes.astype(np.min_scalar_type(n_groups), copy=False)
+        order = np.argsort(small, kind="stable")
+        edges = np.searchsorted(small.take(order), np.arange(n_groups + 1, dtype=small.dtype))
+        return cls(np.diff(edges)), order[: edges[-1]]
+
+    def among(self, chosen: Array) -> Self:
+        return type(self)(np.diff(np.concatenate([[0], chosen.cumsum()])[self.edges]))
+
+    def sums(self, values: Array, weights: Array | None = None) -> Array:
+        """Column sums over each run, by the product that suits the layout."""
+        n_rows = len(values)
+        if values.flags.c_contiguous and values.shape[1] > 1 and values.size > 20_000:
+            entries = np.ones(n_rows) if weights is None else weights
+            indicator = sparse.csr_array((entries, np.arange(n_rows), self.edges), shape=(len(self.sizes), n_rows))
+            return np.asarray(indicator @ values)
+        sums = np.zeros((len(self.sizes), values.shape[1]))
+        filled = self.sizes > 0
+        weighted = values if weights is None else values * weights[:, None]
+        sums[filled] = np.add.reduceat(weighted, self.edges[:-1][filled], axis=0, dtype=float)
+        return sums
+
+    def spread(self, per_group: Array, like: Array) -> Array:
+        """Each row's own group's line, laid out as `like` is."""
+        if like.flags.c_contiguous:
+            return np.repeat(per_group, self.sizes, axis=0)
+        return np.repeat(per_group.T, self.sizes, axis=1).T
+
+    def products(self, values: Array, detail: Detail) -> Array:
+        if detail is Detail.POOLED:
+            return np.asarray(values.T @ values)
+        products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
+        for product, (start, stop) in zip(products, pairwise(self.edges.tolist()), strict=True):
+            run = values[start:stop]
+            np.matmul(run.T, run, out=product)
+        return products
+
+
+def affordable(detail: Detail, n_groups: int, n_variables: int, weighted: bool) -> Detail:
+    cells = n_groups * n_variables**2
+    if detail is not Detail.BY_GROUP or cells <= AFFORDABLE_SCATTER:
+        return detail
+    if not weighted:
+        return Detail.POOLED
+    limits.SCATTER_CELLS.check(cells, "With `weights` each group needs its own scatter matrix, and their stack")
+    return detail
+
+
+def complete_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail) -> Moments | None:
+    """The corrected two-pass algorithm on sorted rows, which it overwrites. None if a value is not finite."""
+    weights = None if layers is None else Tally(layers).weight
+    tally = Tally((runs.sizes[None].astype(float) if layers is None else runs.sums(layers.T).T)[..., None])
+    origin = ratio(runs.sums(values, weights), tally.weight, 0.0)
+    if not np.isfinite(origin).all():
+        return None
+    values -= runs.spread(origin, values)
+    offset = ratio(runs.sums(values, weights), tally.weight, 0.0)
+    if weights is not None:
+        values *= np.sqrt(weights)[:, None]
+    detail = affordable(detail, len(origin), values.shape[1], tally.is_weighted)
+    products = runs.products(values, detail) if detail else None
+    if products is not None and detail is Detail.BY_GROUP:
+        squares = products.diagonal(axis1=1, axis2=2).copy()
+        products -= (tally.weight * offset)[:, :, None] * offset[:, None, :]
+    else:
+        squares = runs.sums(np.square(values, out=values))
+        if products is not None:
+            products -= (tally.weight * offset).T @ offset
+    return Moments(tally, origin, offset, np.maximum(squares - tally.weight * offset**2, 0), products)
+
+
+def available_moments(values: Array, runs: Runs, layers: Array | None) -> Moments:
+    """Each variable's moments on the sorted rows where it is present."""
+    present = ~np.isnan(values)
+    tallies = present[None] if layers is None else layers[:, :, None] * present
+    return _pool(Tally(tallies), np.where(present, values, 0.0), 0.0, runs)[0]
+
+
+def _pool(tally: Tally, origin: Array, offset: Any, runs: Runs) -> tuple[Moments, Array]:
+    """Moments of weighted points at origin + offset, and the points' deviations from their group's mean."""
+    total = Tally(np.array([runs.sums(layer) for layer in tally.layers]))
+    new_origin = ratio(runs.sums(tally.weight * origin), total.weight, 0.0)
+    deviations = origin - runs.spread(new_origin, origin)
+    deviations += offset
+    new_offset = ratio(runs.sums(tally.weight * deviations), total.weight, 0.0)
+    deviations -= runs.spread(new_offset, origin)
+    return Moments(total, new_origin, new_offset, runs.sums(tally.weight * deviations**2)), deviations
+
+
+def combine_moments(parts: Sequence[Moments], places: Sequence[Array], n_groups: int) -> Moments:
+    """Chan's update, for any number of parts, given where each one's groups go. Groups sent to −1 are dropped."""
+    runs, order = Runs.sorting(np.concatenate(places), n_groups)
+    width = max(part.tally.layers.shape[2] for part in parts)
+    layers = [np.broadcast_to(part.tally.layers, (*part.tally.layers.shape[:2], width)) for part in parts]
+    tally = Tally(np.concatenate(layers, axis=1)[:, order])
+    origin, offset, squares = (
+        np.concatenate(arrays)[order] for arrays in zip(*((p.origin, p.offset, p.squares) for p in parts), strict=True)
+    )
+    pooled, deviations = _pool(tally, origin, offset, runs)
+    pooled = replace(pooled, squares=pooled.squares + runs.sums(squares))
+    detail = affordable(min(part.detail for part in parts), n_groups, origin.shape[1], tally.is_weighted)
+    if not detail:
+        return pooled
+    products = runs.products(deviations * np.sqrt(tally.weight), detail)
+    for part, place in zip(parts, places, strict=True):
+        if part.by_group is None or detail is Detail.POOLED:
+            products += part.within if part.by_group is None else part.by_group[place >= 0].sum(axis=0)
+        elif np.array_equal(place, np.arange(n_groups)):
+            products += part.by_group
+        else:
+            for group, target in enumerate(place.tolist()):
+                if target >= 0:
+                    products[target] += part.by_group[group]
+    return replace(pooled, products=products)

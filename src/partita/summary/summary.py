@@ -1,0 +1,172 @@
+"""The summary: all that the methods need to know about the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.summary.batch import unite
+from partita.summary.moments import Moments, combine_moments
+from partita.summary.tally import Crosstab, Tally, tally_by
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import counted, named, quoted
+from partita.vocabulary.schema import Label, Schema
+
+
+class Levels(NamedTuple):
+    """One categorical variable: its labels, and its table of groups × levels."""
+
+    labels: tuple[Label, ...]
+    table: Crosstab
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """Per-group counts, means, scatter and contingency tables. Summaries of the same columns add with `+`."""
+
+    schema: Schema
+    groups: tuple[Label, ...]
+    sizes: Tally
+    complete: Moments
+    """Over the rows that have every numeric variable."""
+    incomplete: Moments | None
+    """Over the other rows, if any, each variable where it is present."""
+    levels: tuple[Levels, ...]
+    ungrouped: float = 0
+    weightless: float = 0
+
+    @property
+    def n(self) -> int:
+        return round(float(self.sizes.count.sum()))
+
+    @cached_property
+    def available(self) -> Moments:
+        """Each numeric variable over all the rows where it is present."""
+        if self.incomplete is None:
+            return replace(self.complete, products=None)
+        same = np.arange(len(self.groups))
+        return combine_moments([self.complete, self.incomplete], [same, same], len(same))
+
+    @property
+    def n_cells(self) -> int:
+        scatter = self.complete.origin if self.complete.products is None else self.complete.products
+        return scatter.size + sum(levels.table.rows.size for levels in self.levels)
+
+    def restricted(self, schema: Schema) -> Self:
+        """The summary of the variables in `schema`, in its order, over the same rows."""
+        numeric = _positions(schema.numeric, self.schema.numeric)
+        return replace(
+            self,
+            schema=schema,
+            complete=self.complete.of_variables(numeric),
+            incomplete=self.incomplete and self.incomplete.of_variables(numeric),
+            levels=tuple(self.levels[j] for j in _positions(schema.categorical, self.schema.categorical)),
+        )
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, Summary):
+            return NotImplemented
+        schema = _common_schema(self.schema, other.schema)
+        return self.merge([self.restricted(schema), other.restricted(schema)])
+
+    def __radd__(self, other: int) -> Self:
+        # The built-in sum starts from 0.
+        return self if other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        schema = self.schema
+        groups = f" in {counted(len(self.groups), 'group')} of {quoted(schema.by_name)}" if schema.by else ""
+        variables = f"{len(schema.numeric):,} numeric and {len(schema.categorical):,} categorical variables"
+        return f"Summary of {counted(self.n, 'row')}{groups}: {variables}."
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """One summary from several with the same schema, matching groups and levels by label."""
+        if len(parts) == 1:
+            return parts[0]
+        groups, places = unite([part.groups for part in parts])
+        check_groups(parts[0].schema, len(groups))
+        by_variable = zip(*(part.levels for part in parts), strict=True)
+        return cls.combine(parts, groups, places, [unite([one.labels for one in same]) for same in by_variable])
+
+    @classmethod
+    def combine(
+        cls,
+        parts: Sequence[Self],
+        groups: tuple[Label, ...],
+        places: Sequence[Array],
+        levels: Sequence[tuple[tuple[Label, ...], Sequence[Array]]],
+    ) -> Self:
+        """Add summaries up, given the new labels and where the old ones go. Groups sent to −1 are dropped."""
+        schema, n_groups = parts[0].schema, len(groups)
+        layers = np.concatenate([part.sizes.layers for part in parts], axis=1)
+        gapped = [(part.incomplete, place) for part, place in zip(parts, places, strict=True) if part.incomplete]
+        tables = []
+        for j, (labels, columns) in enumerate(levels):
+            check_levels(schema.categorical[j], len(labels))
+            olds = [part.levels[j].table for part in parts]
+            tables.append(Levels(labels, Crosstab.combine((n_groups, len(labels)), olds, places, columns)))
+        return cls(
+            schema,
+            groups,
+            Tally(tally_by(np.concatenate(places) + 1, n_groups + 1, layers)[:, 1:]),
+            combine_moments([part.complete for part in parts], places, n_groups),
+            combine_moments([m for m, _ in gapped], [place for _, place in gapped], n_groups) if gapped else None,
+            tuple(tables),
+            sum(part.ungrouped for part in parts),
+            sum(part.weightless for part in parts),
+        )
+
+
+def check_groups(schema: Schema, n_groups: int) -> None:
+    """Without numeric variables a group costs no more than a level does."""
+    subject = f"The group column {quoted(schema.by_name)}"
+    most = limits.GROUPS.most if schema.numeric else limits.LEVELS.most
+    limits.GROUPS._replace(most=most).check(n_groups, subject)
+    limits.CELLS.check(n_groups * len(schema.numeric), "The table of groups × numeric variables")
+
+
+def check_levels(name: str, n_levels: int) -> None:
+    limits.LEVELS.check(n_levels, f"Column {quoted(name)}")
+
+
+def _positions(wanted: Sequence[str], among: Sequence[str]) -> Array:
+    position = {name: j for j, name in enumerate(among)}
+    return np.array([position[name] for name in wanted], dtype=np.intp)
+
+
+def _common_schema(first: Schema, second: Schema) -> Schema:
+    differences = [
+        f"`{role}` is {ours!r} in the first and {theirs!r} in the second"
+        for role, ours, theirs in [
+            ("by", first.by_name, second.by_name),
+            ("weights", first.weights, second.weights),
+            ("frequency", first.frequency, second.frequency),
+        ]
+        if ours != theirs
+    ]
+    for role in ("numeric", "categorical"):
+        for side, one, other in [("first", first, second), ("second", second, first)]:
+            if extra := sorted(set(getattr(one, role)) - set(getattr(other, role))):
+                differences.append(f"only the {side} has {named(extra)} as {role}")
+    if differences:
+        raise DataError(
+            f"These summaries do not match: {'; '.join(differences)}. "
+            "Make both with the same `by`, `variables`, `categorical` and weights."
+        )
+    orders = {
+        name: tuple(dict.fromkeys((*first.orders.get(name, ()), *second.orders.get(name, ()))))
+        for name in {**first.orders, **second.orders}
+    }
+    merged = replace(
+        first,
+        set_aside={**second.set_aside, **first.set_aside},
+        orders=orders,
+        files=(*first.files, *second.files),
+        typed_as_text=first.typed_as_text or second.typed_as_text,
+    )
+    return merged.noting(*second.notes)

@@ -1,0 +1,1 @@
+"""The words every layer shares: errors, limits, column roles and phrasing."""

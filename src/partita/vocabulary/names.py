@@ -1,0 +1,77 @@
+"""Finding the column, row or group that a user means."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import named, quoted
+
+_TOTAL = re.compile(
+    r"\b((sub|sous-)?tota(l|ls|le|les|li|ux|al)|sum|somme|summe|suma|(ins)?gesamt\w*|ensemble|overall|margin)\b|^all$"
+)
+_MEAN = re.compile(r"(mean|average|avg|moyenne|mittelwert|durchschnitt)s?\W*")
+
+
+def trimmed(text: str) -> str:
+    """The text with composed accents and single, inner spaces only."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(name: object) -> str:
+    return trimmed(str(name)).casefold()
+
+
+def names_a_total(label: object) -> bool:
+    return isinstance(label, str) and _TOTAL.search(folded(label).replace("_", " ")) is not None
+
+
+def names_a_mean(label: object) -> bool:
+    return isinstance(label, str) and _MEAN.fullmatch(folded(label)) is not None
+
+
+def as_list(names: Any) -> list[Any]:
+    """None, one name or several, as a list."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+class Names:
+    """Looks names up exactly, then regardless of case and padding if only one matches."""
+
+    def __init__(self, known: Iterable[object], noun: str = "column") -> None:
+        self.known = [str(name) for name in known]
+        self.noun = noun
+        self._positions = {name: position for position, name in enumerate(self.known)}
+
+    def position(self, wanted: object) -> int:
+        if str(wanted) in self._positions:
+            return self._positions[str(wanted)]
+        alike = [name for name in self.known if folded(name) == folded(wanted)]
+        if len(alike) == 1:
+            return self._positions[alike[0]]
+        if alike:
+            raise DataError(f"{quoted(wanted)} could be the {self.noun} {named(alike)}. Type one of them exactly.")
+        by_fold = {folded(name): name for name in self.known[:20_000]}
+        nearest = difflib.get_close_matches(folded(wanted), by_fold, n=1)
+        hint = f"Did you mean {quoted(by_fold[nearest[0]])}?" if nearest else f"There are {named(self.known, 12)}."
+        raise DataError(f"There is no {self.noun} {quoted(wanted)}. {hint}")
+
+    def find(self, wanted: object) -> str:
+        return self.known[self.position(wanted)]
+
+    def positions(self, wanted: Any) -> list[int]:
+        """Text with commas is a list, unless it is itself a name."""
+        names = [part for name in as_list(wanted) for part in self._parts(name)]
+        return list(dict.fromkeys(map(self.position, names)))
+
+    def _parts(self, name: object) -> list[Any]:
+        if not isinstance(name, str) or "," not in name or name in self._positions:
+            return [name]
+        return [name] if folded(name) in map(folded, self.known) else [part.strip() for part in name.split(",")]
+
+    def find_all(self, wanted: Any) -> list[str]:
+        return [self.known[position] for position in self.positions(wanted)]
