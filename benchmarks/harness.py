@@ -18,6 +18,8 @@ def case(function):
 def timed(work, budget=3.0, most=9):
     """The best time over repeats that fit the budget, and the work's value."""
     best, spent = np.inf, 0.0
+    # BLAS threads spin for a while after the previous work, whichever side did it.
+    time.sleep(0.3)
     for repeat in range(most):
         value = None
         gc.collect()
@@ -57,7 +59,9 @@ def duration(seconds):
 
 
 def line(work, peer, ours, theirs, result, target, is_met):
-    print(f"| {work} | {peer} | {ours} | {theirs} | {result} | {target} | {'yes' if is_met else 'MISSED'} |", flush=True)
+    print(
+        f"| {work} | {peer} | {ours} | {theirs} | {result} | {target} | {'yes' if is_met else 'MISSED'} |", flush=True
+    )
 
 
 def race(work, peer, ours, theirs, target, rtol=1e-8):

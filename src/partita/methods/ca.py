@@ -13,6 +13,7 @@ from partita.methods.result import Result, table, weight_notes
 from partita.numerics import Array
 from partita.numerics.decomposition import axis_signs
 from partita.numerics.residuals import Residuals, profile_distances
+from partita.numerics.threads import serial_blas
 from partita.summary.contingency import Contingency
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError, require_alpha, require_count
@@ -207,7 +208,8 @@ class Correspondence(Result):
     @staticmethod
     def _transition(lines: Contingency, standard: Array) -> Array:
         """A line's coordinates are its profile times the other side's standard coordinates."""
-        return np.asarray(lines.counts @ standard / lines.row_totals[:, None])
+        with serial_blas():
+            return np.asarray(lines.counts @ standard / lines.row_totals[:, None])
 
     def _supplementary(self, lines: Contingency | None, other_side: Profiles) -> Profiles | None:
         if lines is None:

@@ -45,7 +45,9 @@ class LevelTables:
         """The tables with each group scaled to its effective size."""
         if not self.cells.is_weighted:
             return self.cells.count
-        return np.asarray(self.cells.weight * self._per_level(ratio(self._sizes.effective_size, self._sizes.weight, 0)))
+        return np.asarray(
+            self.cells.weight * self._per_level(ratio(self._sizes.effective_size, self._sizes.weight, 0.0))
+        )
 
     def _chi2_terms(self, observed: Array) -> Array:
         sizes = self._per_variable(observed)

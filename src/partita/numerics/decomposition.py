@@ -1,25 +1,35 @@
 """The one rank rule, the one sign rule, and the one decomposition that every factor method uses."""
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from partita.numerics import Array
+from partita.numerics.threads import WORKERS, in_parallel, serial_blas
 
 RANK_TOLERANCE = 1e-10
 """A variable is redundant when those before it leave less than this share of its variance."""
 
 _TIE = 1e-7
 _DIRECT_WORK = 20_000_000
-_DIRECT_GRAM = 600
+_DIRECT_GRAM = 300
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
     """top / bottom, and `otherwise` where the bottom is not positive."""
     shape = np.broadcast_shapes(np.shape(top), np.shape(bottom))
-    return np.asarray(np.divide(top, bottom, out=np.full(shape, otherwise), where=np.asarray(bottom) > 0))
+    return np.asarray(np.divide(top, bottom, out=np.full(shape, otherwise, dtype=float), where=np.asarray(bottom) > 0))
+
+
+def _solve_lower(factor: Array, right: Array, *, transposed: bool = False) -> Array:
+    # `solve_triangular` wakes BLAS's threads even for tiny systems, and they then spin through the next pass.
+    if not right.size:
+        return np.zeros(right.shape)
+    return np.asarray(linalg.blas.dtrsm(1.0, factor, right, lower=1, trans_a=int(transposed)))
 
 
 @dataclass(frozen=True)
@@ -40,12 +50,12 @@ class Whitening:
 
     def whiten(self, rows: Array) -> Array:
         """Rows in coordinates where S is the identity."""
-        return linalg.solve_triangular(self.factor, rows[:, self.kept].T, lower=True, check_finite=False).T
+        return _solve_lower(self.factor, rows[:, self.kept].T).T
 
     def coefficients(self, directions: Array) -> Array:
         """Whitened directions as weights on the original variables; redundant ones get 0."""
         weights = np.zeros((self.size, directions.shape[1]))
-        weights[self.kept] = linalg.solve_triangular(self.factor, directions, trans="T", lower=True, check_finite=False)
+        weights[self.kept] = _solve_lower(self.factor, directions, transposed=True)
         return weights
 
 
@@ -72,7 +82,7 @@ def _independent(correlation: Array) -> Array:
     half = len(correlation) // 2
     first = _independent(correlation[:half, :half])
     factor = np.linalg.cholesky(correlation[np.ix_(first, first)])
-    explained = linalg.solve_triangular(factor, correlation[first, half:], lower=True, check_finite=False)
+    explained = _solve_lower(factor, correlation[first, half:])
     return np.concatenate([first, half + _independent(correlation[half:, half:] - explained.T @ explained)])
 
 
@@ -98,9 +108,16 @@ def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
         return singular[:count] ** 2, right[:count].T
     is_tall = matrix.shape[0] >= matrix.shape[1]
     tall = matrix if is_tall else matrix.T
-    basis = leading_subspace(tall.T @ tall, count)
-    left, singular, right = np.linalg.svd(tall @ basis, full_matrices=False)
+    basis = leading_subspace(_gram(tall), count)
+    with serial_blas():
+        left, singular, right = np.linalg.svd(tall @ basis, full_matrices=False)
     return singular**2, basis @ right.T if is_tall else left
+
+
+def _gram(tall: Any) -> Any:
+    if not isinstance(tall, np.ndarray) or tall.shape[1] > 2000:
+        return tall.T @ tall
+    return reduce(operator.iadd, in_parallel(lambda rows: rows.T @ rows, np.array_split(tall, WORKERS)))
 
 
 def leading_subspace(gram: Any, count: int) -> Array:
@@ -109,7 +126,9 @@ def leading_subspace(gram: Any, count: int) -> Array:
     if size <= _DIRECT_GRAM or 20 * count > size:
         if not isinstance(gram, np.ndarray):
             gram = np.hstack([gram @ np.eye(size, min(16, size - start), -start) for start in range(0, size, 16)])
-        return linalg.eigh(gram, subset_by_index=(size - count, size - 1), check_finite=False)[1][:, ::-1]
+        vectors: Array = linalg.eigh(gram, subset_by_index=(size - count, size - 1), check_finite=False)[1]
+        return vectors[:, ::-1]
     from partita.numerics.lanczos import leading_eigenvectors
 
-    return leading_eigenvectors(gram, count)
+    with serial_blas():
+        return leading_eigenvectors(gram, count)

@@ -50,7 +50,7 @@ def _log_probability(a: Array, b: Array, c: Array, d: Array) -> Any:
     return (_stirling_rest(margins) - _stirling_rest(cells) - _deviance(cells, expected)).sum(0) - _stirling_rest(total)
 
 
-def _stirling_rest(n: Array) -> Array:
+def _stirling_rest(n: Array) -> Any:
     """ln n! − (n ln n − n)."""
     large = np.maximum(n, 20)
     t = 1 / large**2

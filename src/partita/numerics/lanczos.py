@@ -19,7 +19,7 @@ def leading_eigenvectors(gram: Any, count: int) -> Array:
 
     def solve(matrix: Any, wanted: int, tolerance: float) -> tuple[Array, Array]:
         start = starts.standard_normal(size)
-        return eigsh(matrix, wanted, which="LA", v0=start, ncv=max(3 * wanted, 24), tol=tolerance, rng=starts)
+        return eigsh(matrix, wanted, which="LA", v0=start, ncv=max(3 * wanted, 16), tol=tolerance, rng=starts)
 
     values, vectors = solve(gram, count, 1e-14)
     while True:

@@ -18,7 +18,7 @@ _NULL_EIGENVALUE = 1e-25
 def profile_distances(counts: Any, centre: Array) -> Array:
     """The squared χ² distance from each row's profile to `centre`."""
     totals = counts @ np.ones(len(centre))
-    if not sparse.issparse(counts):
+    if isinstance(counts, np.ndarray):
         return np.asarray(np.square(counts / totals[:, None] - centre) @ (1 / centre))
     distances = np.empty(len(totals))
     step = max(1, len(totals) * 2**18 // max(counts.nnz, 1))
@@ -63,7 +63,7 @@ class Residuals:
     @cached_property
     def squared_distances(self) -> tuple[Array, Array]:
         """Of the row profiles and of the column profiles, to their centres."""
-        if sparse.issparse(self.counts):
+        if not isinstance(self.counts, np.ndarray):
             return profile_distances(self.counts, self.column_mass), profile_distances(self.counts.T, self.row_mass)
         return self._dense[1] / self.row_mass, self._dense[2] / self.column_mass
 
@@ -75,12 +75,11 @@ class Residuals:
     @cached_property
     def blocks(self) -> tuple[Array, Array]:
         """For each row and each column, its block: lines of different blocks share no cell."""
-        reached = np.arange(len(self.row_mass)) == self.row_mass.argmax()
-        for _ in range(2):
-            columns = reached.astype(float) @ self.counts > 0
-            if columns.all():
-                return np.zeros(len(reached), dtype=np.intp), np.zeros(len(columns), dtype=np.intp)
-            reached = self.counts @ columns.astype(float) > 0
+        # In most tables the heaviest rows share a column and between them reach all the others.
+        if isinstance(self.counts, np.ndarray):
+            heaviest = self.counts[np.argsort(self.row_mass)[-50:]] > 0
+            if heaviest[heaviest @ heaviest[-1]].any(axis=0).all():
+                return np.zeros(len(self.row_mass), dtype=np.intp), np.zeros(len(self.column_mass), dtype=np.intp)
         from scipy.sparse.csgraph import connected_components
 
         cells, (n_rows, n_columns) = sparse.csr_array(self.counts), self.counts.shape

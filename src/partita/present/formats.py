@@ -48,7 +48,11 @@ def percent(share: float, places: int | None = None) -> str:
         return NO_VALUE
     if places is None:
         nearest_end = min(abs(share), abs(1 - share))
-        places = 0 if nearest_end >= 0.02 or nearest_end < 1e-12 else min(-math.floor(math.log10(nearest_end)) - 1, 4)
+        places = (
+            0
+            if nearest_end >= 0.02 or nearest_end < 1e-12
+            else min(max(-math.floor(math.log10(nearest_end)) - 2, 1), 4)
+        )
     return f"{share:z.{places}%}"
 
 

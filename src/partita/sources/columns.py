@@ -59,7 +59,7 @@ def from_pandas(values: Any) -> Column:
     if isinstance(values.dtype, np.dtype):
         return values.to_numpy()
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return Coded(values.array.codes + 1, [None, *as_labels(values.dtype.categories.tolist())])
+        return _with_gaps(values.array.codes, values.dtype.categories.tolist())
     if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype):
         return np.asarray(values)
     return pa.array(values.array)
@@ -95,7 +95,14 @@ def as_coded(column: Column) -> Coded:
             return Coded((column - least).astype(np.int16), range(least, most + 1))
     codes, distinct = pd.factorize(column)
     found = pd.Index(distinct).tolist() if column.dtype.kind in "Mm" else list(distinct)
-    return Coded(codes + 1, [None, *as_labels(found)])
+    return _with_gaps(codes, found)
+
+
+def _with_gaps(codes: Array, labels: Sequence[Any]) -> Coded:
+    """From pandas' codes, where −1 is a missing value."""
+    if codes.min(initial=0) < 0:
+        return Coded(codes + 1, [None, *as_labels(labels)])
+    return Coded(codes, as_labels(labels))
 
 
 def _arrow_codes(column: Any) -> Coded:

@@ -39,7 +39,7 @@ def matrix_table(data: Any) -> Contingency | None:
         )
     elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple):
         return matrix_table(pd.DataFrame(data))
-    if sparse.issparse(data) and data.ndim == 2:
+    if isinstance(data, sparse.sparray | sparse.spmatrix) and np.ndim(cast(Any, data)) == 2:
         counts: Any = sparse.csr_array(cast(Any, data), dtype=float, copy=True)
         counts.sum_duplicates()
         counts.eliminate_zeros()

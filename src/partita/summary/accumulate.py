@@ -1,15 +1,17 @@
 """From batches of rows to their summary. Every source and every size takes this one path."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from partita.numerics import Array
+from partita.numerics.runs import Runs
 from partita.summary.batch import Batch, Coded
-from partita.summary.moments import Detail, Moments, Runs, available_moments, complete_moments
+from partita.summary.moments import Detail, Moments, available_moments, complete_moments
 from partita.summary.summary import Levels, Summary, check_groups, check_levels
-from partita.summary.tally import Crosstab, Tally, tally_by
+from partita.summary.tally import Crosstab, Tally, packed, packs, tally_by
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import quoted
 from partita.vocabulary.schema import Schema
@@ -31,14 +33,14 @@ def summarize_batch(batch: Batch, schema: Schema, detail: Detail) -> Summary:
     runs, order = Runs.sorting(groups.codes if schema.numeric else groups.codes[:0], n_groups)
     values = batch.numbers.take(order if isinstance(rows, slice) else rows[order])
     complete, incomplete = _moments(values, runs, None if layers is None else layers[:, order], schema, detail)
-    sizes = Tally(tally_by(groups.codes, n_groups, layers))
+    sizes = Tally(
+        runs.sizes[None] * 1.0 if schema.numeric and layers is None else tally_by(groups.codes, n_groups, layers)
+    )
     if not schema.numeric:
         complete = Moments(Tally(sizes.layers[..., None]), complete.origin, complete.offset, complete.squares)
 
-    levels = tuple(
-        _tabulate(name, groups, column[rows], layers)
-        for name, column in zip(schema.categorical, batch.levels, strict=True)
-    )
+    columns = [column[rows] for column in batch.levels]
+    levels = tuple(map(_levels, schema.categorical, columns, _tabulate(groups, columns, layers)))
     return Summary(schema, tuple(groups.labels), sizes, complete, incomplete, levels, *_left_out(batch, counting))
 
 
@@ -71,13 +73,26 @@ def _refuse_infinite(faulty: Any, schema: Schema, fault: str, remedy: str) -> No
         raise DataError(f"Column {quoted(schema.numeric[faulty.argmax()])} holds {fault}. {remedy}")
 
 
-def _tabulate(name: str, groups: Coded, column: Coded, layers: Array | None) -> Levels:
-    table = Crosstab.of((len(groups.labels), len(column.labels)), groups.codes, column.codes, layers)
+def _tabulate(groups: Coded, columns: Sequence[Coded], layers: Array | None) -> Iterator[Crosstab]:
+    """Groups × levels for each column. Small tables are margins of one joint table, counted in one go."""
+    n_groups, sizes = len(groups.labels), [len(column.labels) for column in columns]
+    for pack in packs(sizes, len(groups) // max(8 * n_groups, 1)):
+        if len(pack) == 1:
+            yield Crosstab.of((n_groups, sizes[pack[0]]), groups.codes, columns[pack[0]].codes, layers)
+            continue
+        shape = [n_groups, *(sizes[j] for j in pack)]
+        joint = tally_by(packed([groups.codes, *(columns[j].codes for j in pack)], shape), math.prod(shape), layers)
+        joint = joint.reshape(-1, *shape)
+        for axis, j in enumerate(pack, 2):
+            yield Crosstab.from_dense(np.einsum(joint, range(joint.ndim), [0, 1, axis]), (n_groups, sizes[j]))
+
+
+def _levels(name: str, column: Coded, table: Crosstab) -> Levels:
     # Dropping unused labels is cheaper on the cells than on the rows.
     used = Coded(table.columns, column.labels).compacted()
     check_levels(name, len(used.labels))
     if len(used.labels) < len(column.labels):
-        table = Crosstab.of((table.shape[0], len(used.labels)), table.rows, used.codes, table.tally.layers)
+        table = Crosstab((table.shape[0], len(used.labels)), table.rows, used.codes, table.tally)
     return Levels(tuple(used.labels), table)
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from partita.numerics import Array
+from partita.numerics.runs import subtract_line
 from partita.vocabulary.schema import Label
 
 
@@ -25,7 +26,7 @@ class Coded:
 
     def compacted(self) -> Self:
         """With each label once, and only the labels in use."""
-        used = np.flatnonzero(np.bincount(self.codes, minlength=len(self.labels)))
+        (used,) = np.bincount(self.codes, minlength=len(self.labels)).nonzero()
         labels, (positions,) = unite([[self.labels[code] for code in used.tolist()]])
         if len(labels) == len(self.labels):
             return self
@@ -65,7 +66,7 @@ class Numbers:
     def minus(self, centre: Array, n_rows: int) -> Array:
         """A new float64 matrix of all rows, measured from `centre`."""
         if isinstance(self.values, np.ndarray):
-            return np.asarray(self.values - centre)
+            return subtract_line(self.values, centre, out=np.empty(self.values.shape))
         matrix = np.empty((len(self.values), n_rows))
         for line, column, origin in zip(matrix, self.values, centre, strict=True):
             np.subtract(column, origin, out=line)

@@ -60,11 +60,11 @@ class Contingency:
 
     @cached_property
     def row_totals(self) -> Array:
-        return np.asarray(self.counts @ np.ones(len(self.columns)))
+        return np.asarray(self.counts.sum(axis=1))
 
     @cached_property
     def column_totals(self) -> Array:
-        return np.asarray(np.ones(len(self.rows)) @ self.counts)
+        return np.asarray(self.counts.sum(axis=0))
 
     @cached_property
     def holds_counts(self) -> bool:
@@ -77,7 +77,12 @@ class Contingency:
 
     def transposed(self) -> Self:
         squared = None if self.squared_weights is None else self.squared_weights.T
-        return type(self)(self.counts.T, self.columns, self.rows, self.schema, squared)
+        flipped = type(self)(self.counts.T, self.columns, self.rows, self.schema, squared)
+        # Totals cost a pass over the table, so those already known go along.
+        for ours, theirs in [("row_totals", "column_totals"), ("column_totals", "row_totals")]:
+            if ours in vars(self):
+                vars(flipped)[theirs] = vars(self)[ours]
+        return flipped
 
     def part(self, rows: Array | None = None, columns: Array | None = None) -> Self:
         """The lines chosen by two masks."""

@@ -29,12 +29,12 @@ def without_empty_lines(table: Contingency) -> Contingency:
 
 
 def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bool) -> Contingency:
-    if len(table.columns) < 3 or len(table.rows) < 2:
+    if len(table.columns) < 3 or len(table.rows) < 2 or np.isinf(table.row_totals).any():
         return table
     filled = table
     if np.isnan(table.row_totals).any():
         counts = table.counts.copy()
-        np.nan_to_num(counts.data if table.is_sparse else counts, copy=False, posinf=0, neginf=0)
+        np.nan_to_num(counts.data if table.is_sparse else counts, copy=False)
         filled = Contingency(counts, table.rows, table.columns, table.schema)
     largest = np.argsort(-filled.column_totals, kind="stable")[:20]
     called_total = [int(j) for j in largest if names_a_total(table.columns[j])]

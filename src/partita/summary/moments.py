@@ -7,14 +7,13 @@ once it is subtracted. The two stay apart until differences of means are taken.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
+from partita.numerics.runs import Runs
 from partita.summary.tally import Tally
 from partita.vocabulary import limits
 
@@ -85,54 +84,6 @@ class Moments:
         return type(self)(tally, self.origin[:, kept], self.offset[:, kept], self.squares[:, kept], products)
 
 
-class Runs:
-    """Rows sorted by group, so that each group is one run."""
-
-    def __init__(self, sizes: Array) -> None:
-        self.sizes = sizes
-        self.edges = np.concatenate([[0], sizes.cumsum()])
-
-    @classmethod
-    def sorting(cls, codes: Array, n_groups: int) -> tuple[Self, Array]:
-        """The runs and the order that makes them. Rows coded −1 are left out."""
-        # On 16 bits or fewer, NumPy's stable sort is a radix sort.
-        small = codes.astype(np.min_scalar_type(n_groups), copy=False)
-        order = np.argsort(small, kind="stable")
-        edges = np.searchsorted(small.take(order), np.arange(n_groups + 1, dtype=small.dtype))
-        return cls(np.diff(edges)), order[: edges[-1]]
-
-    def among(self, chosen: Array) -> Self:
-        return type(self)(np.diff(np.concatenate([[0], chosen.cumsum()])[self.edges]))
-
-    def sums(self, values: Array, weights: Array | None = None) -> Array:
-        """Column sums over each run, by the product that suits the layout."""
-        n_rows = len(values)
-        if values.flags.c_contiguous and values.shape[1] > 1 and values.size > 20_000:
-            entries = np.ones(n_rows) if weights is None else weights
-            indicator = sparse.csr_array((entries, np.arange(n_rows), self.edges), shape=(len(self.sizes), n_rows))
-            return np.asarray(indicator @ values)
-        sums = np.zeros((len(self.sizes), values.shape[1]))
-        filled = self.sizes > 0
-        weighted = values if weights is None else values * weights[:, None]
-        sums[filled] = np.add.reduceat(weighted, self.edges[:-1][filled], axis=0, dtype=float)
-        return sums
-
-    def spread(self, per_group: Array, like: Array) -> Array:
-        """Each row's own group's line, laid out as `like` is."""
-        if like.flags.c_contiguous:
-            return np.repeat(per_group, self.sizes, axis=0)
-        return np.repeat(per_group.T, self.sizes, axis=1).T
-
-    def products(self, values: Array, detail: Detail) -> Array:
-        if detail is Detail.POOLED:
-            return np.asarray(values.T @ values)
-        products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
-        for product, (start, stop) in zip(products, pairwise(self.edges.tolist()), strict=True):
-            run = values[start:stop]
-            np.matmul(run.T, run, out=product)
-        return products
-
-
 def affordable(detail: Detail, n_groups: int, n_variables: int, weighted: bool) -> Detail:
     cells = n_groups * n_variables**2
     if detail is not Detail.BY_GROUP or cells <= AFFORDABLE_SCATTER:
@@ -143,6 +94,10 @@ def affordable(detail: Detail, n_groups: int, n_variables: int, weighted: bool) 
     return detail
 
 
+def _products(values: Array, runs: Runs, detail: Detail) -> Array:
+    return runs.products(values) if detail is Detail.BY_GROUP else np.asarray(np.dot(values.T, values))
+
+
 def complete_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail) -> Moments | None:
     """The corrected two-pass algorithm on sorted rows, which it overwrites. None if a value is not finite."""
     weights = None if layers is None else Tally(layers).weight
@@ -150,12 +105,12 @@ def complete_moments(values: Array, runs: Runs, layers: Array | None, detail: De
     origin = ratio(runs.sums(values, weights), tally.weight, 0.0)
     if not np.isfinite(origin).all():
         return None
-    values -= runs.spread(origin, values)
+    runs.subtract(values, origin)
     offset = ratio(runs.sums(values, weights), tally.weight, 0.0)
     if weights is not None:
         values *= np.sqrt(weights)[:, None]
     detail = affordable(detail, len(origin), values.shape[1], tally.is_weighted)
-    products = runs.products(values, detail) if detail else None
+    products = _products(values, runs, detail) if detail else None
     if products is not None and detail is Detail.BY_GROUP:
         squares = products.diagonal(axis1=1, axis2=2).copy()
         products -= (tally.weight * offset)[:, :, None] * offset[:, None, :]
@@ -174,20 +129,20 @@ def available_moments(values: Array, runs: Runs, layers: Array | None) -> Moment
 
 
 def _pool(tally: Tally, origin: Array, offset: Any, runs: Runs) -> tuple[Moments, Array]:
-    """Moments of weighted points at origin + offset, and the points' deviations from their group's mean."""
+    """Moments of weighted points at origin + offset, and the points' deviations, which overwrite `origin`."""
     total = Tally(np.array([runs.sums(layer) for layer in tally.layers]))
     new_origin = ratio(runs.sums(tally.weight * origin), total.weight, 0.0)
-    deviations = origin - runs.spread(new_origin, origin)
+    deviations = runs.subtract(origin, new_origin)
     deviations += offset
     new_offset = ratio(runs.sums(tally.weight * deviations), total.weight, 0.0)
-    deviations -= runs.spread(new_offset, origin)
+    runs.subtract(deviations, new_offset)
     return Moments(total, new_origin, new_offset, runs.sums(tally.weight * deviations**2)), deviations
 
 
 def combine_moments(parts: Sequence[Moments], places: Sequence[Array], n_groups: int) -> Moments:
     """Chan's update, for any number of parts, given where each one's groups go. Groups sent to −1 are dropped."""
     runs, order = Runs.sorting(np.concatenate(places), n_groups)
-    width = max(part.tally.layers.shape[2] for part in parts)
+    (width,) = np.broadcast_shapes(*(part.tally.layers.shape[2:] for part in parts))
     layers = [np.broadcast_to(part.tally.layers, (*part.tally.layers.shape[:2], width)) for part in parts]
     tally = Tally(np.concatenate(layers, axis=1)[:, order])
     origin, offset, squares = (
@@ -198,7 +153,7 @@ def combine_moments(parts: Sequence[Moments], places: Sequence[Array], n_groups:
     detail = affordable(min(part.detail for part in parts), n_groups, origin.shape[1], tally.is_weighted)
     if not detail:
         return pooled
-    products = runs.products(deviations * np.sqrt(tally.weight), detail)
+    products = _products(deviations * np.sqrt(tally.weight), runs, detail)
     for part, place in zip(parts, places, strict=True):
         if part.by_group is None or detail is Detail.POOLED:
             products += part.within if part.by_group is None else part.by_group[place >= 0].sum(axis=0)

@@ -1,5 +1,6 @@
 """Counts of rows with their sums of weights, alone or crossed in a table."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -50,9 +51,34 @@ def tally_by(codes: Array, size: int, layers: Array | None) -> Array:
     return np.array([np.bincount(codes, layer, minlength=size) for layer in layers], dtype=float)
 
 
+def packs(sizes: Sequence[int], most: int) -> list[list[int]]:
+    """Consecutive variables, as many at a time as have at most `most` combinations of levels."""
+    found: list[list[int]] = []
+    combinations = most + 1
+    for j, size in enumerate(max(size, 1) for size in sizes):
+        if combinations * size > most or len(found[-1]) == 8:
+            found.append([])
+            combinations = 1
+        found[-1].append(j)
+        combinations *= size
+    return found
+
+
+def packed(codes: Sequence[Array], sizes: Sequence[int]) -> Array:
+    """One code per combination, in the narrowest type, where arithmetic is fastest."""
+    keys = codes[0].astype(np.min_scalar_type(math.prod(sizes)))
+    for column, size in zip(codes[1:], sizes[1:], strict=True):
+        keys *= size
+        np.add(keys, column, out=keys, casting="unsafe", dtype=keys.dtype)
+    return keys
+
+
 @dataclass(frozen=True)
 class Crosstab:
-    """The occupied cells of a contingency table, so that its size follows the data and not its shape."""
+    """The occupied cells of a contingency table, so that its size follows the data and not its shape.
+
+    A cell may be listed more than once until tables are combined.
+    """
 
     shape: tuple[int, int]
     rows: Array
@@ -64,13 +90,20 @@ class Crosstab:
         keys = np.multiply(rows, shape[1], dtype=np.intp)
         keys += columns
         if shape[0] * shape[1] <= 4 * len(keys):
-            sums = tally_by(keys, shape[0] * shape[1], layers)
-            cells = np.flatnonzero(sums[0])
-            sums = sums[:, cells]
-        else:
-            cells, keys = np.unique(keys, return_inverse=True)
-            sums = tally_by(keys, len(cells), layers)
-        return cls(shape, *np.divmod(cells, max(shape[1], 1)), Tally(sums))
+            return cls.from_dense(tally_by(keys, shape[0] * shape[1], layers), shape)
+        cells, keys = np.unique(keys, return_inverse=True)
+        return cls._at(cells, shape, tally_by(keys, len(cells), layers))
+
+    @classmethod
+    def from_dense(cls, layers: Array, shape: tuple[int, int]) -> Self:
+        layers = layers.reshape(len(layers), -1)
+        (cells,) = layers[0].nonzero()
+        return cls._at(cells, shape, layers.take(cells, axis=1))
+
+    @classmethod
+    def _at(cls, cells: Array, shape: tuple[int, int], layers: Array) -> Self:
+        rows, columns = np.divmod(cells, max(shape[1], 1))
+        return cls(shape, rows, columns, Tally(layers))
 
     @classmethod
     def combine(

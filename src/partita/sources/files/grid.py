@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,8 +125,8 @@ class Grid:
         if not _is_filled(header.cells[0]) or len(numbers) < 2 or 2 * len(numbers) <= len(_filled(header)):
             return
         # Years, ages or wavelengths are fair column names, and they come in order.
-        keys = [[int(run) for run in re.findall(r"\d+", str(cell))][:1] for cell in numbers]
-        if not (all(a < b for a, b in pairwise(keys)) or all(a > b for a, b in pairwise(keys)) or len(keys) > 50):
+        steps = np.diff([float(re.findall(r"\d+(?:\.\d+)?", str(cell).replace(",", "."))[0]) for cell in numbers])
+        if not ((steps > 0).all() or ((steps == steps[0]).all() and steps[0] < 0) or len(numbers) > 50):
             raise DataError(f"The table has no header: {self.where(header)} holds numbers. Add a line of column names.")
 
     def _holds_units(self, row: Row, below: Sequence[Row]) -> bool:

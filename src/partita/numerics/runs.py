@@ -1,0 +1,90 @@
+"""Arithmetic on rows sorted by group, so that each group is one run of rows."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from partita.numerics import Array
+
+# From this many cells a run, a loop over the runs costs less than one pass with temporary arrays.
+_LONG_RUN = 8192
+
+
+class Runs:
+    def __init__(self, sizes: Array) -> None:
+        self.sizes = sizes
+        self.edges = np.concatenate([[0], sizes.cumsum()])
+
+    def __iter__(self) -> Iterator[slice]:
+        return (slice(start, stop) for start, stop in pairwise(self.edges.tolist()))
+
+    @classmethod
+    def sorting(cls, codes: Array, n_groups: int) -> tuple[Self, Array]:
+        """The runs and the order that makes them. Rows coded −1 are left out."""
+        # On 16 bits or fewer, NumPy's stable sort is a radix sort.
+        small = codes.astype(np.min_scalar_type(n_groups), copy=False)
+        order = np.argsort(small, kind="stable")
+        edges = np.searchsorted(small, np.arange(n_groups + 1, dtype=small.dtype), sorter=order)
+        return cls(np.diff(edges)), order[: edges[-1]]
+
+    def among(self, chosen: Array) -> Self:
+        """The runs of the rows in a mask."""
+        return type(self)(np.diff(np.concatenate([[0], chosen.cumsum()])[self.edges]))
+
+    def _are_long(self, values: Array) -> bool:
+        return values.size >= _LONG_RUN * len(self.sizes) > 0
+
+    def sums(self, values: Array, weights: Array | None = None) -> Array:
+        """Column sums over each run, by the product that suits the layout."""
+        if self._are_long(values) and values.dtype == float:
+            if values.flags.c_contiguous:
+                weights = np.ones(len(values)) if weights is None else weights
+                return np.array([np.dot(weights[run], values[run]) for run in self])
+            if weights is None:
+                return np.array([np.einsum("ij->j", values[run]) for run in self])
+            return np.array([np.einsum("i,ij->j", weights[run], values[run]) for run in self])
+        n_rows = len(values)
+        if values.flags.c_contiguous and values.shape[1] > 1 and values.size > 20_000:
+            entries = np.ones(n_rows) if weights is None else weights
+            indicator = sparse.csr_array((entries, np.arange(n_rows), self.edges), shape=(len(self.sizes), n_rows))
+            return np.asarray(indicator @ values)
+        sums = np.zeros((len(self.sizes), values.shape[1]))
+        filled = self.sizes > 0
+        weighted = values if weights is None else values * weights[:, None]
+        sums[filled] = np.add.reduceat(weighted, self.edges[:-1][filled], axis=0, dtype=float)
+        return sums
+
+    def subtract(self, values: Array, per_group: Array) -> Array:
+        """Take from each row its own group's line, in place."""
+        if self._are_long(values):
+            for run, line in zip(self, per_group, strict=True):
+                subtract_line(values[run], line, out=values[run])
+        elif values.flags.c_contiguous:
+            values -= np.repeat(per_group, self.sizes, axis=0)
+        else:
+            values -= np.repeat(per_group.T, self.sizes, axis=1).T
+        return values
+
+    def products(self, values: Array) -> Array:
+        """XᵀX of each run."""
+        products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
+        multiply: Any = np.dot if self._are_long(values) else np.matmul
+        for product, run in zip(products, self, strict=True):
+            rows = values[run]
+            # Only `dot` lets other threads run when the product is small, and it wants contiguous rows.
+            rows = np.asfortranarray(rows) if multiply is np.dot and not rows.flags.c_contiguous else rows
+            multiply(rows.T, rows, out=product)
+        return products
+
+
+def subtract_line(rows: Array, line: Array, out: Array) -> Array:
+    """rows − line. NumPy loops slowly over short rows, so row-major ones are taken 64 at a time."""
+    bulk = len(rows) // 64 * 64 if rows.flags.c_contiguous and out.flags.c_contiguous and line.size else 0
+    if bulk:
+        shape = (-1, 64 * len(line))
+        np.subtract(rows[:bulk].reshape(shape), np.tile(line, 64), out=out[:bulk].reshape(shape))
+    np.subtract(rows[bulk:], line, out=out[bulk:])
+    return out

@@ -1,0 +1,114 @@
+"""Figures printed by SAS, Stata, SPSS and NIST, to their last digit."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy
+
+import partita as pt
+from tests.helpers import SHARED, needs_shared, printed, signs, wilks
+
+INPUTS = {"pottery": "pottery", "skulls": "skulls", "crops": "crops", "iris": "iris_mm", "jobs": "jobs"}
+SAS_NAMES = {"statistic": "value", "df1": "df_num", "df2": "df_den", "p_value": "p"}
+
+
+@cache
+def fit(case):
+    rows = pd.read_csv(SHARED / "published" / f"{INPUTS[case.split('_')[-1]]}.csv")
+    return rows, pt.manova(rows, rows.columns[0]), pt.discriminant(rows, rows.columns[0])
+
+
+def sd(scatter, df):
+    return pd.Series(np.sqrt(np.diag(scatter) / df), scatter.index)
+
+
+def core_tables(rows, m, d):
+    """Our results under the names that the other programs print."""
+    n_groups, total_sd = len(m.counts), sd(m.total, m.n - 1)
+    axes = d.axes.set_axis(range(1, len(d.axes) + 1)).drop(columns="p_value")
+    axes = axes.rename(columns=SAS_NAMES | {"wilks": "likelihood_ratio", "f_p_value": "p", "share": "proportion"})
+    axes = axes.assign(root=axes["eigenvalue"], corr=axes["canonical_correlation"], squared=axes["correlation_ratio"])
+    axes["approx_se"] = (1 - axes["squared"]) / np.sqrt(m.n - 1)
+    by_axis = {
+        "structure_total": d.structure_total,
+        "structure_between": d.structure_between,
+        "structure_within": d.structure_within,
+        "coef_std_total": d.coefficients.mul(total_sd, axis=0),
+        "coef_std_within": d.standardized_coefficients,
+        "coef_raw": d.coefficients,
+        "class_means": d.centroids,
+    }
+    variables = pd.DataFrame(
+        {
+            "mean": m.grand_mean,
+            "sd": total_sd,
+            "total_sd": total_sd,
+            "pooled_sd": sd(m.within, m.n - n_groups),
+            "between_sd": sd(m.between, m.n * (n_groups - 1) / n_groups),
+            "r_squared": m.univariate["eta2"],
+        }
+    )
+    return {
+        **{name: table.rename(columns=lambda axis: axis.replace("axis_", "Can")) for name, table in by_axis.items()},
+        **dict.fromkeys(["roots", "functions", "canonical_correlation", "dimension_tests"], axes),
+        **dict.fromkeys(["univariate", "descriptives"], variables),
+        "E": m.within,
+        "H": m.between,
+        "between_sscp": m.between,
+        "total_sscp": m.total,
+        "tests": m.tests.rename(columns=SAS_NAMES),
+        "vectors_VtEV_1": (d.coefficients / np.sqrt(m.n - n_groups)).set_axis(axes.index, axis=1),
+    }
+
+
+@needs_shared
+def test_printed_figures():
+    values = pd.read_csv(SHARED / "published" / "values.csv", dtype=str, keep_default_na=False)
+    # SAS gives McKeon's F for Hotelling–Lawley where R and we give Pillai and Samson's.
+    is_mckeon = (values["table"] == "tests") & (values["row"] == "hotelling_lawley") & (values["column"] != "value")
+    checked = 0
+    for (case, name), figures in values[(values["recomputed"] == "yes") & ~is_mckeon].groupby(["case", "table"]):
+        tables = core_tables(*fit(case))
+        if name not in tables:
+            continue
+        ours = tables[name].rename(index=str, columns=str)
+        if name == "vectors_VtEV_1":
+            figures = figures.rename(columns={"row": "column", "column": "row"})
+        if name == "vectors_VtEV_1" or ours.columns[0] == "Can1":
+            theirs = figures.pivot(index="row", columns="column", values="printed").astype(float)
+            ours = ours * signs(ours, theirs.loc[ours.index, ours.columns])
+        for figure in figures.itertuples():
+            printed(ours.loc[figure.row, figure.column], figure.printed)
+        checked += len(figures)
+    assert checked == 300
+
+
+def test_textbook_figures(pottery):
+    result = pt.manova(pottery, "Site")
+    printed(wilks(result), "0.01230091")
+    printed(result.bartlett.chi2, "90.16069")
+    printed(result.bartlett.p_value, "9.26e-13")
+    assert result.bartlett.df == 15
+    axes = pt.discriminant(pt.datasets.iris_uci(), "Species").axes
+    for got, text in zip(
+        axes[["wilks", "chi2"]].to_numpy().flat, ["0.023525", "545.58", "0.7827", "35.64"], strict=True
+    ):
+        printed(got, text)
+    assert axes["df"].tolist() == [8, 3]
+    printed(pt.ca(pt.datasets.studies()).axes["eigenvalue"].iloc[1], "0.04936")
+
+
+DIGITS = {"SiRstv": 13, "AtmWtAg": 10.2} | {f"SmLs0{i}": (13, 10.2, 4.2)[(i - 1) // 3] for i in range(1, 10)}
+
+
+@pytest.mark.parametrize("name", DIGITS)
+def test_nist_anova(name):
+    lines = (Path(scipy.__file__).parent / "stats/tests/data/nist_anova" / f"{name}.dat").read_text().splitlines()
+    certified = float(next(line for line in lines if line.startswith("Between")).split()[-1])
+    groups, values = np.loadtxt(lines[60:]).T
+    manova = pt.manova(values, groups)
+    for f in (manova.tests["f"].iloc[0], manova.univariate["f"].iloc[0], pt.describe(values, groups).numeric["f"][0]):
+        assert abs(f / certified - 1) <= 10 ** -(DIGITS[name] - 0.5)
