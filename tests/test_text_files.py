@@ -234,3 +234,14 @@ def test_stated_encoding_and_separator(write):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_far_down_the_file(write, encoding):
     assert "été" in pt.describe(write(HEADER + BODY * 20_000 + "été,1,2\n", encoding=encoding), "g").counts
+
+
+def test_a_full_stop_or_wide_letters_make_no_new_group(iris):
+    iris.loc[[0, 1], "Species"] = ["setosa.", "ｓｅｔｏｓａ"]
+    assert pt.manova(iris, "Species").counts.tolist() == [50, 50, 50]
+
+
+def test_a_column_of_remarks_beside_a_table(write):
+    result = pt.ca(write(pt.datasets.caith().assign(Remarks=["checked", "", "", ""]).to_csv()))
+    assert result.observed.shape == (4, 5)
+    noted(result, "'Remarks'")

@@ -93,13 +93,9 @@ def _read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) 
             rows, columns, choices = _long_layout(source, choices)
         if columns is not None:
             return _long_table(source, rows, columns, choices), Choices()
-        finder = column_finder(source)
-        unwanted = set(finder.find_all(choices.exclude))
-        if choices.variables is not None:
-            unwanted |= set(source.names[1:]) - set(finder.find_all(choices.variables))
-        table = wide_table(source, rows, unwanted)
-        kept = [name for name in finder.find_all(choices.exclude) if name in table.columns]
-        choices = replace(choices, exclude=kept)
+        excluded = column_finder(source).find_all(choices.exclude)
+        table = wide_table(source, rows, excluded)
+        choices = replace(choices, exclude=[name for name in excluded if name in table.columns])
     if choices.weights is not None or choices.frequency is not None:
         raise DataError("`weights` and `frequency` apply to rows that are crossed: give `rows` and `columns` too.")
     return table, choices
@@ -171,7 +167,7 @@ def _split(
         reasons = dict.fromkeys(map(str, table.columns[is_unchosen & ~is_extra_column]), NOT_CHOSEN)
         reasons |= dict.fromkeys(map(str, table.columns[is_excluded]), EXCLUDED)
         numeric = tuple(map(str, active.columns.tolist()))
-        active = replace(active, schema=replace(active.schema, numeric=numeric, set_aside=reasons))
+        active = replace(active, schema=replace(active.schema, numeric=numeric).without(reasons))
     return (
         active,
         _supplementary(table, is_extra_row, active.columns, "row"),

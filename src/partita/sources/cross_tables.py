@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from partita.numerics import Array
 from partita.sources.columns import as_labels, as_objects
 from partita.sources.roles import column_finder, survey_all
 from partita.sources.source import InMemory, Source
@@ -18,7 +17,7 @@ from partita.summary.labels import clean_label
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import named, quoted
-from partita.vocabulary.schema import Schema
+from partita.vocabulary.schema import EXCLUDED, NOT_NUMERIC, Schema
 
 COUNT_NAME = re.compile(r"n|counts?|freq(uency)?|fréquence|effectifs?|anzahl|häufigkeit|nb|nombre", re.IGNORECASE)
 
@@ -59,7 +58,7 @@ def column_kinds(source: Source) -> tuple[list[str], list[str]]:
     return numeric, [name for name in source.names if findings[name].holds not in (Holds.NUMBERS, Holds.NOTHING)]
 
 
-def wide_table(source: Source, label_column: Any, unwanted: set[str]) -> Contingency:
+def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contingency:
     """One column of row labels, and counts in all the others."""
     numeric, others = column_kinds(source)
     limits.DENSE_CELLS.check((source.n_rows or 0) * len(source.names), "The table")
@@ -67,11 +66,12 @@ def wide_table(source: Source, label_column: Any, unwanted: set[str]) -> Conting
     if label_column is not None:
         label_column = column_finder(source).find(label_column)
     elif source.index is None or isinstance(source.index, pd.RangeIndex):
-        label_column = next((name for name in others if name not in unwanted), None)
+        label_column = next((name for name in others if name not in excluded), None)
         if label_column is None and _numbers_label_rows(source, source.names[0]):
             label_column = source.names[0]
             notes.append(f"The first column, {quoted(label_column)}, was taken as the labels of the rows.")
-    names = [name for name in source.names if name != label_column and (name in numeric or name not in unwanted)]
+    names = [name for name in numeric if name != label_column]
+    set_aside = {name: EXCLUDED if name in excluded else NOT_NUMERIC for name in others if name != label_column}
     table = source.table if isinstance(source, InMemory) else source.collect()
     if label_column is None:
         rows: Any = source.index
@@ -79,8 +79,17 @@ def wide_table(source: Source, label_column: Any, unwanted: set[str]) -> Conting
         labels = [clean_label(label) for label in as_labels(list(as_objects(table.columns[label_column])))]
         rows = pd.Index(labels, name=None if re.fullmatch(r"column_1|Unnamed: 0", label_column) else label_column)
     rows = _line_labels(rows, len(table), "row")
-    counts: Array = np.array([table.numbers(name) for name in names], dtype=float).reshape(len(names), len(table)).T
-    return Contingency(counts, rows, pd.Index(names), Schema(notes=(*source.notes, *notes), files=source.files))
+    counts = np.empty((len(table), len(names)), order="F")
+    for j, name in enumerate(names):
+        try:
+            counts[:, j] = table.numbers(name)
+        except DataError:
+            if name not in excluded:
+                raise
+            counts[:, j] = np.nan
+    return Contingency(
+        counts, rows, pd.Index(names), Schema(set_aside=set_aside, notes=(*source.notes, *notes), files=source.files)
+    )
 
 
 def _numbers_label_rows(source: Source, name: str) -> bool:

@@ -1,6 +1,7 @@
 """One spelling and one order for the labels of a column, whatever order the rows came in."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,16 +58,22 @@ def natural_order(labels: set[Label]) -> list[Label]:
     return sorted(labels, key=lambda text: (_DIGITS.sub(lambda run: run[0].zfill(18), text.casefold()), text))
 
 
+def spelling_key(text: str) -> str:
+    """What is left of a label without its case, a final full stop, or the wide forms of its letters."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    return text.casefold().removesuffix(".") or text
+
+
 def is_one_word(spellings: Sequence[str]) -> bool:
-    """Whether spellings that differ in case are one word, and not codes such as 'Aa' and 'AA'."""
-    key = spellings[0].casefold()
+    """Whether spellings with one key are one word, and not codes such as 'Aa' and 'AA'."""
+    key = spelling_key(spellings[0])
     cased_as_words = all(text in (text.lower(), text.upper(), text.title(), text.capitalize()) for text in spellings)
     has_long_run = re.search(r"[^\W\d_]{6}| ", key) is not None
     return bool(_WORD.search(key)) and not _GENOTYPE.fullmatch(key) and (cased_as_words or has_long_run)
 
 
 def _one_spelling(name: str, typed: Sequence[Label], clean: list[str], counts: Array) -> tuple[list[Label], list[str]]:
-    keys = [text.casefold() for text in clean]
+    keys = list(map(spelling_key, clean))
     if len(set(keys)) == len(keys):
         return clean, []
     families = defaultdict(list)
@@ -87,7 +94,7 @@ def _one_spelling(name: str, typed: Sequence[Label], clean: list[str], counts: A
         if others := sorted({str(typed[member]) for member in members if typed[member] is not None} - {commonest}):
             merged.append(f"{named(others, 3)} as {quoted(commonest)}")
     notes = [f"In {quoted(name)}, spellings of one label were merged: {joined(merged, 5)}."] * bool(merged)
-    notes += [f"In {quoted(name)}, {named(apart)} look like codes, so case keeps them apart."] * bool(apart)
+    notes += [f"In {quoted(name)}, {named(apart)} look like codes, so they were kept apart."] * bool(apart)
     return clean, notes
 
 

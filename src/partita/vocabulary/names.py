@@ -17,7 +17,7 @@ _MEAN = re.compile(r"(mean|average|avg|moyenne|mittelwert|durchschnitt)s?\W*")
 
 def trimmed(text: str) -> str:
     """The text with composed accents and single, inner spaces only."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
 
 
 def folded(name: object) -> str:

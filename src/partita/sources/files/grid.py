@@ -139,6 +139,8 @@ class Grid:
             if 2 * sum(_is_number(other.cells[position]) for other in below if position < len(other.cells)) > len(below)
         ]
         words = [cell for cell in over_numbers if cell and not self.spelling.gaps.is_word(cell)]
+        if over_numbers and not words:
+            return not _is_filled(row.cells[0]) and all(cell == "-" for cell in over_numbers)
         return bool(words) and 2 * len(words) >= len(over_numbers) and all(map(_UNIT.fullmatch, words))
 
     def _is_aside(self, row: Row) -> bool:

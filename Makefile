@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test bench frozen
+
+demo: .venv/.installed
+	$(BIN)/partita analyze src/partita/datasets/penguins.csv --by species --categorical year
+
+test: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses 2
+
+# One or more cases: make bench CASES="manova ca"
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(CASES)
+
+# Needs R with MASS, FactoMineR, car, survey and jsonlite.
+frozen:
+	cd tests/frozen && for script in *.R; do LANG=C.UTF-8 Rscript $$script || exit 1; done
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test .venv/.bench: .venv/.%: .venv/.installed
+	$(INSTALL) --group $*
+	touch $@
