@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from partita.api.options import split_options
+from partita.api.second_pass import Origin
 from partita.sources.batches import plan, to_batch
 from partita.sources.files.paths import reading_errors
 from partita.sources.opening import open_source
@@ -26,17 +27,17 @@ from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, Schema
 
 def grouped(
     data: Any, by: Any, options: Mapping[str, Any], detail: Detail, *, with_labels: bool
-) -> tuple[Summary, Source | None]:
-    """The tidy summary of data in groups, and the source for second passes if there were rows."""
+) -> tuple[Summary, Origin]:
+    """The tidy summary of data in groups, and the way back to the rows."""
     choices, reading = split_options(options, by)
     if isinstance(data, Summary):
         if not data.schema.by:
             raise DataError("This summary has no groups. Make it with `by`.")
-        return tidied(narrowed(data, choices)), None
+        return tidied(narrowed(data, choices)), Origin()
     if by is None or (isinstance(by, list | tuple) and not by):
         raise DataError("Say which column holds the groups, with `by`.")
     source, schema = assign_roles(open_source(data, reading), choices, with_labels=with_labels)
-    return tidied(summarize_fully(source, schema, detail)), source
+    return tidied(summarize_fully(source, schema, detail)), Origin(source, reading)
 
 
 def summarize_fully(source: Source, schema: Schema, detail: Detail) -> Summary:

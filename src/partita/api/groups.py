@@ -42,8 +42,8 @@ def discriminant(
 
     Rows with a missing value are dropped. Takes the same `data`, `by` and options as `analyze`.
     """
-    summary, _ = grouped(data, by, options, Detail.BY_GROUP, with_labels=False)
-    return DiscriminantResult(summary, alpha, n_axes)
+    summary, origin = grouped(data, by, options, Detail.BY_GROUP, with_labels=False)
+    return DiscriminantResult(summary, alpha, n_axes, _origin=origin)
 
 
 def describe(
@@ -97,9 +97,11 @@ def analyze(
             `missing_values` override what is inferred from a file.
     """
     require_count("n_axes", n_axes)
-    summary, _ = grouped(data, by, options, Detail.BY_GROUP, with_labels=True)
+    summary, origin = grouped(data, by, options, Detail.BY_GROUP, with_labels=True)
     description = Description(summary, alpha, tuple(map(str, as_list(active))), mid_p, missing, seed)
     try:
-        return Analysis(ManovaResult(summary, alpha), DiscriminantResult(summary, alpha, n_axes), description)
+        return Analysis(
+            ManovaResult(summary, alpha), DiscriminantResult(summary, alpha, n_axes, _origin=origin), description
+        )
     except DataError as error:
         return Analysis(None, None, description, (f"No MANOVA or discriminant analysis. {error}",))

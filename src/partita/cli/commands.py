@@ -19,7 +19,7 @@ app = App(
 
 For example:
 
-    partita analyze penguins.csv --by species
+    partita analyze penguins.csv --by species --html report.html
     partita describe survey.sav --by region --weights weight
     partita ca holidays.csv
 """,

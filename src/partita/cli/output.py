@@ -1,11 +1,17 @@
 """Where a result goes."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from cyclopts import Group, Parameter
 
 from partita.methods.result import Result
+from partita.present.formats import plain
+from partita.sources.files.paths import matching_files
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.output import check_output
 
 
 @Parameter(name="*", group=Group("Output", sort_key=3))
@@ -13,9 +19,47 @@ from partita.methods.result import Result
 class Output:
     json: bool = False
     """Print every table, unrounded, as JSON."""
+    html: Path | None = None
+    """Write a report, as one self-contained page."""
+    excel: Path | None = None
+    """Write a workbook with a sheet per table."""
+    plot: Path | None = None
+    """Write the main plot, as .png, .svg or .pdf."""
+    plot_kind: str | None = None
+    """Another plot than the main one."""
+    plot_axes: tuple[int, int] | None = None
+    """The two axes to plot, as: 1 3"""
+
+
+def check_outputs(paths: list[Path | None], files: list[str]) -> None:
+    """Before any work, so that a long run does not end in a refusal."""
+    inputs = [file for pattern in files if pattern != "-" for file in matching_files(pattern)]
+    # A file redirected to standard input is an input too.
+    inputs += [Path("/dev/stdin")] * ("-" in files)
+    targets = [check_output(path, inputs) for path in paths if path is not None]
+    if len(set(targets)) < len(targets):
+        raise DataError("Two outputs have the same name. Give each its own.")
 
 
 def deliver(compute: Callable[[], Result], files: list[str], output: Output | None) -> None:
     output = output or Output()
+    check_outputs([output.html, output.excel, output.plot], files)
+    if output.plot:
+        from partita.present.plots.catalogue import picture_format, save
+
+        picture_format(output.plot)
     result = compute()
-    print(result.to_json() if output.json else result)
+    text = result.to_json() if output.json else str(result)
+    writers: list[tuple[Path | None, Callable[[Path], object]]] = [
+        (output.plot, lambda path: save(result, path, output.plot_kind, axes=output.plot_axes)),
+        (output.html, result.to_html),
+        (output.excel, result.to_excel),
+    ]
+    written = []
+    for path, write in writers:
+        if path is not None:
+            write(path)
+            written.append(path)
+    print(text, flush=True)
+    for path in written:
+        print(f"Wrote {plain(path.absolute())}", file=sys.stderr)

@@ -33,6 +33,10 @@ class Analysis(Result, Generic[M, D]):
     def schema(self) -> Schema:
         return self.description.schema
 
+    @property
+    def n(self) -> int:
+        return self.description.n
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         parts = [part.notes for part in (self.description, self.manova, self.discriminant) if part is not None]

@@ -25,7 +25,18 @@ from partita.vocabulary.names import Names
 from partita.vocabulary.phrases import joined, named, quoted
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
 
-_MARKER_COLUMNS = ["group", "variable", "level", "value", "overall", "effect_size", "v_test", "p_adjusted", "active"]
+_GAP_COLUMNS = [
+    "group",
+    "variable",
+    "level",
+    "value",
+    "overall",
+    "effect_size",
+    "v_test",
+    "p_value",
+    "p_adjusted",
+    "active",
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,18 +187,24 @@ class Description(Result):
 
         Active variables are ranked among them, untested. Of two levels, only the over-represented one is listed.
         """
-        means = self.numeric_by_group.rename(columns={"mean": "value", "overall_mean": "overall"}).assign(level=None)
-        shares = self.levels_by_group.rename(columns={"share_of_group": "value", "overall_share": "overall"})
-        is_binary = np.tile(np.array(self._levels.widths)[self._levels.variable_of] == 2, len(self.counts))
-        parts = [
-            part.loc[np.where(part["active"], part["p_value"], part["p_adjusted"]) < self.alpha, _MARKER_COLUMNS]
-            for part in (means, shares[~is_binary | (shares["v_test"] > 0)])
-        ]
-        markers = pd.concat([part.astype({"level": object}) for part in parts], ignore_index=True)
+        gaps = self._gaps
+        binary = [name for name, width in zip(self.schema.categorical, self._levels.widths, strict=True) if width == 2]
+        is_mirror = gaps["variable"].isin(binary) & (gaps["v_test"] < 0)
+        markers = gaps.loc[self._is_marker(gaps) & ~is_mirror].drop(columns="p_value")
         order = np.lexsort(
-            [-markers["v_test"].abs().round(9), self.counts.index.get_indexer(pd.Index(markers["group"]))]
+            [-markers["v_test"].abs().to_numpy().round(9), self.counts.index.get_indexer(pd.Index(markers["group"]))]
         )
         return markers.take(order).reset_index(drop=True)
+
+    @cached_property
+    def _gaps(self) -> pd.DataFrame:
+        """Means and shares of levels, group against overall, in one table."""
+        means = self.numeric_by_group.rename(columns={"mean": "value", "overall_mean": "overall"}).assign(level=None)
+        shares = self.levels_by_group.rename(columns={"share_of_group": "value", "overall_share": "overall"})
+        return pd.concat([part[_GAP_COLUMNS].astype({"level": object}) for part in (means, shares)], ignore_index=True)
+
+    def _is_marker(self, gaps: pd.DataFrame) -> Array:
+        return np.asarray(np.where(gaps["active"], gaps["p_value"], gaps["p_adjusted"]) < self.alpha)
 
     @property
     def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":

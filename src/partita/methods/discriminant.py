@@ -62,6 +62,14 @@ class Discriminant(Result):
         return self._all_coefficients[:, : self.n_axes]
 
     @cached_property
+    def _score_covariances(self) -> Array:
+        """Each group's own covariance of the scores; the pooled one, the identity, where only that was kept."""
+        tested, n_axes = self._rows.tested, self._coefficients.shape[1]
+        if tested.by_group is None:
+            return np.broadcast_to(np.eye(n_axes), (len(tested.sizes), n_axes, n_axes))
+        return ratio(self._coefficients.T @ tested.by_group @ self._coefficients, tested.sizes[:, None, None] - 1, 0.0)
+
+    @cached_property
     def _rule(self) -> LinearRule:
         scatter = self._scatter
         return LinearRule(

@@ -47,6 +47,11 @@ class Result:
         raise NotImplementedError
 
     @property
+    def n(self) -> float:
+        """How many rows were used."""
+        raise NotImplementedError
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """Everything that was set aside, assumed or doubtful."""
         return (*set_aside_notes(self.schema), *self.schema.notes)
@@ -66,6 +71,21 @@ class Result:
 
     def _repr_html_(self) -> str:
         return str(_present().notebook(self))
+
+    def plot(self, kind: str | None = None, *, ax: Any = None, axes: Any = None, **options: Any) -> Any:
+        """Draw the main plot, or another `kind`, on `ax` or on a new figure.
+
+        `axes` numbers the factorial axes from 1, as in (1, 3). Returns matplotlib axes, or a figure for several panels.
+        """
+        return _present().plot(self, kind, ax, axes=axes, **options)
+
+    def to_html(self, path: PathLike | None = None) -> str:
+        """A report as one self-contained page. It is also written to `path`, if given."""
+        return str(_present().to_html(self, path))
+
+    def to_excel(self, path: PathLike) -> None:
+        """Write a workbook with the findings and a sheet per table."""
+        _present().to_excel(self, path)
 
     def to_json(self, path: PathLike | None = None) -> str:
         """Every table, unrounded, as strict JSON. It is also written to `path`, if given."""

@@ -1,5 +1,7 @@
 """Results as text, JSON, pictures, pages and workbooks. Each form imports its libraries when first asked for."""
 
+from typing import Any
+
 from partita.methods.result import Result
 from partita.vocabulary.output import PathLike, atomic_output
 
@@ -20,6 +22,27 @@ def to_json(result: Result, path: PathLike | None) -> str:
     from partita.present.export import render_json
 
     return _saved(render_json(result), path, result)
+
+
+def to_html(result: Result, path: PathLike | None) -> str:
+    from partita.present.page import render_report
+
+    return _saved(render_report(result), path, result)
+
+
+def to_excel(result: Result, path: PathLike) -> None:
+    from partita.present.workbook import write_workbook
+
+    with atomic_output(path, result.schema.files) as draft:
+        write_workbook(result, draft)
+
+
+def plot(result: Result, kind: str | None, ax: Any, **options: Any) -> Any:
+    from partita.present.plots.canvas import Canvas
+    from partita.present.plots.catalogue import draw
+
+    canvas = draw(Canvas(ax), result, kind, **options)
+    return ax or (canvas.drawn[0] if len(canvas.drawn) == 1 else canvas.figure)
 
 
 def _saved(content: str, path: PathLike | None, result: Result) -> str:

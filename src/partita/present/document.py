@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from partita.present.formats import formatted_column, is_figures, plain
+from partita.summary.labels import natural_order
 
 
 class Cells(NamedTuple):
@@ -15,6 +16,8 @@ class Cells(NamedTuple):
     headers: list[str]
     columns: list[list[str]]
     are_figures: list[bool]
+    ranks: list[list[int]]
+    """Each cell's place when its column is sorted, from 1; 0 where it is blank."""
     rows_left_out: int
     columns_left_out: int
 
@@ -43,11 +46,27 @@ class Listing:
         headers = [plain(frame.columns[j]) for j in positions]
         columns = [formatted_column(frame, j, has_statistics=named) for j in positions]
         are_figures = [is_figures(frame, j, has_statistics=named) for j in positions]
+        ranks = [
+            _ranks(
+                frame["log10_p"] if named and frame.columns[j] == "p_value" and "log10_p" in frame else frame.iloc[:, j]
+            )
+            for j in positions
+        ]
         if has_labels(self.frame):
+            ranks.insert(0, _ranks(frame.index.to_series()))
             headers.insert(0, plain(frame.index.name or ""))
             columns.insert(0, [plain(label) for label in frame.index])
             are_figures.insert(0, False)
-        return Cells(headers, columns, are_figures, len(self.frame) - len(frame), self.frame.shape[1] - frame.shape[1])
+        return Cells(
+            headers, columns, are_figures, ranks, len(self.frame) - len(frame), self.frame.shape[1] - frame.shape[1]
+        )
+
+
+def _ranks(values: "pd.Series[Any]") -> list[int]:
+    if values.dtype.kind in "fiub":
+        return [int(rank) for rank in pd.Series(values.to_numpy(float)).rank(method="dense").fillna(0)]
+    place = {text: rank for rank, text in enumerate(natural_order(set(map(str, values))), 1)}
+    return [place[str(value)] for value in values]
 
 
 def has_labels(frame: pd.DataFrame) -> bool:
@@ -57,15 +76,26 @@ def has_labels(frame: pd.DataFrame) -> bool:
 
 
 class Marker(NamedTuple):
-    text: str
-    is_higher: bool
-    strength: str
-    """Its v-test and p-value, or the word that it is active."""
+    name: str
+    value: str
+    overall: str
+    effect_size: float
+    v_test: float
+    is_active: bool
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}: {self.value} against {self.overall} overall"
+
+    @property
+    def strength(self) -> str:
+        return f"v = {self.v_test:.1f}{', active' * self.is_active}"
 
 
 class Portrait(NamedTuple):
     group: str
     size: str
+    colour: str
     markers: list[Marker]
     left_out: int
 
@@ -77,3 +107,8 @@ class Section:
     listings: list[Listing] = field(default_factory=list)
     portraits: list[Portrait] = field(default_factory=list)
     portraits_left_out: int = 0
+    details: list[str] = field(default_factory=list)
+    """Further findings, for a report."""
+    plots: list[tuple[Any, str]] = field(default_factory=list)
+    """Each a result and a kind of plot."""
+    methods: str = ""

@@ -11,7 +11,7 @@ import pandas as pd
 from partita.methods.clouds import PointCloud
 from partita.methods.result import Result
 from partita.present.document import has_labels
-from partita.present.sections import sections
+from partita.present.sections import all_findings
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.version import __version__
@@ -39,7 +39,7 @@ def contents(value: Any) -> Any:
 def render_json(result: Result) -> str:
     head = {
         "partita": __version__,
-        "findings": [finding for section in sections(result, False) for finding in section.findings],
+        "findings": all_findings(result),
         "notes": result.notes,
         "roles": result.roles,
     }

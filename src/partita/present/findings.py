@@ -12,6 +12,7 @@ from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
 from partita.present.document import Marker, Portrait
 from partita.present.formats import contrasted, figure, p_equals, percent, plain
+from partita.present.palette import looks
 from partita.vocabulary.phrases import counted, joined
 
 # Cohen's large, medium and small effects: for η², and for χ²/n.
@@ -125,18 +126,17 @@ def marker_values(marker: Any) -> tuple[str, str]:
 def portraits(result: Description, most_groups: int, most_markers: int) -> list[Portrait]:
     markers, counts = result.markers, result.counts
     found = []
-    for group in counts.index[:most_groups]:
+    groups = list(counts.index[:most_groups])
+    for group, look in zip(groups, looks(result, groups), strict=True):
         own = markers[markers["group"] == group]
         shown = [_marker(marker) for marker in own.head(most_markers).itertuples()]
         size = f"{counted(counts[group], 'row')}, {percent(result.shares[group])}"
-        found.append(Portrait(plain(group, 60), size, shown, len(own) - len(shown)))
+        found.append(Portrait(plain(group, 60), size, look.colour, shown, len(own) - len(shown)))
     return found
 
 
 def _marker(marker: Any) -> Marker:
-    value, overall = marker_values(marker)
-    strength = f"v = {marker.v_test:.1f}{', active' * marker.active}"
-    return Marker(f"{marker_name(marker)}: {value} against {overall} overall", marker.v_test > 0, strength)
+    return Marker(marker_name(marker), *marker_values(marker), marker.effect_size, marker.v_test, marker.active)
 
 
 def group_findings(result: Description, most_groups: int = 6) -> list[str]:
@@ -146,12 +146,11 @@ def group_findings(result: Description, most_groups: int = 6) -> list[str]:
     for group in result.counts.index[:most_groups]:
         traits = []
         for marker in markers[markers["group"] == group].head(2).itertuples():
-            words = ("high", "low") if pd.isna(marker.level) else ("more", "less")
-            value, overall = marker_values(marker)
-            word = words[bool(np.less(marker.v_test, 0))]
-            traits.append(f"{word} {marker_name(marker)} ({value} against {overall})")
+            found = _marker(marker)
+            words = ("higher", "lower") if pd.isna(marker.level) else ("more often", "less often")
+            traits.append(f"{words[found.v_test < 0]} {found.name} ({found.value} against {found.overall} overall)")
         if traits:
-            sentences.append(f"{plain(group, 60)} is marked by {joined(traits)}.")
+            sentences.append(f"{plain(group, 60)}: {joined(traits)}.")
     return sentences
 
 

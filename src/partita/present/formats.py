@@ -75,6 +75,14 @@ def p_equals(p: float, log10_p: float | None = None) -> str:
     return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
+def is_probability(name: object) -> bool:
+    return re.fullmatch(r"(\w+_)?p_\w+", str(name)) is not None
+
+
+def is_share(name: object) -> bool:
+    return _SHARES.fullmatch(str(name)) is not None
+
+
 def formatted_column(frame: pd.DataFrame, position: int, *, has_statistics: bool) -> list[str]:
     """One column as text. Where columns are statistics, their names say how to round them."""
     name, values = str(frame.columns[position]), frame.iloc[:, position]
@@ -83,10 +91,10 @@ def formatted_column(frame: pd.DataFrame, position: int, *, has_statistics: bool
     if not is_figures(frame, position, has_statistics=has_statistics):
         return ["" if pd.isna(value) else plain(value) for value in values]
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
-    if has_statistics and re.fullmatch(r"(\w+_)?p_\w+", name):
+    if has_statistics and is_probability(name):
         logs: Any = frame.get(name.replace("p_value", "log10_p")) if name.endswith("p_value") else None
         return list(map(probability, numbers, [None] * len(numbers) if logs is None else logs))
-    if has_statistics and _SHARES.fullmatch(name):
+    if has_statistics and is_share(name):
         return [percent(number, 1) for number in numbers]
     if has_statistics and name in ("statistic", "wilks", "partial_wilks", "eigenvalue"):
         return [figure(number, 4) for number in numbers]

@@ -12,7 +12,7 @@ from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
 from partita.methods.result import Result
-from partita.present import findings
+from partita.present import findings, methods
 from partita.present.document import Listing, Section
 from partita.present.formats import figure, plain
 from partita.vocabulary.phrases import joined
@@ -25,7 +25,19 @@ def sections(result: Result, full: bool) -> list[Section]:
     raise NotImplementedError(type(result).__name__)
 
 
-def columns_line(result: Result) -> str:
+def all_findings(result: Result) -> list[str]:
+    return [finding for section in sections(result, False) for finding in section.findings]
+
+
+def all_notes(result: Result) -> list[str]:
+    return [plain(note) for note in (_columns_line(result), *result.notes) if note]
+
+
+def _plots(result: Result, *kinds: str) -> list[tuple[Any, str]]:
+    return [(result, kind) for kind in kinds]
+
+
+def _columns_line(result: Result) -> str:
     """Which columns were taken as what."""
     schema = result.schema
     roles = [("Numeric", schema.numeric), ("Categorical", schema.categorical), ("Set aside", tuple(schema.set_aside))]
@@ -50,8 +62,13 @@ def _manova(result: Manova, full: bool) -> list[Section]:
     )
     means = result.means
     means.insert(0, "n", result.counts, allow_duplicates=True)
+    plots = _plots(result, "means", *["he"] * (len(result.schema.numeric) > 1))
     listings = [tests, univariate, Listing("Group means", means, "Means over the rows that have every variable.")]
-    return [Section("Do the groups differ?", [findings.manova_finding(result)], listings)]
+    return [
+        Section(
+            "Do the groups differ?", [findings.manova_finding(result)], listings, plots=plots, methods=methods.MANOVA
+        )
+    ]
 
 
 @sections.register
@@ -85,7 +102,17 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
                 "A row's score is its values times these, plus the intercept.",
             ),
         ]
-    return [Section("Along which axes?", findings.discriminant_findings(result), listings)]
+    kinds = ["plane", "circle"] if len(result.axes) > 1 else ["distribution", *["contributions"] * (len(structure) > 1)]
+    plots = _plots(result, *kinds, *["scree"] * (len(result.axes) > 3))
+    return [
+        Section(
+            "Along which axes?",
+            findings.discriminant_findings(result),
+            listings,
+            plots=plots,
+            methods=methods.DISCRIMINANT,
+        )
+    ]
 
 
 @sections.register
@@ -95,14 +122,14 @@ def _description(result: Description, full: bool) -> list[Section]:
     listings = [
         Listing(
             "Numeric variables",
-            result.numeric if full else _untested_if_active(result.numeric),
+            _untested_if_active(result.numeric),
             "eta2 is the share of the variable's variance that lies between the groups.",
             ("variable", "eta2", *F_TEST, "p_adjusted", *active),
             most_rows=8,
         ),
         Listing(
             "Categorical variables",
-            categorical if full else _untested_if_active(categorical),
+            _untested_if_active(categorical),
             "Cramér's V runs from 0 (same mix of levels in every group) to 1.",
             ("variable", "cramers_v", "chi2", "df", "p_value", *simulated, "p_adjusted", *active),
             most_rows=8,
@@ -135,8 +162,17 @@ def _description(result: Description, full: bool) -> list[Section]:
         ]
     shown = findings.portraits(result, *((60, 8) if full else (12, 5)))
     listings = [listing for listing in listings if len(listing.frame)]
-    finding = findings.description_finding(result)
-    return [Section("What marks each group?", [finding], listings, shown, len(result.counts) - len(shown))]
+    section = Section(
+        "What marks each group?",
+        [findings.description_finding(result)],
+        listings,
+        shown,
+        len(result.counts) - len(shown),
+    )
+    if full:
+        section.details, section.plots = findings.group_findings(result), _plots(result, "heatmap")
+        section.methods = methods.description(result)
+    return [section]
 
 
 def _untested_if_active(frame: pd.DataFrame) -> pd.DataFrame:
@@ -186,7 +222,9 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
             Listing("Pearson residuals", result.residuals, reading),
             Listing("Counts", result.observed, "The table that was analysed."),
         ]
-    return [Section("Which rows and columns go together?", findings.ca_findings(result), listings)]
+    kinds = [["mosaic"], ["line", "mosaic"], ["map", "mosaic", "contributions", "scree"]][min(len(result.axes), 2)]
+    title = "Which rows and columns go together?"
+    return [Section(title, findings.ca_findings(result), listings, plots=_plots(result, *kinds), methods=methods.CA)]
 
 
 @sections.register(Analysis)

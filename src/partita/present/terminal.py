@@ -5,7 +5,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from partita.methods.result import Result
 from partita.present.document import Listing, Portrait, Section
 from partita.present.formats import plain
-from partita.present.sections import columns_line, sections
+from partita.present.sections import all_notes, sections
 from partita.vocabulary.phrases import counted
 
 WIDTH = 100
@@ -18,7 +18,7 @@ def render(result: Result) -> str:
     for section in found:
         paragraphs += _portraits(section)
         paragraphs += [table_lines(listing) for listing in section.listings]
-    notes = [note for note in (columns_line(result), *result.notes) if note]
+    notes = all_notes(result)
     paragraphs.append(["Notes"] * bool(notes) + [line for note in notes for line in wrapped(note, "- ")])
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
@@ -78,7 +78,9 @@ def _portraits(section: Section) -> list[list[str]]:
 def _portrait(portrait: Portrait, width: int) -> list[str]:
     lines = wrapped(f"{portrait.group} ({portrait.size})")
     for marker in portrait.markers:
-        lines.append(f"{_GAP}{'+' if marker.is_higher else '-'} {_fitted(marker.text, width)}{_GAP}{marker.strength}")
+        lines.append(
+            f"{_GAP}{'+' if marker.effect_size > 0 else '-'} {_fitted(marker.text, width)}{_GAP}{marker.strength}"
+        )
     if portrait.left_out:
         lines.append(f"{_GAP}… and {counted(portrait.left_out, 'weaker marker')}")
     return lines if portrait.markers else [*lines, f"{_GAP}Nothing clearly marks this group."]

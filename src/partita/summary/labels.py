@@ -105,3 +105,22 @@ def _as_numbers(labels: list[Label]) -> list[Label]:
         return labels
     numbers = {text: clean_label(float(text.replace(",", "."))) for text in texts}
     return [numbers.get(label, label) for label in labels] if len(set(numbers.values())) == len(texts) else labels
+
+
+class LabelIndex:
+    """Finds labels as they come in rows among the tidy labels of a result."""
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self._exact = {str(label): place for place, label in enumerate(labels)}
+        self._by_key = {spelling_key(text): text for text in self._exact}
+
+    def place(self, label: Label) -> int:
+        """The label's position, or −1 if it was never seen."""
+        text = str(clean_label(label))
+        if text not in self._exact:
+            twin = self._by_key.get(spelling_key(text))
+            text = twin if twin is not None and is_one_word([text, twin]) else str(_as_numbers([text])[0])
+        return self._exact.get(text, -1)
+
+    def places(self, labels: Sequence[Label]) -> Array:
+        return np.array([self.place(label) for label in labels], dtype=np.intp)

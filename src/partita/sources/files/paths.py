@@ -91,8 +91,6 @@ def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling)
             start = file.read(32)
         kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
         kind = kind or _SUFFIXES.get(path.suffix.lower(), "text")
-        if options.sheet is not None and kind != "workbook":
-            raise DataError(f"`sheet` was given, but {quoted(label)} is not a workbook.")
         if kind in ("text", "gzip"):
             from partita.sources.files.delimited import DelimitedText
 

@@ -1,0 +1,26 @@
+"""The paragraph on each method that closes a report."""
+
+from partita.methods.describe import Description
+
+MANOVA = (
+    "Groups were compared by a multivariate analysis of variance on the rows that have every numeric variable. "
+    "Wilks' Λ is tested with Rao's F, and η² is 1 − Λ^(1/s) for s axes. The tests assume independent rows that are "
+    "roughly normal within each group. The words slightly, moderately and strongly stand for an η² of at least "
+    "0.01, 0.06 and 0.14."
+)
+DISCRIMINANT = (
+    "The axes are those of canonical discriminant analysis, scaled so that the pooled variance within groups is 1. "
+    "Each is tested together with all later ones by Bartlett's χ². The sign of an axis is arbitrary."
+)
+CA = (
+    "Correspondence analysis decomposes the table's χ²/n, its inertia, by an exact singular value decomposition. "
+    "The test is Pearson's χ² of independence. The sign of an axis is arbitrary."
+)
+
+
+def description(result: Description) -> str:
+    return (
+        "Each group's mean was compared with the overall mean by a v-test, and each level's count with its exact "
+        f"hypergeometric law{' (mid-p)' * result.mid_p}. p_adjusted is Benjamini and Hochberg's, within each table, "
+        f"and a marker is one whose p_adjusted is under {result.alpha:g}. Markers are associations, not causes."
+    )

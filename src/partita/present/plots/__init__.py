@@ -1,0 +1,1 @@
+"""Pictures of results. They are drawn on matplotlib axes, and change no global style."""

@@ -1,0 +1,50 @@
+"""Plots of a discriminant analysis."""
+
+from typing import Any
+
+from partita.api.fitted import DiscriminantResult
+from partita.present.palette import SLATE, looks
+from partita.present.plots.bars import contribution_bars, scree
+from partita.present.plots.canvas import Canvas, safe
+from partita.present.plots.plane import chosen_axes, correlation_circle
+from partita.present.plots.scores import GroupScores, group_distributions, group_plane
+
+
+def _scores(result: DiscriminantResult) -> GroupScores:
+    centroids = result.centroids
+    return GroupScores(
+        f"Groups of {safe(result.schema.by_name, 40)} on the discriminant {'axes' if len(result.axes) > 1 else 'axis'}",
+        result.axes,
+        centroids,
+        result._rows.tested.sizes,
+        result._score_covariances,
+        looks(result, list(centroids.index)),
+        result._sample,
+        result.n,
+    )
+
+
+def plane(canvas: Canvas, result: DiscriminantResult, axes: Any = (1, 2), ellipses: str | None = None) -> None:
+    group_plane(canvas, _scores(result), axes, ellipses)
+
+
+def distribution(canvas: Canvas, result: DiscriminantResult, axes: Any = 1) -> None:
+    group_distributions(canvas, _scores(result), axes)
+
+
+def circle(canvas: Canvas, result: DiscriminantResult, axes: Any = (1, 2), max_labels: int = 15) -> None:
+    arrows = result.structure_total
+    correlation_circle(canvas, result.axes, chosen_axes(result.axes, axes), arrows, [SLATE] * len(arrows), max_labels)
+
+
+def contributions(canvas: Canvas, result: DiscriminantResult, axes: Any = 1) -> None:
+    """A variable's standardized coefficient times its correlation with the axis. These add up to 1."""
+    structure = result.structure_within
+    contribution_bars(
+        canvas, result.axes, axes, {"Variables": (structure * result.standardized_coefficients, structure)}
+    )
+
+
+def kinds(result: DiscriminantResult) -> dict[str, Any]:
+    maps = {"plane": plane, "circle": circle} if len(result.axes) > 1 else {}
+    return {**maps, "distribution": distribution, "scree": scree, "contributions": contributions}

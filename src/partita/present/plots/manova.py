@@ -1,0 +1,110 @@
+"""Plots of a MANOVA."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from scipy import special
+
+from partita.methods.manova import Manova
+from partita.numerics.decomposition import ratio
+from partita.present.formats import figure
+from partita.present.palette import looks
+from partita.present.plots.canvas import (
+    FAINT,
+    INK,
+    RULE,
+    TEXT,
+    Canvas,
+    axis_labels,
+    legend,
+    name_rows,
+    row_height,
+    safe,
+)
+from partita.present.plots.plane import MOST_LABELS, Tag, draw_ellipse, ellipse, place_labels
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+
+
+def _ranked(result: Manova, variables: Any) -> list[int]:
+    """The variables asked for, else those on which the groups differ most."""
+    if variables is not None:
+        return Names(result.schema.numeric, "variable").positions(variables)
+    return list(np.argsort(-result.univariate["eta2"].to_numpy(), kind="stable"))
+
+
+def means(canvas: Canvas, result: Manova, variables: Any = None) -> None:
+    rows, values = result._rows, result.means
+    groups = np.sort(np.argsort(-rows.counts, kind="stable")[:40])
+    names = list(values.index[groups])
+    shown = _ranked(result, variables)[: None if variables is not None else 8 if len(groups) <= 10 else 3]
+    longest = min(max(len(str(values.columns[j])) for j in shown), 60)
+    n_columns = min(len(shown), 2 if len(groups) <= 10 else 3)
+    height = -(-len(shown) // n_columns) * (len(groups) * row_height(names) * 0.9 + 0.8 + 0.1 * (longest // 20)) + 0.7
+    size = rows.tested.sizes[:, None]
+    variance = ratio(rows.moments.squares / rows.moments.tally.weight, size - 1)
+    margins = special.stdtrit(np.where(size > 1, size - 1, np.nan), 1 - result.alpha / 2) * np.sqrt(variance)
+    for i, (ax, j) in enumerate(zip(canvas.panels(len(shown), n_columns, height), shown, strict=True)):
+        ax.axvline(result.grand_mean.iloc[j], color=RULE, linewidth=1, zorder=0)
+        centres = values.to_numpy()[groups, j]
+        for line, (centre, margin, look) in enumerate(
+            zip(centres, margins[groups, j], looks(result, names), strict=True)
+        ):
+            ax.plot([centre - margin, centre + margin], [line, line], color=look.colour, linewidth=1.6)
+            ax.plot(centre, line, color=look.colour, marker=look.marker, markersize=5)
+            canvas.hover(ax, np.array([[centre, line]]), [f"{names[line]}: {figure(centre, 4)} ± {figure(margin, 2)}"])
+        name_rows(ax, names)
+        ax.tick_params(labelleft=i % n_columns == 0)
+        ax.xaxis.set_major_locator(MaxNLocator(6 - n_columns, steps=[1, 2, 5, 10]))
+        eta2 = figure(result.univariate["eta2"].iloc[j], 2)
+        title = safe(f"{values.columns[j]} (η²\xa0=\xa0{eta2})", 80, 56 // n_columns)
+        ax.set_title(title, loc="left", fontsize=TEXT + 0.5, color=INK)
+    canvas.headline(f"Means by {safe(result.schema.by_name, 40)}")
+    left_out = [
+        f"The {shown_count} {which} of {count:,}. "
+        for shown_count, count, which in [
+            (len(shown), values.shape[1], "variables that differ most"),
+            (len(groups), len(values), "largest groups"),
+        ]
+        if shown_count < count and (variables is None or "groups" in which)
+    ]
+    canvas.explain(
+        "Groups whose intervals are far apart differ on that variable.",
+        on_plot=f"{''.join(left_out)}Bars are {1 - result.alpha:.0%} confidence intervals. "
+        "The grey line is the overall mean.",
+    )
+
+
+def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variables: Any = None) -> None:
+    """Friendly's HE plot, with effect-size scaling: both matrices are divided by the error's degrees of freedom."""
+    ranked, numbers = _ranked(result, variables), np.atleast_1d(axes).tolist()
+    if len(set(numbers)) != 2 or not all(number in range(1, len(ranked) + 1) for number in numbers):
+        raise DataError("This plot needs two variables: name them in `variables`, or give their ranks in `axes`.")
+    pair, scatter = [ranked[number - 1] for number in numbers], result._rows.described
+    centre, block = scatter.centre[pair], np.ix_(pair, pair)
+    scale = 2 * special.fdtri(2, scatter.df_within, 0.68) / scatter.df_within
+    ax = canvas.one("Scatter between and within groups", height=5.0)
+    within = draw_ellipse(ax, ellipse(centre, scatter.within[block] * scale), FAINT, linestyle="--")
+    between = draw_ellipse(ax, ellipse(centre, scatter.between[block] * scale), INK, linewidth=1.6)
+    groups = np.argsort(-scatter.sizes, kind="stable")[:MOST_LABELS]
+    points, names = result.means.to_numpy()[np.ix_(groups, pair)], list(result.means.index[groups])
+    tags = []
+    for point, name, look in zip(points, names, looks(result, names), strict=True):
+        ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
+        tags.append(Tag(point, name, look.colour, "bold"))
+    ax.margins(0.1)
+    axis_labels(ax, *(safe(result.schema.numeric[j]) for j in pair))
+    legend(ax, [(between, "Hypothesis: between groups"), (within, "Error: within groups")])
+    canvas.hover(
+        ax, points, [f"{name}: {figure(x, 4)}, {figure(y, 4)}" for name, (x, y) in zip(names, points, strict=True)]
+    )
+    canvas.explain(
+        "Where the hypothesis ellipse reaches past the error ellipse, groups differ more than rows of one group do.",
+        on_plot="Marks are the groups' means. The error ellipse holds 68% of a group's rows; both are on its scale.",
+    )
+    place_labels(ax, tags)
+
+
+def kinds(result: Manova) -> dict[str, Any]:
+    return {"means": means} | ({"he": hypothesis_error} if len(result.schema.numeric) > 1 else {})

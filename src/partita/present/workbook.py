@@ -1,0 +1,123 @@
+"""A result as an Excel workbook: a sheet of findings, then a sheet per table."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+from partita.methods.result import Result
+from partita.present.document import has_labels
+from partita.present.export import contents
+from partita.present.formats import is_probability, is_share
+from partita.present.sections import all_findings, all_notes
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_380
+_FIGURES = "[<=-0.001]-#,##0.000;[<0.001]General;#,##0.000"
+
+
+def write_workbook(result: Result, path: Path) -> None:
+    leaves = dict(_leaves({"roles": result.roles} | contents(result)))
+    tables = {
+        name: pd.DataFrame(value) for name, value in leaves.items() if isinstance(value, pd.DataFrame | pd.Series)
+    }
+    figures = {".".join(name): value for name, value in leaves.items() if name not in tables}
+    with path.open("wb") as file, xlsxwriter.Workbook(file) as book:
+        writer = _Writer(book)
+        too_wide = [
+            f"{'.'.join(name)} has too many columns for a sheet."
+            for name, table in tables.items()
+            if table.shape[1] > _SHEET_COLUMNS
+        ]
+        writer.summary(all_findings(result), [*all_notes(result), *too_wide], figures)
+        for name, table in tables.items():
+            # A table longer than a sheet goes on over the next ones.
+            for start in range(0, len(table) * (table.shape[1] <= _SHEET_COLUMNS), _SHEET_ROWS):
+                writer.table(name, table.iloc[start : start + _SHEET_ROWS])
+
+
+def _leaves(tree: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in tree.items():
+        yield from _leaves(value, (*path, name)) if isinstance(value, dict) else [((*path, name), value)]
+
+
+class _Writer:
+    def __init__(self, book: Any) -> None:
+        self.book = book
+        self.header = book.add_format({"bold": True, "bottom": 1, "bg_color": "#eef3f7"})
+        self.wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+        self.numbers = {
+            name: book.add_format({"num_format": code})
+            for name, code in [("p", "[<0.001]0.0E+00;0.000"), ("share", "0.0%"), ("whole", "0"), ("figure", _FIGURES)]
+        }
+
+    def cell(self, sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:
+        """By the value's type, never by its look: text that starts with = is not a formula."""
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, bool):
+            sheet.write_boolean(row, column, value, style)
+        elif isinstance(value, int | float) and math.isfinite(value):
+            sheet.write_number(row, column, value, style)
+        elif pd.isna(value):
+            return
+        elif str(value).startswith("<r>") and str(value).endswith("</r>"):
+            # XlsxWriter takes such text for its own rich-text markup, unless it comes in pieces.
+            sheet.write_rich_string(row, column, "<", "r", str(value)[2:32767], *[style] * (style is not None))
+        else:
+            sheet.write_string(row, column, str(value), style)
+
+    def summary(self, findings: list[str], notes: list[str], figures: dict[str, Any]) -> None:
+        sheet, row = self.book.add_worksheet("summary"), 0
+        sheet.set_column(0, 0, 110)
+        sheet.set_column(1, 1, 16)
+        for title, lines in [
+            ("Findings", dict.fromkeys(findings)),
+            ("Figures", figures),
+            ("Notes", dict.fromkeys(notes)),
+        ]:
+            self.cell(sheet, row, 0, title, self.header)
+            for text, value in lines.items():
+                row += 1
+                self.cell(sheet, row, 0, text, self.wrapped)
+                self.cell(sheet, row, 1, value)
+            row += 2
+
+    def table(self, path: tuple[str, ...], frame: pd.DataFrame) -> None:
+        sheet = self.book.add_worksheet(self._sheet_name(path))
+        keys = [frame.index.get_level_values(i) for i in range(frame.index.nlevels * has_labels(frame))]
+        columns: list[tuple[Any, Any]] = [*((key.name or "", key) for key in keys), *frame.items()]
+        has_statistics = "p_value" in frame or "share" in frame
+        for j, (name, values) in enumerate(columns):
+            style = None
+            if j >= len(keys) and values.dtype.kind in "fi":
+                is_whole = bool((values.dropna() % 1 == 0).all()) and values.abs().max() < 1e15
+                kind = (
+                    "share" if path[-1] in ("cos2", "contributions", "profiles") else "whole" if is_whole else "figure"
+                )
+                if has_statistics:
+                    kind = "p" if is_probability(name) else "share" if is_share(name) else kind
+                style = self.numbers[kind]
+            self.cell(sheet, 0, j, name, self.header)
+            for i, value in enumerate(values.tolist(), 1):
+                self.cell(sheet, i, j, value, style)
+            widest = 10 if style else max((len(str(value)) for value in values[:200]), default=0)
+            sheet.set_column(j, j, min(max(widest, len(str(name)) + 2) + 2, 50))
+        sheet.freeze_panes(1, len(keys))
+        sheet.autofilter(0, 0, len(frame), max(len(columns) - 1, 0))
+
+    def _sheet_name(self, path: tuple[str, ...]) -> str:
+        """Excel allows 31 characters."""
+        names = [".".join(path[start:]) for start in range(len(path))]
+        name = next(
+            (name for name in (re.sub("^supplementary", "sup", name) for name in names) if len(name) <= 31),
+            path[-1][:31],
+        )
+        taken, number, stem = {sheet.name for sheet in self.book.worksheets()}, 1, name
+        while name in taken:
+            number += 1
+            name = f"{stem[:27]} {number}"
+        return name
