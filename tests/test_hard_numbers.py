@@ -195,3 +195,29 @@ def test_new_rows_with_gaps_or_in_another_order(iris):
     assert result.predict([5.1, 3.5, 1.4, 0.2]).tolist() == ["setosa"]
     with pytest.raises(pt.DataError, match=r"no column 'Petal\.Width'"):
         result.transform(rows.drop(columns="Petal.Width"))
+
+
+def test_an_identifier_with_repeats(iris):
+    printed(wilks(pt.manova(iris.assign(sample_id=np.arange(150) // 2), "Species")), "0.0234386")
+
+
+def test_counted_rows_are_not_identifiers():
+    frame = {"g": ["a"] * 15 + ["b"] * 15, "children": [*range(1, 16)] * 2, "f": [*range(30, 0, -1)]}
+    assert pt.manova(frame, "g", frequency="f").n == 465
+
+
+def test_groups_crossed_as_pandas_would(penguins):
+    wanted = pt.manova(penguins, ["species", "sex"]).means
+    for by in ([penguins["species"], penguins["sex"]], pd.MultiIndex.from_frame(penguins[["species", "sex"]])):
+        same_frame(pt.manova(penguins, by).means, wanted)
+
+
+def test_new_rows_keep_the_fits_missing_codes(iris):
+    iris.iloc[3, 0] = -99
+    with pytest.warns(pt.DataWarning, match="row 3"):
+        assert pd.isna(pt.discriminant(iris, "Species", missing_values=-99).predict(iris)[3])
+
+
+def test_too_few_rows_names_the_column_that_cost_them(iris):
+    with pytest.raises(pt.DataError, match=r"too few rows.*'rare'"):
+        pt.manova(iris.assign(rare=pd.Series({0: 1.5, 60: 2.5})), "Species")

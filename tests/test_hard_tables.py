@@ -215,3 +215,41 @@ def test_a_huge_sparse_table_is_never_made_dense():
     assert len(result.axes) == 2
     with pytest.raises(pt.DataError, match="Made dense"):
         _ = result.expected
+
+
+def test_long_tables_as_libraries_make_them(penguins, write):
+    wanted = pt.ca(penguins, "species", "island").test.chi2
+    sizes = penguins.groupby(["species", "island"], as_index=False).size()
+    margins = pd.crosstab(penguins["species"], penguins["island"], margins=True).stack().reset_index(name="n")
+    tables = [
+        sizes,
+        margins,
+        penguins.value_counts(["species", "island"]),
+        write(sizes.rename(columns={"size": "Freq"}).to_csv()),
+        write(sizes.to_csv(index=False) + "Total,,344\n", "totalled.csv"),
+    ]
+    close([pt.ca(table).test.chi2 for table in tables], wanted)
+    described = pt.describe(margins, "species", frequency="n")
+    close([described.categorical["chi2"][0], described.n], [wanted, 344])
+    with pytest.raises(pt.DataError, match="`frequency`"):
+        pt.ca(sizes.assign(percent=sizes["size"] / 3.44), "species", "island")
+
+
+def test_numbers_that_label_the_rows(penguins, tmp_path):
+    table = pd.crosstab(penguins["year"], penguins["species"])
+    table.set_axis(pd.Index([3, 70, 9], name="plot")).to_parquet(tmp_path / "table.parquet")
+    for data in (table.reset_index(), tmp_path / "table.parquet", table.astype(pd.SparseDtype(float))):
+        close(pt.ca(data).total_inertia, pt.ca(table).total_inertia)
+    noted(pt.ca(TABLE.reset_index(drop=True)), "`rows`")
+
+
+def test_a_weighted_test_does_not_depend_on_which_side_is_the_rows(penguins):
+    weights = penguins["species"].map({"Adelie": 5}).fillna(1)
+    one, other = (
+        pt.ca(penguins, *pair, weights=weights).test.chi2 for pair in [("species", "island"), ("island", "species")]
+    )
+    close([one, other], pt.ca(penguins, "species", "island").test.chi2)
+
+
+def test_whole_percentages_get_no_verdict():
+    assert "no test applies" in str(pt.ca([[50, 30, 21], [40, 35, 25], [30, 30, 40]]))

@@ -22,7 +22,7 @@ def strict(text):
 
 def test_a_printout_opens_with_its_finding_and_ends_with_notes(penguins):
     text = str(pt.analyze(penguins, "species"))
-    assert text.startswith("The 3 groups of species differ strongly")
+    assert text.startswith("The 3 groups of ‘species’ differ strongly")
     assert "flipper_length_mm: 217 against 201 overall" in text
     assert "and 2 weaker markers" in text
     assert text.split("\n\n")[-1].startswith("Notes")
@@ -64,7 +64,10 @@ def test_json_is_strict_and_unrounded(run, penguins):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["manova", PENGUINS, "--by", "species", "--variables", "bill_length_mm,body_mass_g"], "2 numeric variables"),
+        (
+            ["manova", PENGUINS, "--by", "species", "--variables", "bill_length_mm,body_mass_g"],
+            "on bill_length_mm and body_mass_g",
+        ),
         (["discriminant", PENGUINS, "--by", "species", "--exclude", "year"], "2 axes separate"),
         (["describe", PENGUINS, "--by", "species", "--by", "sex", "--missing-values", "-99"], "Adelie / female"),
         (["ca", DATASETS / "caith.csv", "--supplementary-rows", "blue"], "Supplementary rows"),

@@ -245,3 +245,46 @@ def test_a_column_of_remarks_beside_a_table(write):
     result = pt.ca(write(pt.datasets.caith().assign(Remarks=["checked", "", "", ""]).to_csv()))
     assert result.observed.shape == (4, 5)
     noted(result, "'Remarks'")
+
+
+def long_file(write, changes):
+    lines = [f"{'ab'[i % 2]},{i % 97}.5,{['small', 'large', 'large'][i % 3]}" for i in range(4000)]
+    return write("g,x,size\n" + "".join(changes.get(i, line) + "\n" for i, line in enumerate(lines)))
+
+
+@pytest.mark.parametrize("where", [20, 2000])
+def test_odd_lines_are_read_alike_near_the_top_and_far_down(small_blocks, write, where):
+    assert pt.manova(long_file(write, {where: 'a,1.5,5"', where + 90: 'a,1.5,5"'}), "g").n == 4000
+    for line in (",,", "g,x,size", "# note, x"):
+        assert pt.ca(long_file(write, {where: line}), "g", "size").n == 3999
+    assert "(missing)" in pt.describe(long_file(write, {where: "a,NaN,NaN"}), "g").levels["level"].tolist()
+    for changes in ({where: 'a,1.5,"x', where + 9: 'a,1.5,y"'}, {where: "a,1.5", where + 9: "a,1,5,small"}):
+        with pytest.raises(pt.DataError, match=f"line {where + 2} "):
+            pt.manova(long_file(write, changes), "g", variables="x")
+
+
+@pytest.mark.parametrize(
+    "content", ["g,x\na,ND\na,2.5\nb,3\nb,4\nb,4.4\n", "g,x\n" + "a,ND\nb,ND\n" * 9 + "a,1.5\na,2.5\nb,3.5\n"]
+)
+def test_words_in_a_measurement_are_neither_units_nor_labels(write, content):
+    with pytest.raises(pt.DataError, match="line 2 .* 'ND'"):
+        pt.describe(write(content), "g")
+
+
+@pytest.mark.parametrize(("footer", "n"), [("Mean,3.8,3.7\nSD,1.9,2.2", 6), ("SD,1.9,2.2", 7), ("Somme,2,2", 7)])
+def test_last_rows_that_may_be_statistics(write, footer, n):
+    assert pt.describe(write(HEADER + BODY + footer), "g").n == n
+
+
+def test_headers_that_are_easy_to_miss(write):
+    assert list(pt.read(write("Results, 2020\ng,x\na,1.5\na,2\nb,3\n"))) == ["g", "x"]
+    assert list(pt.read(write("r,2021,2019,2020\na,1,2,3\nb,4,5,6\n"))) == ["r", "2021", "2019", "2020"]
+    assert list(pt.read(write("g,sex,city,\n" + "a,m,Lyon,ok\n" * 4)))[:3] == ["g", "sex", "city"]
+    for content in ("10,20,35\n25,15,5\n7,30,11\n", "a,1.5\na,2.5\nb,3\n"):
+        with pytest.raises(pt.DataError, match="no header"):
+            pt.read(write(content))
+
+
+def test_marks_in_a_table_of_counts_are_not_guessed(write):
+    with pytest.raises(pt.DataError, match="`decimal`"):
+        pt.ca(write("r\ta\tb\nx\t1.234\t500\ny\t500\t2.001\n"))

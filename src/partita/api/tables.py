@@ -11,17 +11,18 @@ from partita.api.first_pass import narrowed, summarize_source
 from partita.api.options import Options, split_options
 from partita.methods.ca import Correspondence
 from partita.numerics import Array
-from partita.sources.cross_tables import COUNT_NAME, column_kinds, matrix_table, wide_table
+from partita.sources.cross_tables import has_no_labels, long_layout, matrix_table, wide_table
 from partita.sources.opening import open_source
-from partita.sources.roles import Choices, assign_roles, column_finder
+from partita.sources.roles import Choices, assign_roles, column_finder, survey_all
 from partita.sources.source import Source
+from partita.sources.survey import Holds
 from partita.summary.contingency import Contingency
 from partita.summary.margins import without_empty_lines, without_totals
 from partita.summary.moments import Detail
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary.errors import DataError, require_choice
-from partita.vocabulary.names import Names, as_list
+from partita.vocabulary.names import Names, as_list, names_counts
 from partita.vocabulary.phrases import named, quoted
 from partita.vocabulary.schema import EXCLUDED, MISSING_LEVEL, NOT_CHOSEN
 
@@ -85,12 +86,15 @@ def _read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) 
         if not summary.levels:
             raise DataError(f"The summary holds {quoted(columns)} as numeric. Summarize again with `categorical`.")
         return _crossed(summary), Choices()
+    if isinstance(data, pd.Series) and data.index.nlevels == 2:
+        data = data.rename("count").reset_index()
     is_plain = rows is None and columns is None and reading.missing_values is None
     table = matrix_table(data) if is_plain else None
     if table is None:
         source = open_source(data, replace(reading, is_cross_table=True))
-        if is_plain and (source.index is None or isinstance(source.index, pd.RangeIndex)):
-            rows, columns, choices = _long_layout(source, choices)
+        is_unchosen = choices.variables is None and choices.exclude is None
+        if is_plain and is_unchosen and has_no_labels(source.index) and (layout := long_layout(source)):
+            rows, columns = layout
         if columns is not None:
             return _long_table(source, rows, columns, choices), Choices()
         excluded = column_finder(source).find_all(choices.exclude)
@@ -101,37 +105,42 @@ def _read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) 
     return table, choices
 
 
-def _long_layout(source: Source, choices: Choices) -> tuple[Any, Any, Choices]:
-    """Two columns of labels, with at most a column of counts, can only be a long table."""
-    numeric, labels = column_kinds(source)
-    if len(labels) != 2 or len(numeric) > 1 or choices.variables is not None or choices.exclude is not None:
-        return None, None, choices
-    if numeric and choices.frequency is None and choices.weights is None:
-        source.notes.append(f"Read as a long table, with its counts in {quoted(numeric[0])}.")
-        choices = replace(choices, frequency=numeric[0])
-    return labels[0], labels[1], choices
-
-
 def _long_table(source: Source, rows: Any, columns: Any, choices: Choices) -> Contingency:
     if rows is None or len(as_list(columns)) != 1:
         raise DataError("To cross two columns, name one as `rows` and one as `columns`.")
-    choices = replace(choices, by=rows, variables=columns, categorical=columns, exclude=None)
-    source, schema = assign_roles(source, choices, with_labels=True)
+    source, schema = assign_roles(
+        source, replace(choices, by=rows, variables=columns, categorical=columns), with_labels=True
+    )
     if not schema.categorical:
         raise DataError("`rows` and `columns` must be two different columns of labels.")
-    counts = [name for name in schema.set_aside if COUNT_NAME.fullmatch(name)]
-    if schema.frequency is None and schema.weights is None and counts and counts[0] in column_kinds(source)[0]:
-        source.notes.append(f"Read as a long table, with its counts in {quoted(counts[0])}.")
-        return _long_table(source, rows, columns, replace(choices, frequency=counts[0]))
-    return _crossed(summarize_source(source, replace(schema, is_long_table=True), Detail.SQUARES))
+    schema, spare = replace(schema, is_long_table=True), []
+    if schema.frequency is None and schema.weights is None:
+        unused = [name for name, reason in schema.set_aside.items() if reason != EXCLUDED]
+        spare = [
+            name
+            for name, found in survey_all(source, unused).items()
+            if found.holds is Holds.NUMBERS and name in unused
+        ]
+    counts = [name for name in spare if names_counts(name)]
+    if not counts:
+        table = _crossed(summarize_source(source, schema, Detail.SQUARES))
+        # Rows of which no two are alike are the cells of a table, not observations.
+        if not spare or table.values.max() > 1:
+            return table
+        if len(spare) > 1 or not source.repeatable:
+            raise DataError(
+                f"No pair of {quoted(schema.by_name)} and {quoted(schema.categorical[0])} comes twice, as in a long table. "
+                f"Name the count column in `frequency`; or, if each row counts once, put {named(spare)} in `exclude`."
+            )
+    count = (counts or spare)[0]
+    schema = replace(schema, frequency=count, set_aside={k: v for k, v in schema.set_aside.items() if k != count})
+    schema = schema.noting(f"Read as a long table, with its counts in {quoted(count)}. `exclude` overrides this.")
+    return _crossed(summarize_source(source, schema, Detail.SQUARES))
 
 
 def _crossed(summary: Summary) -> Contingency:
     summary = tidied(summary)
-    table = Contingency.of(replace(summary, schema=replace(summary.schema, is_long_table=True)))
-    if summary.schema.frequency is None and table.values.min() == table.values.max() == 1:
-        return table.noting("Every pair occurs once. If a column holds the counts, pass it as `frequency`.")
-    return table
+    return Contingency.of(replace(summary, schema=replace(summary.schema, is_long_table=True)))
 
 
 def _marked(labels: "pd.Index[Any]", wanted: Any, noun: str) -> Array:

@@ -124,8 +124,8 @@ class Correspondence(Result):
         lines, residuals, notes = self._table, self._residuals, list(super().notes)
         if not lines.holds_counts:
             notes.append("The cells are not whole counts (percentages?), so the map holds but there is no χ² test.")
-        elif any((totals == 100).all() for totals in (lines.row_totals, lines.column_totals)):
-            notes.append("Every line adds up to 100. If the cells are percentages, the χ² test does not apply.")
+        elif lines.adds_up_to_100:
+            notes.append("The lines add up to 100, as percentages do. `test` holds only if the cells are counts.")
         if residuals.n_blocks > 1:
             block = residuals.blocks[0]
             smallest = lines.rows[block == np.bincount(block, residuals.row_mass).argmin()]
@@ -134,7 +134,7 @@ class Correspondence(Result):
                 f"holds {named(smallest, 4)}). Eigenvalues of 1 only tell the blocks apart: analyse each by itself."
             )
         notes += small_cell_notes({"": self.test}, "of the table")
-        return (*notes, *weight_notes(self.schema, self.n, self._effective_sizes.sum()))
+        return (*notes, *weight_notes(self.schema, self.n, self._strata[1].sum()))
 
     @cached_property
     def n(self) -> float:
@@ -151,16 +151,18 @@ class Correspondence(Result):
         return axes_table(self._axes[0], self.total_inertia)
 
     @cached_property
-    def _effective_sizes(self) -> Array:
-        lines = self._table
-        if lines.squared_weights is None:
-            return lines.row_totals
-        return np.asarray(lines.row_totals**2 / lines.squared_weights.sum(axis=1))
+    def _strata(self) -> tuple[Contingency, Array]:
+        """The lines that count for their effective sizes: those of the side by which the weights vary most."""
+        if self._table.squared_weights is None:
+            return self._table, self._table.row_totals
+        sides = [self._table, self._table.transposed()]
+        sized = [(side, side.row_totals**2 / side.squared_weights.sum(axis=1)) for side in sides]
+        return max(sized, key=lambda pair: pair[1].sum())
 
     @cached_property
     def test(self) -> IndependenceTest:
-        """Pearson's test of independence. With sampling weights, each row counts for its effective size."""
-        lines, sizes = self._table, self._effective_sizes
+        """Pearson's test of independence."""
+        lines, sizes = self._strata
         if lines.squared_weights is None:
             chi2, totals = self.n * self.total_inertia, lines.column_totals
         else:

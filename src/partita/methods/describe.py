@@ -188,8 +188,7 @@ class Description(Result):
         Active variables are ranked among them, untested. Of two levels, only the over-represented one is listed.
         """
         gaps = self._gaps
-        binary = [name for name, width in zip(self.schema.categorical, self._levels.widths, strict=True) if width == 2]
-        is_mirror = gaps["variable"].isin(binary) & (gaps["v_test"] < 0)
+        is_mirror = gaps["variable"].isin(self._binary) & (gaps["v_test"] < 0)
         markers = gaps.loc[self._is_marker(gaps) & ~is_mirror].drop(columns="p_value")
         order = np.lexsort(
             [-markers["v_test"].abs().to_numpy().round(9), self.counts.index.get_indexer(pd.Index(markers["group"]))]
@@ -202,6 +201,10 @@ class Description(Result):
         means = self.numeric_by_group.rename(columns={"mean": "value", "overall_mean": "overall"}).assign(level=None)
         shares = self.levels_by_group.rename(columns={"share_of_group": "value", "overall_share": "overall"})
         return pd.concat([part[_GAP_COLUMNS].astype({"level": object}) for part in (means, shares)], ignore_index=True)
+
+    @property
+    def _binary(self) -> list[str]:
+        return [name for name in self.schema.categorical if len(self._labels[name]) == 2]
 
     def _is_marker(self, gaps: pd.DataFrame) -> Array:
         return np.asarray(np.where(gaps["active"], gaps["p_value"], gaps["p_adjusted"]) < self.alpha)

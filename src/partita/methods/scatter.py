@@ -17,6 +17,8 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined, named, quoted
 from partita.vocabulary.schema import NOT_NUMERIC, Label, Schema
 
+_DROPPED = "Dropped"
+
 
 @dataclass(frozen=True)
 class Scatter:
@@ -158,6 +160,7 @@ class CompleteRows:
                 f"There are too few rows: {counted(n_variables, 'variable')} in {len(self.cells):,} groups "
                 f"need at least {n_variables + len(self.cells):,}, and there are {rows}. Choose fewer `variables`, "
                 "reduce them with `pca`, classify with `discriminant` and `shrinkage`, or use `describe`."
+                + "".join(f" {note}" for note in self.schema.notes if note.startswith(_DROPPED))
             )
         if separating.size:
             name, others = self.variables[separating[0]], self._explaining(separating[0])
@@ -210,7 +213,7 @@ def _gap_notes(summary: Summary, present: Array) -> list[str]:
     where = f" in {joined(worst, 4)}" if worst else " in variables that the summary was made with"
     if not n_complete:
         raise DataError(f"No row is complete: values are missing{where}. Leave the worst out with `exclude`.")
-    notes = [f"Dropped {counted(summary.n - n_complete, 'row')} of {summary.n:,} for missing values{where}."]
+    notes = [f"{_DROPPED} {counted(summary.n - n_complete, 'row')} of {summary.n:,} for missing values{where}."]
     if lost := [group_name(summary.groups[k]) for k in np.setdiff1d(np.arange(len(summary.groups)), present)]:
         notes.append(f"No complete row is left in the group {named(lost)}.")
     return notes

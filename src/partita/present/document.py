@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from partita.present.formats import formatted_column, is_figures, plain
+from partita.present.formats import figure, formatted_column, is_figures, plain
 from partita.summary.labels import natural_order
 
 
@@ -31,6 +31,8 @@ class Listing:
     columns: Sequence[str] | None = None
     """The columns to show. If they are named, they are statistics; if not, the data's own variables or axes."""
     most_rows: int = 12
+    mixes_units: bool = False
+    """Rows are on different scales, so each figure keeps its own significant digits."""
 
     def shown(self, most_rows: int, most_columns: int) -> pd.DataFrame:
         frame = self.frame.iloc[:most_rows]
@@ -45,6 +47,8 @@ class Listing:
         positions = self.positions(frame)
         headers = [plain(frame.columns[j]) for j in positions]
         columns = [formatted_column(frame, j, has_statistics=named) for j in positions]
+        if self.mixes_units:
+            columns = [[figure(value, 4) for value in frame.iloc[:, j]] for j in positions]
         are_figures = [is_figures(frame, j, has_statistics=named) for j in positions]
         ranks = [
             _ranks(

@@ -25,7 +25,7 @@ def _strength(effect: float, steps: tuple[float, ...] = _VARIANCE_STEPS) -> str:
 
 
 def _the_groups(count: int, by: str) -> str:
-    return f"the {count:,} groups of {plain(by, 40)}"
+    return f"the {count:,} groups of ‘{plain(by, 40)}’"
 
 
 def _opening(sentence: str) -> str:
@@ -38,12 +38,13 @@ def listed(labels: Any, most: int = 3) -> str:
 
 def manova_finding(result: Manova) -> str:
     wilks, groups = result.tests.iloc[0], _the_groups(len(result.counts), result.schema.by_name)
-    variables = counted(len(result.schema.numeric), "numeric variable")
+    names = result.schema.numeric
+    variables = listed(names) if len(names) < 3 else f"the {len(names):,} numeric variables"
     evidence = f"Wilks' Λ = {figure(wilks['statistic'])}, {p_equals(wilks['p_value'], wilks['log10_p'])}"
     if not wilks["p_value"] < result.alpha:
-        return f"There is no clear evidence that {groups} differ on the {variables} ({evidence})."
+        return f"There is no clear evidence that {groups} differ on {variables} ({evidence})."
     return _opening(
-        f"{groups} differ {_strength(wilks['effect_size'])} on the {variables} "
+        f"{groups} differ {_strength(wilks['effect_size'])} on {variables} "
         f"(η² = {figure(wilks['effect_size'], 2)}, {evidence})."
     )
 
@@ -161,8 +162,8 @@ def ca_findings(result: Correspondence) -> list[str]:
         return [f"{sides} are exactly independent: all rows have the same profile, so there is no axis."]
     degree, size = _strength(result.total_inertia, _INERTIA_STEPS), f"Cramér's V = {figure(test.cramers_v, 2)}"
     axes = [_ca_axis(result, h, share) for h, share in enumerate(shares.iloc[:2]) if not h or share >= 0.1]
-    if np.isnan(test.chi2):
-        return [f"The profiles of the rows differ {degree} ({size}); no test applies.", *axes]
+    if np.isnan(test.chi2) or result._table.adds_up_to_100:
+        return [f"The profiles of the rows differ {degree} ({size}); no test applies to shares.", *axes]
     p = p_equals(test.p_verdict, None if test.has_small_cells else test.log10_p)
     evidence = f"χ² = {figure(test.chi2, 4)} on {test.df:,} df, {'Monte Carlo ' * test.is_simulated}{p}"
     if not test.p_verdict < result.alpha:

@@ -46,7 +46,7 @@ def render_report(result: Result) -> str:
         templates()
         .get_template("report.html")
         .render(
-            title=f"How the groups of {plain(by, 80)} differ" if is_comparison else found[0].title,
+            title=f"How the groups of ‘{plain(by, 80)}’ differ" if is_comparison else found[0].title,
             subtitle=f"{result.n:,.0f} {'rows' if by and not result.schema.is_long_table else 'observations'}"
             + f" from {joined(map(plain, names), 2)}" * bool(names),
             sections=found,

@@ -100,6 +100,7 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
                 "Raw coefficients",
                 pd.concat([result.coefficients, result.intercept.to_frame("(intercept)").T]),
                 "A row's score is its values times these, plus the intercept.",
+                mixes_units=True,
             ),
         ]
     kinds = ["plane", "circle"] if len(result.axes) > 1 else ["distribution", *["contributions"] * (len(structure) > 1)]
@@ -234,4 +235,8 @@ def _analysis(result: Analysis[Any, Any], full: bool) -> list[Section]:
     if not full and result.manova is not None:
         # The description repeats each variable's own test, and the findings sum up the axes.
         found[0].listings, found[1].listings = found[0].listings[:1], found[1].listings[:1]
+    strongest_level = result.description.categorical["cramers_v"].max() ** 2
+    if result.manova is not None and strongest_level > result.manova.tests["effect_size"].iloc[0]:
+        # The answer lies in the categories, so they come first.
+        found.insert(0, found.pop())
     return found

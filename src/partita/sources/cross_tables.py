@@ -8,18 +8,23 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from partita.sources.columns import as_labels, as_objects
+from partita.sources.columns import as_labels, as_objects, split_cells
 from partita.sources.roles import column_finder, survey_all
 from partita.sources.source import InMemory, Source
+from partita.sources.spelling import looks_like_number, normalized
 from partita.sources.survey import Holds
 from partita.summary.contingency import Contingency
 from partita.summary.labels import clean_label
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import names_counts
 from partita.vocabulary.phrases import named, quoted
 from partita.vocabulary.schema import EXCLUDED, NOT_NUMERIC, Schema
 
-COUNT_NAME = re.compile(r"n|counts?|freq(uency)?|fréquence|effectifs?|anzahl|häufigkeit|nb|nombre", re.IGNORECASE)
+_LABEL_NAME = re.compile(
+    r"years?|année|jahr|ages?|âge|alter|class|grade|month|wave|id|index|group|level", re.IGNORECASE
+)
+_NO_NAME = re.compile(r"column_1|Unnamed: 0|index|__index_level_0__")
 
 
 def matrix_table(data: Any) -> Contingency | None:
@@ -28,8 +33,9 @@ def matrix_table(data: Any) -> Contingency | None:
     columns: Any = None
     if isinstance(data, pd.DataFrame):
         is_numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(data.dtypes))
-        is_sparse = all(isinstance(dtype, pd.SparseDtype) for dtype in set(data.dtypes))
-        if not data.size or not (is_numeric or is_sparse):
+        is_sparse = all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in set(data.dtypes))
+        may_hold_labels = has_no_labels(data.index) and isinstance(data.columns[0] if data.size else None, str)
+        if not data.size or may_hold_labels or not (is_numeric or is_sparse):
             return None
         rows, columns, data = (
             data.index,
@@ -51,6 +57,20 @@ def matrix_table(data: Any) -> Contingency | None:
     return Contingency(counts, _line_labels(rows, n_rows, "row"), _line_labels(columns, n_columns, "column"), Schema())
 
 
+def has_no_labels(index: Any) -> bool:
+    return index is None or (isinstance(index, pd.RangeIndex) and index.name is None)
+
+
+def long_layout(source: Source) -> tuple[str, str] | None:
+    """The two columns to cross, if the source can only be a long table or rows of two labels."""
+    numeric, labels = ([name for name in names if not _NO_NAME.fullmatch(name)] for names in column_kinds(source))
+    counts = [name for name in numeric if names_counts(name)]
+    if len(labels) == 2 and (len(numeric) <= 1 or counts):
+        return labels[0], labels[1]
+    keys = [name for name in source.names if name in labels or (name in numeric and name not in counts)]
+    return (keys[0], keys[1]) if len(counts) == 1 and len(keys) == 2 else None
+
+
 def column_kinds(source: Source) -> tuple[list[str], list[str]]:
     """The columns that hold numbers or nothing, and the others."""
     findings = survey_all(source, source.names)
@@ -65,19 +85,22 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
     notes = []
     if label_column is not None:
         label_column = column_finder(source).find(label_column)
-    elif source.index is None or isinstance(source.index, pd.RangeIndex):
+    elif has_no_labels(source.index):
         label_column = next((name for name in others if name not in excluded), None)
-        if label_column is None and _numbers_label_rows(source, source.names[0]):
-            label_column = source.names[0]
-            notes.append(f"The first column, {quoted(label_column)}, was taken as the labels of the rows.")
-    names = [name for name in numeric if name != label_column]
+        if label_column is None and (label_column := _numbers_that_label_rows(source)):
+            notes.append(f"The column {quoted(label_column)} was taken as the labels of the rows.")
+        elif label_column is None and source.names[0] != "x0":
+            notes.append(f"No column labels the rows. If {quoted(source.names[0])} does, name it in `rows`.")
+    # A column with some numbers in it is a column of counts, whose odd cells are to be named.
+    others = [name for name in others if not _has_numbers(source, name)]
+    names = [name for name in source.names if name != label_column and name not in others]
     set_aside = {name: EXCLUDED if name in excluded else NOT_NUMERIC for name in others if name != label_column}
     table = source.table if isinstance(source, InMemory) else source.collect()
     if label_column is None:
         rows: Any = source.index
     else:
         labels = [clean_label(label) for label in as_labels(list(as_objects(table.columns[label_column])))]
-        rows = pd.Index(labels, name=None if re.fullmatch(r"column_1|Unnamed: 0", label_column) else label_column)
+        rows = pd.Index(labels, name=None if _NO_NAME.fullmatch(label_column) else label_column)
     rows = _line_labels(rows, len(table), "row")
     counts = np.empty((len(table), len(names)), order="F")
     for j, name in enumerate(names):
@@ -92,13 +115,19 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
     )
 
 
-def _numbers_label_rows(source: Source, name: str) -> bool:
-    """Years or ages: whole numbers that rise by even steps, or a column with no name."""
+def _has_numbers(source: Source, name: str) -> bool:
+    stored, text = split_cells(source.head.columns[name])
+    return bool((~np.isnan(stored)).any() or looks_like_number(normalized(text.drop_null())).any())
+
+
+def _numbers_that_label_rows(source: Source) -> str | None:
+    """The first column, or a saved index, if it has no name or a telling one, or holds years or 1, 2, 3, …"""
+    name = source.saved_index or source.names[0]
     values = source.head.numbers(name)
-    steps = np.diff(values)
-    are_years = bool(((values >= 1800) & (values <= 2100) & (values % 1 == 0)).all() and (steps > 0).all())
-    is_ladder = len(steps) >= 3 and steps[0] > 0 and bool((steps == steps[0]).all())
-    return name == "column_1" or (source.head.spelling.untyped and (are_years or is_ladder))
+    are_years = ((values >= 1800) & (values <= 2100)).all() and (np.abs(np.diff(values)) <= 10).all()
+    counts_up = len(values) >= 5 and (np.diff(values) == 1).all()
+    is_telling = source.saved_index or _NO_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name) or are_years or counts_up
+    return name if is_telling and len(np.unique(values)) == len(values) else None
 
 
 def _line_labels(labels: Any, count: int, noun: str) -> "pd.Index[Any]":
@@ -110,7 +139,8 @@ def _line_labels(labels: Any, count: int, noun: str) -> "pd.Index[Any]":
         twice = [label for label, times in Counter(labels).items() if times > 1]
         raise DataError(
             f"The data were read as a contingency table, but the {noun} label {named(twice, 3)} comes more than once. "
-            "For one row per observation, give `by` to `describe`, or `rows` and `columns` to `ca`."
+            "For one row per observation, give `by` to `describe`, or `rows` and `columns` to `ca`; "
+            "a count column goes in `frequency`."
         )
     if (isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iu") or isinstance(labels.dtype, pd.StringDtype):
         return cast("pd.Index[Any]", labels)

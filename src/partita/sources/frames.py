@@ -25,7 +25,11 @@ def in_memory(data: Any, spelling: Spelling) -> InMemory | None:
     """The source for a frame or an array; None for anything else."""
     if isinstance(data, pd.Series):
         data = data.to_frame()
-    if isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
+    if (
+        isinstance(data, Mapping)
+        or (isinstance(data, np.ndarray) and data.dtype.names)
+        or (isinstance(data, list) and data and isinstance(data[0], dict) and any(map(np.isscalar, data[0].values())))
+    ):
         data = _frame_of(data)
     elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple | int | float):
         data = _frame_of(data).rename(columns="x{}".format)
@@ -34,8 +38,15 @@ def in_memory(data: Any, spelling: Spelling) -> InMemory | None:
     if isinstance(data, np.ndarray):
         return _from_numpy(data, spelling)
     if is_instance(data, "polars", "DataFrame"):
-        data = data.to_arrow(compat_level=sys.modules["polars"].CompatLevel.newest())
+        data = _polars_to_arrow(data)
     return from_arrow(data, spelling) if isinstance(data, pa.Table | pa.RecordBatch) else None
+
+
+def _polars_to_arrow(frame: Any) -> Any:
+    polars = sys.modules["polars"]
+    if wide := [name for name, dtype in frame.schema.items() if dtype in (polars.Int128, polars.UInt128)]:
+        frame = frame.cast(dict.fromkeys(wide, polars.Float64))
+    return frame.to_arrow(compat_level=polars.CompatLevel.newest())
 
 
 def _frame_of(data: Any) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from partita.sources.columns import Kind, as_objects, kind_of
 from partita.sources.frames import loose_column
@@ -14,13 +15,14 @@ from partita.sources.survey import (
     Holds,
     differs_on_every_row,
     looks_like_codes,
+    names_rows,
     numbers_rows,
     numbers_rows_of_groups,
     survey,
 )
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names, as_list
+from partita.vocabulary.names import Names, names_counts
 from partita.vocabulary.phrases import named
 from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_NUMERIC, Schema
 
@@ -90,14 +92,10 @@ def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tupl
         notes += [note] if note else []
         if holds in _UNUSABLE:
             set_aside[name] = _UNUSABLE[holds]
-        elif holds is Holds.NUMBERS and not is_asked_for and numbers_rows(source, name):
-            set_aside[name] = "an identifier: it numbers the rows"
-        elif holds is Holds.NUMBERS and not is_asked_for and by and numbers_rows_of_groups(source, name, by[0]):
-            set_aside[name] = "an identifier: it numbers the rows of each group"
+        elif not is_asked_for and (reason := _why_identifier(source, name, holds, by, frequency)):
+            set_aside[name] = reason
         elif holds is Holds.NUMBERS:
             numeric.append(name)
-        elif not is_asked_for and differs_on_every_row(source, name):
-            set_aside[name] = "an identifier or free text: it differs on nearly every row"
         elif with_labels:
             categorical.append(name)
         else:
@@ -106,6 +104,8 @@ def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tupl
         notes.append(
             f"Taken as numeric, but with only a few whole values: {named(codes)}. List codes in `categorical`."
         )
+    if frequency is None and chosen is None and (counts := [name for name in numeric if names_counts(name)]):
+        notes.append(f"{named(counts)} was taken as a variable. If it says how often a row occurs, use `frequency`.")
     return source, Schema(
         by=tuple(by),
         numeric=tuple(numeric),
@@ -121,48 +121,68 @@ def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tupl
     )
 
 
-def _is_array(value: Any, source: Source, role: str) -> bool:
-    """Whether an option gives one value per row, and does not name columns."""
-    if value is None or np.isscalar(value):
-        return False
-    if role != "by" or not isinstance(value, list | tuple):
-        return True
-    finder = column_finder(source)
-    names_columns = len(set(map(str, value))) == len(value) and all(str(item) in finder.known for item in value)
-    return not names_columns and (
-        len(value) == source.n_rows or len(set(map(str, value))) < len(value) or len(value) > 8
-    )
+def _why_identifier(source: Source, name: str, holds: Holds, by: list[str], frequency: str | None) -> str | None:
+    # A row that stands for many has values that are not its own alone.
+    is_one_each = frequency is None
+    if holds is not Holds.NUMBERS:
+        is_unique = is_one_each and differs_on_every_row(source, name)
+        return "an identifier or free text: it differs on nearly every row" if is_unique else None
+    if names_rows(source, name) or (is_one_each and numbers_rows(source, name)):
+        return "an identifier: it numbers the rows"
+    if is_one_each and by and numbers_rows_of_groups(source, name, by[0]):
+        return "an identifier: it numbers the rows of each group"
+    return None
+
+
+def _is_loose(value: Any) -> bool:
+    """Whether an option gives one value per row, and does not name a column."""
+    return value is not None and not np.isscalar(value)
+
+
+def _factors(source: Source, by: Any) -> list[Any]:
+    """`by` as a list whose items are column names or one label per row."""
+    if isinstance(by, pd.MultiIndex | pd.DataFrame):
+        return [column for _, column in (by.to_frame(index=False) if isinstance(by, pd.MultiIndex) else by).items()]
+    if not isinstance(by, list | tuple):
+        by = [] if by is None else [by]
+    elif not any(map(_is_loose, by[:9])):
+        texts = set(map(str, by))
+        names_columns = len(texts) == len(by) and texts <= set(source.names)
+        if not names_columns and (len(by) == source.n_rows or len(texts) < len(by) or len(by) > 8):
+            return [by]
+    index: Any = source.index
+    return [index.get_level_values(item) if _is_index_level(source, item) else item for item in by]
 
 
 def _attach_arrays(source: Source, choices: Choices) -> tuple[Source, Choices]:
-    loose = {role: getattr(choices, role) for role in ("by", "weights", "frequency")}
-    loose = {role: value for role, value in loose.items() if _is_array(value, source, role)}
-    in_index = [name for name in as_list(None if "by" in loose else choices.by) if _is_index_level(source, name)]
-    if not loose and not in_index:
+    wanted = {"by": _factors(source, choices.by), "weights": [choices.weights], "frequency": [choices.frequency]}
+    if not any(_is_loose(value) for values in wanted.values() for value in values):
         return source, choices
     table = source.table if isinstance(source, InMemory) else source.collect()
     columns, orders = dict(table.columns), dict(source.orders)
-    names: dict[str, str] = {}
-    levels = [(None, source.index.get_level_values(name)) for name in in_index if source.index is not None]
-    for role, values in [*loose.items(), *levels]:
+
+    def attach(role: str, values: Any) -> str:
         column, order = loose_column(values, source.index)
         if len(column) != len(table):
             raise DataError(f"`{role}` has {len(column):,} values, but the data have {len(table):,} rows.")
-        name = str(getattr(values, "name", None) or {"by": "group"}.get(str(role), role))
+        name = str(getattr(values, "name", None) or {"by": "group"}.get(role, role))
         # `by=frame["site"]` is the frame's own column, which must not also be a variable.
         while name in columns and not _same_values(columns[name], column):
             name += "_"
         columns[name] = column
-        orders |= {name: order} if order else {}
-        names |= {role: name} if role else {}
+        orders.update({name: order} if order else {})
+        return name
+
+    names = {role: [attach(role, x) if _is_loose(x) else x for x in values] for role, values in wanted.items()}
     attached = InMemory(replace(table, columns=columns), orders, source.index, owner=source)
     attached.notes.extend(source.notes)
     attached.files = source.files
-    return attached, replace(choices, **names)
+    return attached, replace(choices, by=names["by"], weights=names["weights"][0], frequency=names["frequency"][0])
 
 
 def _is_index_level(source: Source, name: Any) -> bool:
-    return source.index is not None and name in source.index.names and str(name) not in source.head.columns
+    is_level = source.index is not None and isinstance(name, str) and name in source.index.names
+    return is_level and name not in source.head.columns
 
 
 def _same_values(first: Any, second: Any) -> bool:

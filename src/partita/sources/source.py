@@ -38,6 +38,8 @@ class Source(ABC):
     orders: Mapping[str, tuple[Label, ...]] = {}
     index: "pd.Index[Any] | None" = None
     """The labels of the rows, if they have any."""
+    saved_index: str | None = None
+    """The column that pandas stored its row labels in."""
     n_rows: int | None = None
     repeatable = True
     has_folder_labels = False

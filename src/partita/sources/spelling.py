@@ -13,7 +13,23 @@ from partita.numerics import Array
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import quoted
 
-_SPREADSHEET_ERRORS = ("#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?")
+_SPREADSHEET_ERRORS = (
+    "#n/a",
+    "#na",
+    "#nv",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#null!",
+    "#name?",
+    "#wert!",
+    "#zahl!",
+    "#bezug!",
+    "#valeur!",
+    "#nombre!",
+    "#nom?",
+)
 _USUAL_GAPS = ("na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "\\n", *_SPREADSHEET_ERRORS)
 _PUNCTUATION_GAPS = (".", "..", "...", "-", "--", "–", "—", "?")
 _SPACE = r"[ '’]"
@@ -63,6 +79,7 @@ class Spelling:
     separator: str | None = None
     untyped: bool = False
     """The source stores no types, so text that looks like a number is one."""
+    expects_counts: bool = False
     gaps: Gaps = field(default_factory=Gaps)
     units: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For a column whose cells all carry one unit: the text before and after the number."""
@@ -95,14 +112,16 @@ class Spelling:
         if only_point or only_comma:
             self.decimal = "." if only_point >= only_comma else ","
         elif doubtful := marked.filter(point).unique().to_pylist():
-            self.decimal = self._implied_decimal(doubtful)
+            self.decimal = self._implied_decimal(doubtful, has_plain=len(marked) < len(cells) - cells.null_count)
 
-    def _implied_decimal(self, cells: list[str]) -> str:
+    def _implied_decimal(self, cells: list[str], *, has_plain: bool) -> str:
         """Every marked number looks like 1.234 or 1,234."""
         marks = {"," if "," in cell else "." for cell in cells}
-        if self.separator == "," or (marks == {"."} and self.separator != ";"):
+        # Counts have no decimals, and what writes 500 does not write 1.2 as 1.200.
+        hints_thousands = self.expects_counts or (has_plain and all(cell.endswith("0") for cell in cells))
+        if self.separator == "," or (marks == {"."} and self.separator != ";" and not hints_thousands):
             return "."
-        if self.separator == ";" and marks == {","}:
+        if self.separator == ";" and marks == {","} and not hints_thousands:
             return ","
         raise DataError(
             f"The mark in numbers such as {quoted(cells[0])} could be a decimal mark or a thousands mark. "

@@ -21,6 +21,7 @@ _ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|idx|index|key)|id[ _.-].*|row\w*|obs|no\.?|nr\.?|n°|#|subject|case\w{0,3}|unnamed.*|column_1)"
     r"|.*[a-z]I[dD]|__index_level_\d+__"
 )
+_PLAIN_ID = re.compile(r"(?i:(.*[ _.-])?id)|.*[a-z]I[dD]")
 _MONTH = r"[^\W\d]{3,9}\.?"
 _DATE = (
     rf"^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})|\d\d?\.?[- ]{_MONTH}[- ](\d\d|\d{{4}})"
@@ -105,6 +106,9 @@ def _survey_digits(name: str, cells: Any, counts: Array, stored: Array, spelling
         return Finding(Holds.NUMBERS, f"{quoted(name)} was read as numbers in {quoted(''.join(found[0]))}.", found[1])
 
     n_numbers, is_near = counts[is_number].sum() + len(stored), matching(_NUMBER_WITH_WORDS) & ~is_number
+    # Many decimals beside one or two words are measurements, however often the words come.
+    if has_fractions and n_distinct - np.count_nonzero(~is_number) >= 3 >= np.count_nonzero(~is_number):
+        return numbers
     if n_numbers + counts[is_near].sum() <= total / 2 or not (n_numbers or n_distinct > _FEW):
         return Finding(Holds.LABELS)
     is_scale = n_distinct <= _FEW and counts[~is_number].min() >= 3
@@ -114,6 +118,14 @@ def _survey_digits(name: str, cells: Any, counts: Array, stored: Array, spelling
         return Finding(Holds.LABELS, f"{quoted(name)} mixes numbers with {words}, so all were read as labels.")
     # Reading it as numbers will stop at the first cell that is not one, and name it.
     return numbers
+
+
+def names_rows(source: Source, name: str) -> bool:
+    """Whether a numeric column is called an identifier and has many whole values, even if some repeat."""
+    if not _PLAIN_ID.fullmatch(name):
+        return False
+    values = source.head.numbers(name)
+    return _whole(values) and len(np.unique(values)) > max(_FEW, len(values) // 10)
 
 
 def numbers_rows(source: Source, name: str) -> bool:

@@ -41,13 +41,14 @@ class Contingency:
             cells = sparse.csr_array((values, (table.rows, table.columns)), shape=table.shape)
             return cells.toarray() if np.prod(table.shape) <= _DENSE_CELLS else cells
 
-        return cls(
+        whole = cls(
             matrix(table.tally.weight * scale),
             group_index(summary.groups, schema),
             pd.Index(labels, name=schema.categorical[0]),
             schema,
             matrix(table.tally.layers[2] * scale**2) if table.tally.is_weighted else None,
         )
+        return whole.part(columns=whole.column_totals > 0)
 
     @property
     def is_sparse(self) -> bool:
@@ -74,6 +75,13 @@ class Contingency:
         values = self.values.ravel(order="K")
         blocks = (values[start : start + 2**16] for start in range(0, values.size, 2**16))
         return all(np.abs(block - np.rint(block)).max() < 1e-9 for block in blocks) and bool(values.max() >= 1)
+
+    @property
+    def adds_up_to_100(self) -> bool:
+        """Whether every row, or every column, could be rounded percentages."""
+        sides = [(self.row_totals, len(self.columns)), (self.column_totals, len(self.rows))]
+        is_near = (np.abs(totals - 100).max() <= min(n_cells // 3, 3) for totals, n_cells in sides)
+        return not self.schema.is_long_table and any(is_near)
 
     def transposed(self) -> Self:
         squared = None if self.squared_weights is None else self.squared_weights.T

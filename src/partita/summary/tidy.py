@@ -13,8 +13,8 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.summary.batch import unite
 from partita.summary.labels import tidy_labels
-from partita.summary.summary import Summary
-from partita.summary.tally import tally_by
+from partita.summary.summary import Levels, Summary
+from partita.summary.tally import Crosstab, Tally, tally_by
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import names_a_mean, names_a_total
 from partita.vocabulary.phrases import counted, named, quoted
@@ -41,6 +41,8 @@ def tidied(summary: Summary) -> Summary:
         kept = tuple(group for group, is_total in zip(groups, totals, strict=True) if not is_total)
         same = [(one.labels, [np.arange(len(one.labels))]) for one in summary.levels]
         summary = Summary.combine([summary], kept, [np.where(totals, -1, (~totals).cumsum() - 1)], same)
+    summary, level_notes = _without_total_level(summary)
+    notes += level_notes
     if summary.ungrouped:
         notes.append(f"Left out {counted(summary.ungrouped, 'row')} with no {quoted(schema.by_name)}.")
     if summary.weightless:
@@ -94,20 +96,40 @@ def _refuse_measurement(name: str, labels: tuple[Label, ...], counts: Array) -> 
 
 
 def _rows_of_totals(summary: Summary) -> Array:
-    """The groups that are no groups: a lone row called Total, or rows that hold the others' sums or means."""
-    moments, lone = summary.available, summary.sizes.count == 1
-    if len(summary.groups) < 3 or not summary.schema.numeric:
-        return np.zeros(len(lone), dtype=bool)
-    called_total = np.array([names_a_total(group_name(group)) for group in summary.groups])
-    if not (lone | called_total).any():
-        return np.zeros(len(lone), dtype=bool)
-    called_mean = np.array([names_a_mean(group) for group in summary.groups])
-    sums = moments.tally.count * moments.means
-    others = sums.sum(axis=0) - sums
-    present = np.broadcast_to(moments.tally.count > 0, sums.shape)
-    holds_sums = (np.isclose(sums, others, rtol=1e-9, atol=0) & (sums != 0) | ~present).all(axis=1)
-    holds_sums &= present.any(axis=1) & (called_total | lone & (present.sum(axis=1) > 1) & (summary.n > 9))
-    other_means = ratio(others, moments.tally.count.sum(axis=0) - moments.tally.count)
-    holds_means = (np.isclose(moments.means, other_means, rtol=0.05, atol=0) | ~present).all(axis=1)
-    totals = holds_sums | lone & (called_total | called_mean & holds_means)
-    return np.asarray(totals if (~totals).sum() > 1 else np.zeros_like(lone))
+    """The groups that are no groups, because they hold the others' counts, sums or means."""
+    counts = summary.sizes.count
+    lone, called_total = counts == 1, np.array([names_a_total(group_name(group)) for group in summary.groups])
+    if len(counts) < 3 or not (lone | called_total).any():
+        return np.zeros(len(counts), dtype=bool)
+    totals = called_total & np.isclose(2 * counts, counts.sum()) & (summary.schema.frequency is not None)
+    if not summary.schema.numeric:
+        totals |= called_total & lone & (summary.schema.frequency is None)
+    else:
+        moments = summary.available
+        sums = moments.tally.count * moments.means
+        others = sums.sum(axis=0) - sums
+        other_means = ratio(others, moments.tally.count.sum(axis=0) - moments.tally.count)
+        absent = np.broadcast_to(moments.tally.count == 0, sums.shape)
+        holds_sums = (np.isclose(sums, others, rtol=1e-9, atol=0) & (sums != 0) | absent).all(axis=1)
+        holds_means = (np.isclose(moments.means, other_means, rtol=0.02, atol=0) | absent).all(axis=1)
+        is_outsize = (np.abs(sums) > 3 * np.abs(other_means)).mean(axis=1) >= 0.5
+        called_mean = np.array([names_a_mean(group) for group in summary.groups])
+        totals |= holds_sums & (called_total | lone & ((~absent).sum(axis=1) > 1) & (summary.n > 9))
+        totals |= lone & (called_total & is_outsize | (called_total | called_mean) & holds_means)
+    return np.asarray(totals & ((~totals).sum() > 1))
+
+
+def _without_total_level(summary: Summary) -> tuple[Summary, list[str]]:
+    """A long table may also list each group's total as one more level."""
+    if summary.schema.frequency is None or summary.schema.numeric or len(summary.levels) != 1:
+        return summary, []
+    ((labels, table),) = summary.levels
+    counts = tally_by(table.columns, len(labels), table.tally.layers[:1])[0]
+    is_total = np.isclose(2 * counts, counts.sum()) & np.array([names_a_total(label) for label in labels])
+    if not is_total.any() or len(labels) < 3:
+        return summary, []
+    cells = ~is_total[table.columns]
+    table = Crosstab(table.shape, table.rows[cells], table.columns[cells], Tally(table.tally.layers[:, cells]))
+    sizes = Tally(tally_by(table.rows, len(summary.groups), table.tally.layers))
+    note = f"Dropped the level {quoted(labels[is_total.argmax()])}: it holds the totals of the others."
+    return replace(summary, sizes=sizes, levels=(Levels(labels, table),)), [note]

@@ -32,6 +32,17 @@ def names_a_mean(label: object) -> bool:
     return isinstance(label, str) and _MEAN.fullmatch(folded(label)) is not None
 
 
+def names_a_statistic(label: object) -> bool:
+    words = (
+        r"(s\.?[de]\.?m?|st(an)?d(ard)?\.? ?(dev(iation)?|error)?|median|min(imum)?|max(imum)?|n|count|écart.type)\W*"
+    )
+    return names_a_mean(label) or (isinstance(label, str) and re.fullmatch(words, folded(label)) is not None)
+
+
+def names_counts(name: str) -> bool:
+    return re.fullmatch(r"n|counts?|freq(uency)?|fréquence|effectifs?|anzahl|häufigkeit", folded(name)) is not None
+
+
 def as_list(names: Any) -> list[Any]:
     """None, one name or several, as a list."""
     if names is None:

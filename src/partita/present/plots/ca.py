@@ -102,7 +102,7 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
     counts = table.counts[rows][:, columns]
     counts = counts.toarray() if table.is_sparse else counts
     expected = np.outer(table.row_totals[rows], table.column_totals[columns]) / result.n
-    effective = (result._effective_sizes / table.row_totals)[rows, None]
+    effective = result._strata[1].sum() / result.n
     residuals = (counts - expected) * np.sqrt(effective / expected) * table.holds_counts
 
     heights = table.row_totals[rows] / table.row_totals[rows].sum() * (1 - 0.008 * (len(rows) - 1))

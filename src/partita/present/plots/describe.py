@@ -24,7 +24,8 @@ def _leading_lines(result: Description, groups: Any) -> list[pd.DataFrame]:
     cells = result._gaps[result._gaps["group"].isin(groups)]
     pool = markers if len(markers) else cells.sort_values("v_test", key=abs, ascending=False)
     by_turn = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
-    leading = by_turn.drop_duplicates(["variable", "level"]).head(_MOST_MARKERS)
+    is_mirror = by_turn["variable"].isin(result._binary) & by_turn["variable"].duplicated()
+    leading = by_turn[~is_mirror].drop_duplicates(["variable", "level"]).head(_MOST_MARKERS)
     lines = []
     for marker in leading.itertuples():
         own = cells[cells["variable"] == marker.variable]
@@ -45,7 +46,7 @@ def heatmap(canvas: Canvas, result: Description) -> None:
     ) <= 44 / len(groups)
     height = 1.7 + len(names) * (row_height(names) + 0.03) + (0.2 if is_upright else 0.065 * min(longest, 30))
     ax = canvas.one(
-        f"What marks each group of {safe(result.schema.by_name, 30)}", height, 6.4 + 0.09 * max(len(groups) - 16, 0)
+        f"What marks each group of ‘{safe(result.schema.by_name, 30)}’", height, 6.4 + 0.09 * max(len(groups) - 16, 0)
     )
     reach = float(np.clip(np.nanmax(np.abs(effects)), 0.5, 2))
     edges = [np.arange(count + 1) - 0.5 for count in effects.shape[::-1]]
@@ -131,7 +132,7 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
         title = f"{safe(name, 60, 36)} ({percent(result.shares[name])})"
         ax.set_title(title, loc="left", fontsize=TEXT + 1, fontweight="bold", color=darker(look.colour))
     axis_labels(panels[-1], "Gap to the overall figure, in standard deviations")
-    canvas.headline(f"Portraits by {safe(result.schema.by_name, 40)}")
+    canvas.headline(f"Portraits by ‘{safe(result.schema.by_name, 40)}’")
     some = f"The {len(names)} largest of {len(counts):,} groups. " * (groups is None and len(names) < len(counts))
     canvas.explain("Each group's strongest markers.", on_plot=f"{some}Figures are the group's against the overall one.")
 

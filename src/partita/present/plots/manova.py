@@ -58,9 +58,13 @@ def means(canvas: Canvas, result: Manova, variables: Any = None) -> None:
         ax.tick_params(labelleft=i % n_columns == 0)
         ax.xaxis.set_major_locator(MaxNLocator(6 - n_columns, steps=[1, 2, 5, 10]))
         eta2 = figure(result.univariate["eta2"].iloc[j], 2)
-        title = safe(f"{values.columns[j]} (η²\xa0=\xa0{eta2})", 80, 56 // n_columns)
+        title = safe(
+            f"{values.columns[j]} (η²\xa0=\xa0{eta2})",
+            80,
+            (62 - min(max(len(str(name)) for name in names), 32) // 2) // n_columns + 2,
+        )
         ax.set_title(title, loc="left", fontsize=TEXT + 0.5, color=INK)
-    canvas.headline(f"Means by {safe(result.schema.by_name, 40)}")
+    canvas.headline(f"Means by ‘{safe(result.schema.by_name, 40)}’")
     left_out = [
         f"The {shown_count} {which} of {count:,}. "
         for shown_count, count, which in [

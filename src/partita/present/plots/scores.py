@@ -59,7 +59,7 @@ def group_plane(canvas: Canvas, scores: GroupScores, axes: Any, ellipses: str | 
     is_crowded = n_groups > _FEW_GROUPS
     extent = np.vstack([centres, *outlines.values(), *[points] * (not is_crowded)])
     ax = plane(canvas, scores.title, scores.axes, pair, extent, margin=0.1 if is_crowded else 0.04)
-    points_inside = (np.abs(points - ax.dataLim.get_points().mean(axis=0)) <= ax.dataLim.size / 2).all(axis=1)
+    points_inside = (np.abs(points - ax.dataLim.get_points().mean(axis=0)) <= np.array(ax.dataLim.size) / 2).all(axis=1)
 
     size, alpha = (5, 0.2) if is_crowded else (16, 0.6) if len(points) <= 600 else (7, 0.35)
     by_look: dict[Look, list[int]] = {}

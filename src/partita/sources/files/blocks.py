@@ -42,17 +42,39 @@ def parse_block(block: bytes, grid: Grid, request: Request, newline: bytes) -> d
             )
         except pl.exceptions.PolarsError:
             continue
-        # polars pads short rows, and does not see long ones when it skips columns.
-        if _count_separators(block, separator.encode()) != len(frame) * (grid.width - 1):
+        if not _is_regular(block, grid, newline, len(frame), skips_columns=len(fields) < grid.width):
             return None
+        # polars takes a spelled-out NaN for a number, and so hides that the file uses that word.
+        if schema is as_numbers and is_plain and any(frame[field].is_nan().any() for field in numeric):
+            continue
         table = frame.to_arrow(compat_level=pl.CompatLevel.newest())
         return {name: table[field] for name, field in fields.items()}
     return None
 
 
-def _count_separators(block: bytes, separator: bytes) -> int:
-    if b'"' not in block:
-        return count_bytes(block, separator)
-    data = np.frombuffer(block, np.uint8)
-    is_quoted = np.logical_xor.accumulate(data == ord('"'))
-    return int(np.count_nonzero((data == separator[0]) > is_quoted))
+def _is_regular(block: bytes, grid: Grid, newline: bytes, n_rows: int, *, skips_columns: bool) -> bool:
+    """Whether each line is one row of data with every field. polars pads short rows, and a stray quote joins lines."""
+    data, n_separators = np.frombuffer(block, np.uint8), grid.width - 1
+    (ends,) = (data == newline[0]).nonzero()
+    if len(ends) != n_rows:
+        return False
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    lengths = ends - starts - (data[ends - 1] == ord("\r"))
+    header = str(grid.spelling.separator).join(map(str, grid.header)).encode()
+    # Blank rows, comments and repeated headers are for the grid to set aside.
+    if (lengths <= n_separators).any() or (data[starts] == ord("#")).any():
+        return False
+    if header in (
+        block[start : start + len(header)] for start in starts[(data[starts] == header[0]) & (lengths == len(header))]
+    ):
+        return False
+    is_separator = data == ord(str(grid.spelling.separator))
+    if b'"' in block:
+        is_separator = is_separator > np.logical_xor.accumulate(data == ord('"'))
+    if np.count_nonzero(is_separator) != n_rows * n_separators:
+        return False
+    if not skips_columns:
+        return True
+    # When it skips columns polars does not see long rows, which short ones could make up for.
+    separators = is_separator.nonzero()[0].reshape(n_rows, n_separators)
+    return bool(((separators[:, 0] >= starts) & (separators[:, -1] < ends)).all())

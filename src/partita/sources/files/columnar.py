@@ -24,6 +24,8 @@ class ParquetFile(Source):
             self.metadata, self.schema = file.metadata, file.schema_arrow
             first = from_arrow(next(file.iter_batches(HEAD_ROWS), None) or self.schema.empty_table(), spelling)
         self.head, self.orders, self.n_rows = first.table, first.orders, self.metadata.num_rows
+        saved = (self.schema.pandas_metadata or {}).get("index_columns", [])
+        self.saved_index = saved[0] if len(saved) == 1 and isinstance(saved[0], str) else None
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if len(self.head) == self.n_rows:

@@ -51,7 +51,8 @@ class DelimitedText(Source):
             text = start[: self.head_bytes].decode().removeprefix("\ufeff")
         if "\0" in text[:2000]:
             raise DataError(
-                f"{quoted(label)} is neither text nor a format that partita reads. If it is text, set `encoding`."
+                f"{quoted(label)} is neither text nor a format that partita reads. "
+                "If it is text, set `encoding`; if it is an archive, unpack it."
             )
         stated = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
         text = text[stated.end() - 1 :] if stated else text
@@ -119,7 +120,8 @@ class DelimitedText(Source):
             yield
         except UnicodeError:
             raise DataError(
-                f"{quoted(self.label)} is not all {self.encoding} text. Set `encoding`, such as cp1252."
+                f"{quoted(self.label)} is not all {self.encoding} text. "
+                "Set `encoding`, such as cp1252; or, if it is an archive, unpack it."
             ) from None
 
 

@@ -13,12 +13,14 @@ from partita.sources.columns import Column
 from partita.sources.spelling import Spelling
 from partita.sources.table import Table
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import names_a_mean, names_a_total, trimmed
+from partita.vocabulary.names import folded, names_a_mean, names_a_statistic, names_a_total, trimmed
 from partita.vocabulary.phrases import counted, quoted
 
 _NUMBER = re.compile(r"[-+−]?[\d.,' \xa0\u202f]*\d([eE][-+]?\d+)?")
 _RULE = re.compile(r"[-=_*~+ ]*(---|===|___|\*\*\*)[-=_*~+ ]*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d]*(\D[23]?|/\d+ ?\D+)")
+_REMARK = re.compile(r"\*|(source|quelle|notes?|remarks?|fuente)\s*:", re.IGNORECASE)
+_STATISTIC = "it is called {}, so it is taken for a statistic of the other rows"
 _ROWS_TO_JUDGE = 60
 
 
@@ -37,6 +39,35 @@ def _filled(row: Row) -> list[int]:
 
 def _is_number(cell: Any) -> bool:
     return _NUMBER.fullmatch(cell.strip()) is not None if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def _recurs(row: Row, position: int, others: Sequence[Row]) -> bool:
+    return any(other.cells[position : position + 1] == row.cells[position : position + 1] for other in others)
+
+
+def _repeats_a_label(row: Row, others: Sequence[Row]) -> bool:
+    """Whether the row starts with a word that other rows start with, as data do and headers do not."""
+    return _is_filled(row.cells[0]) and not _is_number(row.cells[0]) and _recurs(row, 0, others)
+
+
+def _whole_part(cell: Any) -> float:
+    return (
+        abs(cell) if not isinstance(cell, str) else float(re.sub(r"[.,]\d{1,2}$|[.,]\d{4,}$|\D", "", cell.strip()) or 0)
+    )
+
+
+def _outweighs(row: Row, positions: Sequence[int], others: Sequence[Row]) -> bool:
+    """Whether most of the row's numbers exceed all those above them, as sums do."""
+    larger = [
+        all(
+            _whole_part(other.cells[j]) < _whole_part(row.cells[j])
+            for other in others
+            if j < len(other.cells) and _is_number(other.cells[j])
+        )
+        for j in positions
+        if _is_number(row.cells[j])
+    ]
+    return 2 * sum(larger) >= len(larger)
 
 
 def _has_content(row: Row) -> bool:
@@ -71,7 +102,7 @@ class Grid:
         if top:
             self.notes.append(f"Skipped {counted(top, 'line')} above the header, which is {self.where(rows[top])}.")
         header, body = rows[top], rows[top + 1 :]
-        self._refuse_headless(header)
+        self._refuse_headless(header, body[:_ROWS_TO_JUDGE])
         self._name_columns(header.cells, body)
         if body and self._holds_units(body[0], body[1:_ROWS_TO_JUDGE]):
             self._set_aside(body.pop(0), "it holds units or a second header, not data")
@@ -79,8 +110,8 @@ class Grid:
 
     def table(self, rows: Sequence[Row], *, is_last: bool) -> Table:
         body = [row for row in rows if _has_content(row) and not self._is_aside(row)]
-        while is_last and len(body) > 1 and (reason := self._why_footer(body[-1], body[:-1])):
-            self._set_aside(body.pop(), reason)
+        if is_last:
+            body = self._without_footer(body)
         spare = [position for position in range(self.width) if position not in self.columns.values()]
         needed = max(self.columns.values()) + 1
         for row in body:
@@ -120,18 +151,22 @@ class Grid:
                 "Name every column, or check `separator`."
             )
 
-    def _refuse_headless(self, header: Row) -> None:
+    def _refuse_headless(self, header: Row, below: Sequence[Row]) -> None:
         numbers = [cell for cell in header.cells if _is_number(cell)]
-        if not _is_filled(header.cells[0]) or len(numbers) < 2 or 2 * len(numbers) <= len(_filled(header)):
+        if not _is_filled(header.cells[0]) or not numbers:
             return
-        # Years, ages or wavelengths are fair column names, and they come in order.
-        steps = np.diff([float(re.findall(r"\d+(?:\.\d+)?", str(cell).replace(",", "."))[0]) for cell in numbers])
-        if not ((steps > 0).all() or ((steps == steps[0]).all() and steps[0] < 0) or len(numbers) > 50):
-            raise DataError(f"The table has no header: {self.where(header)} holds numbers. Add a line of column names.")
+        # Years, ages or wavelengths are fair column names. They follow a word, or there are many.
+        values = np.array([float(re.findall(r"\d+(?:\.\d+)?", str(cell).replace(",", "."))[0]) for cell in numbers])
+        steps, are_years = np.diff(values), ((values >= 1800) & (values <= 2100) & (values % 1 == 0)).all()
+        is_even = len(steps) > 1 and steps[0] != 0 and (steps == steps[0]).all()
+        is_scale = (steps > 0).all() and (not _is_number(header.cells[0]) or len(numbers) > 8)
+        are_names = are_years or is_even or is_scale or 2 * len(numbers) <= len(_filled(header))
+        if not are_names or _repeats_a_label(header, [row for row in below if row.cells != header.cells]):
+            raise DataError(f"The table has no header: {self.where(header)} holds data. Add a line of column names.")
 
     def _holds_units(self, row: Row, below: Sequence[Row]) -> bool:
         """Whether the row has words, and no number, over the columns that hold numbers below it."""
-        if len(below) < 2 or any(map(_is_number, row.cells)):
+        if len(below) < 2 or any(map(_is_number, row.cells)) or _repeats_a_label(row, below):
             return False
         over_numbers = [
             str(cell).strip()
@@ -153,17 +188,31 @@ class Grid:
             return False
         return True
 
+    def _without_footer(self, body: list[Row]) -> list[Row]:
+        end, reasons = len(body), []
+        while end > 1 and (reason := self._why_footer(body[end - 1], body[: end - 1])):
+            end -= 1
+            reasons.append(reason)
+        # By itself a last row called SD or Max may be South Dakota or a name.
+        if all(reason == _STATISTIC for reason in reasons):
+            return body
+        for row, reason in zip(body[end:], reversed(reasons), strict=True):
+            self._set_aside(row, reason.format(quoted(row.cells[_filled(row)[0]])))
+        return body[:end]
+
     def _why_footer(self, row: Row, above: Sequence[Row]) -> str | None:
-        filled = _filled(row)
-        first = row.cells[filled[0]]
-        is_summary = (names_a_total(first) or names_a_mean(first)) and not self.keeps_totals
-        is_remark = len(filled) == 1 and len(self.columns) > 2 and isinstance(first, str) and not _is_number(first)
-        if not (is_summary or is_remark) or any(other.cells[filled[0] : filled[0] + 1] == [first] for other in above):
+        """The reason, with {} for the row's first word."""
+        first, *rest = _filled(row)
+        word = row.cells[first]
+        if not isinstance(word, str) or _is_number(word) or _recurs(row, first, above):
             return None
-        if is_remark:
-            return f"it holds only {quoted(first)}"
-        is_bare = all(_is_number(row.cells[position]) or row.cells[position] == first for position in filled[1:])
-        return f"{quoted(first)} sums up the other rows" if is_bare else None
+        if not rest and (len(self.columns) > 2 or _REMARK.match(word)):
+            return "it holds only {}"
+        if self.keeps_totals or not all(_is_number(row.cells[j]) or row.cells[j] == word for j in rest):
+            return None
+        if names_a_mean(word) or (names_a_total(word) and (folded(word) == "total" or _outweighs(row, rest, above))):
+            return "it is called {}, so it is taken to sum up the other rows"
+        return _STATISTIC if names_a_statistic(word) else None
 
     def _set_aside(self, row: Row, reason: str) -> None:
         note = f"Set aside {self.where(row)}: {reason}."
@@ -179,13 +228,17 @@ def _header_position(rows: Sequence[Row]) -> int:
     used = [position for position, count in usage.items() if 2 * count > len(lower)] or [0]
     is_comment = [str(row.cells[0]).startswith("#") and len(row.cells) != len(rows[-1].cells) for row in rows]
     wide = [i for i, positions in enumerate(filled) if 2 * len(positions) > len(used) and not is_comment[i]]
+    has_number = [any(map(_is_number, row.cells)) for row in rows] + [False, False]
     for i in wide:
-        if i != wide[0] and any(map(_is_number, rows[i].cells)):
+        # A title such as "Results, 2020" can be as wide as a narrow table.
+        precedes_header = has_number[i : i + 3] == [True, False, True] and len(filled[i + 1]) == len(used) <= 3
+        if precedes_header and not _repeats_a_label(rows[i + 1], rows[i + 2 :]):
+            return i + 1
+        if i != wide[0] and (has_number[i] or _repeats_a_label(rows[i], rows[i + 1 :])):
             break
         # A header written by R lacks a field for the row names.
-        is_one_short = len(filled[i]) == len(rows[i].cells) == max(used) and not any(map(_is_number, rows[i].cells))
-        follows_data = i + 1 < len(rows) and any(map(_is_number, rows[i + 1].cells))
-        if filled[i][-1] >= max(used) or (is_one_short and follows_data):
+        is_one_short = len(filled[i]) == len(rows[i].cells) == max(used) and not has_number[i]
+        if filled[i][-1] >= max(used) or (is_one_short and has_number[i + 1]):
             return i
     return wide[0] if wide else 0
 

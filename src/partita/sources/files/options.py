@@ -37,4 +37,4 @@ class FileOptions:
 
     def spelling(self) -> Spelling:
         stated = None if self.missing_values is None else frozenset(map(str, as_list(self.missing_values)))
-        return Spelling(self.decimal, gaps=Gaps(stated))
+        return Spelling(self.decimal, expects_counts=self.is_cross_table, gaps=Gaps(stated))

@@ -29,6 +29,7 @@ def read_statistical(path: Path, label: str, kind: str, options: FileOptions, sp
     partly = []
     for name, label_set in meta.variable_to_label.items():
         value_labels = (formats.value_labels or {}).get(label_set, {})
+        frame[name] = frame[name].mask(frame[name].isin(spelling.gaps.stated_numbers()))
         codes = sorted(frame[name].dropna().unique())
         n_labelled = sum(code in value_labels for code in codes)
         # Labels on the two ends of a scale alone do not make it categorical.

@@ -21,7 +21,9 @@ def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelli
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             name, cells = _choose_sheet(workbook, options.sheet, notes)
     except CalamineError as error:
-        raise DataError(f"Cannot read {quoted(label)} as a workbook: {error}.") from None
+        raise DataError(
+            f"Cannot read {quoted(label)} as a workbook: {error}. If it is an archive, unpack it first."
+        ) from None
     place = f"row {{}} of sheet {quoted(name)}"
     grid = Grid(place, replace(spelling, untyped=True, units={}), options.is_cross_table, notes)
     source = InMemory(grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True))
