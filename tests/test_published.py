@@ -64,6 +64,34 @@ def core_tables(rows, m, d):
     }
 
 
+def further_tables(rows, m):
+    """Built only for the data sets that have them."""
+    quadratic = lambda: pt.discriminant(rows, rows.columns[0], priors="equal", covariance="separate")  # noqa: E731
+
+    def between_groups(column):
+        one_way = m.pairs.pivot(index="group", columns="other", values=column).reindex(
+            index=m.counts.index, columns=m.counts.index
+        )
+        return one_way.fillna(0) + one_way.T.fillna(0)
+
+    def log_determinants():
+        covariances = {group: m.within_by_group.loc[group] / (n - 1) for group, n in m.counts.items()}
+        covariances["pooled"] = m.within / (m.n - len(m.counts))
+        return pd.DataFrame({"value": {name: np.linalg.slogdet(matrix)[1] for name, matrix in covariances.items()}})
+
+    return {
+        "contrast_llanederyn_vs_rest_tests": lambda: m.contrast("Llanederyn").tests.rename(columns=SAS_NAMES),
+        "squared_distance": lambda: between_groups("squared_distance"),
+        "distance_f_4_144": lambda: between_groups("f"),
+        "log_det_covariance": log_determinants,
+        "box_m": lambda: pd.DataFrame([vars(m.box_m)], ["test"]),
+        "qda_posterior_resubstitution_equal_priors": lambda: quadratic().predict_proba(rows).set_axis(rows.index + 1),
+        "qda_posterior_leave_one_out_equal_priors": lambda: (
+            quadratic().cross_validate().posteriors.set_axis(rows.index + 1)
+        ),
+    }
+
+
 @needs_shared
 def test_printed_figures():
     values = pd.read_csv(SHARED / "published" / "values.csv", dtype=str, keep_default_na=False)
@@ -71,10 +99,9 @@ def test_printed_figures():
     is_mckeon = (values["table"] == "tests") & (values["row"] == "hotelling_lawley") & (values["column"] != "value")
     checked = 0
     for (case, name), figures in values[(values["recomputed"] == "yes") & ~is_mckeon].groupby(["case", "table"]):
-        tables = core_tables(*fit(case))
-        if name not in tables:
-            continue
-        ours = tables[name].rename(index=str, columns=str)
+        rows, m, d = fit(case)
+        further = further_tables(rows, m)
+        ours = (further[name]() if name in further else core_tables(rows, m, d)[name]).rename(index=str, columns=str)
         if name == "vectors_VtEV_1":
             figures = figures.rename(columns={"row": "column", "column": "row"})
         if name == "vectors_VtEV_1" or ours.columns[0] == "Can1":
@@ -83,7 +110,7 @@ def test_printed_figures():
         for figure in figures.itertuples():
             printed(ours.loc[figure.row, figure.column], figure.printed)
         checked += len(figures)
-    assert checked == 300
+    assert checked == 694
 
 
 def test_textbook_figures(pottery):

@@ -267,7 +267,7 @@ def test_odd_lines_are_read_alike_near_the_top_and_far_down(small_blocks, write,
     "content", ["g,x\na,ND\na,2.5\nb,3\nb,4\nb,4.4\n", "g,x\n" + "a,ND\nb,ND\n" * 9 + "a,1.5\na,2.5\nb,3.5\n"]
 )
 def test_words_in_a_measurement_are_neither_units_nor_labels(write, content):
-    with pytest.raises(pt.DataError, match="line 2 .* 'ND'"):
+    with pytest.raises(pt.DataError, match=r"line 2 .* 'ND'"):
         pt.describe(write(content), "g")
 
 

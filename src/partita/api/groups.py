@@ -1,18 +1,20 @@
 """The functions that compare the groups of a table."""
 
+from collections.abc import Mapping
+from copy import copy
 from typing import Any, Unpack
 
-from partita.api.first_pass import grouped, summarize_source
+from partita.api.first_pass import grouped, narrowed, summarize_source
 from partita.api.fitted import DiscriminantResult, ManovaResult
 from partita.api.options import Options, split_options
 from partita.api.tables import described_table
 from partita.methods.analysis import Analysis
 from partita.methods.describe import Description
 from partita.sources.opening import open_source
-from partita.sources.roles import assign_roles
+from partita.sources.roles import Choices, assign_roles
 from partita.summary.moments import Detail
 from partita.summary.summary import Summary
-from partita.vocabulary.errors import DataError, require_count
+from partita.vocabulary.errors import DataError, require_choice, require_count
 from partita.vocabulary.names import as_list
 
 
@@ -26,24 +28,34 @@ def summarize(data: Any, by: Any = None, **options: Unpack[Options]) -> Summary:
     return summarize_source(source, schema, Detail.BY_GROUP)
 
 
-def manova(data: Any, by: Any = None, *, alpha: float = 0.05, **options: Unpack[Options]) -> ManovaResult:
+def manova(
+    data: Any, by: Any = None, *, covariates: Any = None, alpha: float = 0.05, **options: Unpack[Options]
+) -> ManovaResult:
     """Test whether the groups' means differ, on all numeric variables at once.
 
-    Rows with a missing value are dropped. Takes the same `data`, `by` and options as `analyze`.
+    Rows with a missing value are dropped. The arguments are as in `analyze`.
     """
-    summary, _ = grouped(data, by, options, Detail.BY_GROUP, with_labels=False)
-    return ManovaResult(summary, alpha)
+    summary, origin = grouped(data, by, _with_covariates(options, covariates), Detail.BY_GROUP, with_labels=False)
+    return ManovaResult(summary, alpha, _texts(covariates), _origin=origin)
 
 
 def discriminant(
-    data: Any, by: Any = None, *, alpha: float = 0.05, n_axes: int | None = None, **options: Unpack[Options]
+    data: Any,
+    by: Any = None,
+    *,
+    priors: Any = None,
+    covariance: str = "pooled",
+    shrinkage: float | str | None = None,
+    alpha: float = 0.05,
+    n_axes: int | None = None,
+    **options: Unpack[Options],
 ) -> DiscriminantResult:
     """Find the axes that best separate the groups, and the rule that assigns new rows to them.
 
-    Rows with a missing value are dropped. Takes the same `data`, `by` and options as `analyze`.
+    Rows with a missing value are dropped. The arguments are as in `analyze`.
     """
     summary, origin = grouped(data, by, options, Detail.BY_GROUP, with_labels=False)
-    return DiscriminantResult(summary, alpha, n_axes, _origin=origin)
+    return DiscriminantResult(summary, alpha, n_axes, copy(priors), covariance, shrinkage, _origin=origin)
 
 
 def describe(
@@ -65,7 +77,7 @@ def describe(
         summary = described_table(data, options)
     else:
         summary, _ = grouped(data, by, options, Detail.SQUARES, with_labels=True)
-    return Description(summary, alpha, tuple(map(str, as_list(active))), mid_p, missing, seed)
+    return Description(summary, alpha, _texts(active), mid_p, missing, seed)
 
 
 def analyze(
@@ -75,6 +87,10 @@ def analyze(
     active: Any = None,
     mid_p: bool = False,
     missing: str = "level",
+    covariates: Any = None,
+    priors: Any = None,
+    covariance: str = "pooled",
+    shrinkage: float | str | None = None,
     alpha: float = 0.05,
     n_axes: int | None = None,
     seed: int = 0,
@@ -89,6 +105,10 @@ def analyze(
         active: Variables that helped build the groups. They are ranked but not tested.
         mid_p: Count half of the observed table in exact tails, as FactoMineR does.
         missing: "level" makes a missing category a level of its own; "drop" leaves it out.
+        covariates: Numeric columns that the MANOVA adjusts for.
+        priors: For prediction: "proportional" (the default), "equal", or a number for each group.
+        covariance: "pooled" gives the linear rule, "separate" the quadratic one.
+        shrinkage: From 0 to 1, or "auto": lets the discriminant analysis have more variables than rows.
         alpha: The level of the tests.
         n_axes: How many axes to keep; by default, all.
         seed: For Monte Carlo p-values.
@@ -97,11 +117,39 @@ def analyze(
             `missing_values` override what is inferred from a file.
     """
     require_count("n_axes", n_axes)
-    summary, origin = grouped(data, by, options, Detail.BY_GROUP, with_labels=True)
-    description = Description(summary, alpha, tuple(map(str, as_list(active))), mid_p, missing, seed)
-    try:
-        return Analysis(
-            ManovaResult(summary, alpha), DiscriminantResult(summary, alpha, n_axes, _origin=origin), description
-        )
-    except DataError as error:
-        return Analysis(None, None, description, (f"No MANOVA or discriminant analysis. {error}",))
+    require_choice("covariance", covariance, "pooled", "separate")
+    summary, origin = grouped(data, by, _with_covariates(options, covariates), Detail.BY_GROUP, with_labels=True)
+    description = Description(summary, alpha, _texts(active), mid_p, missing, seed)
+    # A part that was asked for by its own options must not go missing quietly.
+    is_asked_for = {
+        "MANOVA": covariates is not None,
+        "discriminant analysis": (priors is not None or covariance != "pooled" or shrinkage is not None),
+    }
+    rest = narrowed(summary, Choices(exclude=covariates))
+    builders: dict[str, Any] = {
+        "MANOVA": lambda: ManovaResult(summary, alpha, _texts(covariates), _origin=origin),
+        "discriminant analysis": lambda: DiscriminantResult(
+            rest, alpha, n_axes, copy(priors), covariance, shrinkage, _origin=origin
+        ),
+    }
+    parts: dict[str, Any] = {}
+    absent: dict[str, list[str]] = {}
+    for name, build in builders.items():
+        try:
+            parts[name] = build()
+        except DataError as error:
+            if is_asked_for[name]:
+                raise
+            absent.setdefault(str(error), []).append(name)
+    why = tuple(f"No {' or '.join(names)}. {reason}" for reason, names in absent.items())
+    return Analysis(parts.get("MANOVA"), parts.get("discriminant analysis"), description, why)
+
+
+def _texts(names: Any) -> tuple[str, ...]:
+    return tuple(map(str, as_list(names)))
+
+
+def _with_covariates(options: Mapping[str, Any], covariates: Any) -> Mapping[str, Any]:
+    if options.get("variables") is None:
+        return options
+    return {**options, "variables": [*as_list(options["variables"]), *as_list(covariates)]}

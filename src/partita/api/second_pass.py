@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
+from partita.methods.complete_rows import CompleteRows
 from partita.numerics import Array
-from partita.numerics.runs import Runs
 from partita.sources.batches import plan, to_batch
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import reading_errors
@@ -22,7 +23,6 @@ from partita.vocabulary.names import Names
 from partita.vocabulary.schema import Label, Schema
 
 T = TypeVar("T")
-PLOTTED_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,48 @@ class Rereading:
     schema: Schema
     cells: Sequence[Label]
     centre: Array
+    counts: Array
+    sds: Array
+
+    @classmethod
+    def of(cls, rows: CompleteRows) -> Self:
+        moments = rows.all_moments
+        centre, deviations = moments.centred(moments.tally.weight)
+        variances = (moments.squares + moments.tally.weight * deviations**2).sum(axis=0) / moments.tally.weight.sum()
+        return cls(rows.schema, rows.cells, centre, rows.counts, np.sqrt(variances))
+
+    def per_row(
+        self, origin: Origin, data: Any, work: Callable[[GroupedRows], Any], finish: Callable[[Any], Any] = list
+    ) -> tuple["pd.Index[Any]", list[Array]]:
+        """The labels of the fitted rows, and the arrays that `work` gives for them, rows along the last axis."""
+        source = origin.open(data, self.schema)
+        if source.is_remote:
+            raise DataError("This gives a figure for every row, and rows stay on the workers. Use a sample of them.")
+
+        def on_rows(table: Table) -> tuple[Array, Array, Any]:
+            rows = self.rows(table)
+            weights = rows.frequency * rows.weights
+            counts = np.bincount(rows.groups, rows.frequency, len(self.cells))
+            return (
+                rows.kept,
+                np.concatenate([counts, [weights.sum()], np.einsum("i,ij->j", weights, rows.values)]),
+                work(rows),
+            )
+
+        masks, parts, totals = [], [], np.zeros(len(self.cells) + 1 + len(self.centre))
+        with reading_errors("the data"):
+            for kept, sums, part in source.map(plan(source, self.schema), on_rows):
+                masks.append(kept)
+                parts.append(finish(part))
+                totals += sums
+        counts, weight, sums = np.split(totals, [len(self.cells), len(self.cells) + 1])
+        if (counts != self.counts).any() or (
+            np.abs(sums) > weight * (1e-6 * self.sds + 1e-14 * np.abs(self.centre))
+        ).any():
+            raise DataError("These are not the rows that the result was fitted on. To score new rows, use `predict`.")
+        positions = np.flatnonzero(np.concatenate(masks))
+        index = pd.Index(positions) if source.index is None else source.index[positions]
+        return index, [np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)]
 
     def rows(self, table: Table) -> GroupedRows:
         batch = to_batch(table, self.schema)
@@ -100,51 +142,3 @@ class Rereading:
 
     def _apply(self, work: Callable[[GroupedRows], T], table: Table) -> T:
         return work(self.rows(table))
-
-
-class Sample(NamedTuple):
-    """Scores of some rows of each group: those with the smallest random keys."""
-
-    scores: Array
-    groups: Array
-    keys: Array
-
-    def thinned(self, quotas: Array) -> Self:
-        by_key = np.argsort(self.keys)
-        runs, order = Runs.sorting(self.groups[by_key], len(quotas))
-        rank = np.arange(len(order)) - np.repeat(runs.edges[:-1], runs.sizes)
-        chosen = by_key[order[rank < np.repeat(quotas, runs.sizes)]]
-        return type(self)(self.scores[chosen], self.groups[chosen], self.keys[chosen])
-
-
-def sample_quotas(counts: Array) -> Array:
-    """Half of the points go by the groups' sizes and half evenly, so that small groups stay visible."""
-    if counts.sum() <= PLOTTED_ROWS:
-        return counts
-    return np.asarray(np.ceil(PLOTTED_ROWS / 2 * (counts / counts.sum() + 1 / len(counts))))
-
-
-def sample_keys(first: int, weights: Array) -> Array:
-    return np.asarray(np.random.default_rng([0, first]).exponential(size=len(weights)) / weights)
-
-
-def sample_scores(source: Source, rereading: Rereading, coefficients: Array, counts: Array) -> Sample:
-    quotas = sample_quotas(counts)
-    sample: Sample = rereading.fold(
-        source, partial(_sample_batch, coefficients, quotas), partial(merge_samples, quotas)
-    )
-    return sample
-
-
-def _sample_batch(coefficients: Array, quotas: Array, rows: GroupedRows) -> Sample:
-    keys = sample_keys(rows.first, rows.frequency * rows.weights)
-    chosen = Sample(np.arange(len(keys)), rows.groups, keys).thinned(quotas)
-    return chosen._replace(scores=rows.values[chosen.scores] @ coefficients)
-
-
-def merge_samples(quotas: Array, samples: Iterable[Sample]) -> Sample:
-    rest = iter(samples)
-    merged = next(rest)
-    for sample in rest:
-        merged = Sample(*map(np.concatenate, zip(merged, sample, strict=True))).thinned(quotas)
-    return merged

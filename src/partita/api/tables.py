@@ -129,8 +129,9 @@ def _long_table(source: Source, rows: Any, columns: Any, choices: Choices) -> Co
             return table
         if len(spare) > 1 or not source.repeatable:
             raise DataError(
-                f"No pair of {quoted(schema.by_name)} and {quoted(schema.categorical[0])} comes twice, as in a long table. "
-                f"Name the count column in `frequency`; or, if each row counts once, put {named(spare)} in `exclude`."
+                f"No pair of {quoted(schema.by_name)} and {quoted(schema.categorical[0])} comes twice, as in a long "
+                "table. Name the count column in `frequency`; "
+                f"or, if each row counts once, put {named(spare)} in `exclude`."
             )
     count = (counts or spare)[0]
     schema = replace(schema, frequency=count, set_aside={k: v for k, v in schema.set_aside.items() if k != count})

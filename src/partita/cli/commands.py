@@ -5,8 +5,10 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from partita.api import groups, tables
+from partita.cli.follow_ups import Classifying, Testing
 from partita.cli.options import Alpha, Axes, By, Columns, Describing, Files, Missing, Reading, Seed, given
 from partita.cli.output import Output, deliver
+from partita.methods.result import Result
 from partita.vocabulary.version import __version__
 
 app = App(
@@ -35,7 +37,9 @@ def analyze(
     alpha: Alpha = 0.05,
     n_axes: Axes = None,
     describing: Describing | None = None,
-    select: Columns | None = None,
+    testing: Testing | None = None,
+    classifying: Classifying | None = None,
+    chosen: Columns | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
 ) -> None:
@@ -46,8 +50,14 @@ def analyze(
         partita analyze penguins.csv --by species
         partita analyze penguins.csv --by species --categorical year --json
     """
-    options = given(describing, select, reading)
-    deliver(lambda: groups.analyze(files, by, alpha=alpha, n_axes=n_axes, **options), files, output)
+    tests, rule = testing or Testing(), classifying or Classifying()
+    options = given(describing, chosen, reading) | rule.options()
+
+    def compute() -> Result:
+        result = groups.analyze(files, by, covariates=tests.covariates, alpha=alpha, n_axes=n_axes, **options)
+        return result.including(*tests.extras(result.manova, options.get("seed", 0)), *rule.extras(result.discriminant))
+
+    deliver(compute, files, output)
 
 
 @app.command(sort_key=2)
@@ -57,7 +67,9 @@ def manova(
     *,
     by: By = None,
     alpha: Alpha = 0.05,
-    select: Columns | None = None,
+    seed: Seed = 0,
+    testing: Testing | None = None,
+    chosen: Columns | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
 ) -> None:
@@ -66,8 +78,15 @@ def manova(
     For example:
 
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
+        partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
     """
-    deliver(lambda: groups.manova(files, by, alpha=alpha, **given(select, reading)), files, output)
+    tests = testing or Testing()
+
+    def compute() -> Result:
+        result = groups.manova(files, by, covariates=tests.covariates, alpha=alpha, **given(chosen, reading))
+        return result.including(*tests.extras(result, seed))
+
+    deliver(compute, files, output)
 
 
 @app.command(sort_key=3)
@@ -78,7 +97,8 @@ def discriminant(
     by: By = None,
     alpha: Alpha = 0.05,
     n_axes: Axes = None,
-    select: Columns | None = None,
+    classifying: Classifying | None = None,
+    chosen: Columns | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
 ) -> None:
@@ -86,10 +106,15 @@ def discriminant(
 
     For example:
 
-        partita discriminant iris.csv --by Species
+        partita discriminant iris.csv --by Species --cross-validate
     """
-    options = given(select, reading)
-    deliver(lambda: groups.discriminant(files, by, alpha=alpha, n_axes=n_axes, **options), files, output)
+    rule = classifying or Classifying()
+
+    def compute() -> Result:
+        result = groups.discriminant(files, by, alpha=alpha, n_axes=n_axes, **rule.options(), **given(chosen, reading))
+        return result.including(*rule.extras(result))
+
+    deliver(compute, files, output)
 
 
 @app.command(sort_key=4)
@@ -100,7 +125,7 @@ def describe(
     by: By = None,
     alpha: Alpha = 0.05,
     describing: Describing | None = None,
-    select: Columns | None = None,
+    chosen: Columns | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
 ) -> None:
@@ -111,7 +136,7 @@ def describe(
         partita describe customers.parquet --by cluster --active age,income
         partita describe holidays.csv
     """
-    deliver(lambda: groups.describe(files, by, alpha=alpha, **given(describing, select, reading)), files, output)
+    deliver(lambda: groups.describe(files, by, alpha=alpha, **given(describing, chosen, reading)), files, output)
 
 
 @app.command(sort_key=5)
@@ -127,11 +152,12 @@ def ca(
     supplementary_columns: Annotated[list[str] | None, Parameter(help="Likewise for columns.")] = None,
     blank_as_zero: Annotated[bool, Parameter(help="Read blank cells as 0.")] = False,
     keep_totals: Annotated[bool, Parameter(help="Do not look for totals to drop.")] = False,
+    bootstrap: Annotated[int | None, Parameter(help="Give confidence ellipses from this many resamples.")] = None,
     missing: Missing = "level",
     alpha: Alpha = 0.05,
     n_axes: Axes = None,
     seed: Seed = 0,
-    select: Columns | None = None,
+    chosen: Columns | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
 ) -> None:
@@ -143,11 +169,16 @@ def ca(
         partita ca penguins.csv --rows species --columns island
         partita ca long.csv --rows job --columns lodging --frequency count
     """
-    options: dict[str, Any] = given(select, reading) | {
+    options: dict[str, Any] = given(chosen, reading) | {
         "supplementary_rows": supplementary_rows,
         "supplementary_columns": supplementary_columns,
         "blank_as_zero": blank_as_zero,
         "keep_totals": keep_totals,
         "missing": missing,
     }
-    deliver(lambda: tables.ca(files, rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options), files, output)
+
+    def compute() -> Result:
+        result = tables.ca(files, rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options)
+        return result if bootstrap is None else result.including(result.bootstrap(bootstrap))
+
+    deliver(compute, files, output)

@@ -17,6 +17,8 @@ from partita.vocabulary.output import check_output
 @Parameter(name="*", group=Group("Output", sort_key=3))
 @dataclass(kw_only=True)
 class Output:
+    full: bool = False
+    """Print every table that a report has, such as the pairs of groups."""
     json: bool = False
     """Print every table, unrounded, as JSON."""
     html: Path | None = None
@@ -49,7 +51,7 @@ def deliver(compute: Callable[[], Result], files: list[str], output: Output | No
 
         picture_format(output.plot)
     result = compute()
-    text = result.to_json() if output.json else str(result)
+    text = result.to_json() if output.json else result.to_text(full=output.full)
     writers: list[tuple[Path | None, Callable[[Path], object]]] = [
         (output.plot, lambda path: save(result, path, output.plot_kind, axes=output.plot_axes)),
         (output.html, result.to_html),

@@ -10,9 +10,11 @@ import pandas as pd
 from partita.methods.clouds import PointCloud, axes_table
 from partita.methods.independence import IndependenceTest, small_cell_notes
 from partita.methods.result import Result, table, weight_notes
+from partita.methods.stability import MapStability
 from partita.numerics import Array
-from partita.numerics.decomposition import axis_signs
+from partita.numerics.decomposition import axis_signs, ratio
 from partita.numerics.residuals import Residuals, profile_distances
+from partita.numerics.tails import log_chi2_tail, p_columns
 from partita.numerics.threads import serial_blas
 from partita.summary.contingency import Contingency
 from partita.vocabulary import limits
@@ -76,6 +78,7 @@ class Correspondence(Result):
         "total_inertia",
         "test",
         "axes",
+        "axis_guide",
         "rows",
         "columns",
         "supplementary_rows",
@@ -170,6 +173,22 @@ class Correspondence(Result):
             chi2 = float(sizes @ profile_distances(lines.counts, totals / totals.sum()))
         test = IndependenceTest.of_table(chi2, self.total_inertia, (sizes, totals), self.alpha, self.seed)
         return test if lines.holds_counts else replace(test, chi2=np.nan, p_value=np.nan, log10_p=np.nan)
+
+    @table
+    def axis_guide(self) -> pd.DataFrame:
+        """How many axes to keep: those above the average inertia, and Malinvaud's test of each with all later ones."""
+        eigenvalues, (n_rows, n_columns) = self._axes[0], self._table.counts.shape
+        h = np.arange(len(eigenvalues))
+        left = np.maximum(self.total_inertia - (eigenvalues.cumsum() - eigenvalues), eigenvalues)
+        chi2, df = self.test.chi2 * ratio(left, self.total_inertia), (n_rows - 1 - h) * (n_columns - 1 - h)
+        is_large = eigenvalues >= self.total_inertia / (min(n_rows, n_columns) - 1) * (1 - 1e-9)
+        return self.axes[["share"]].assign(
+            above_average=is_large, chi2=chi2, df=df, **p_columns(log_chi2_tail(chi2, df))
+        )
+
+    def bootstrap(self, resamples: int = 1000, *, seed: int | None = None) -> MapStability:
+        """Confidence ellipses for the points."""
+        return MapStability(self, resamples, self.seed if seed is None else seed)
 
     @table
     def observed(self) -> pd.DataFrame:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from partita.methods.anova import one_way
+from partita.methods.complete_rows import require_groups
 from partita.methods.describe_levels import LevelTables
 from partita.methods.describe_numeric import group_means
 from partita.methods.independence import IndependenceTest, small_cell_notes
 from partita.methods.result import Result, lone_group_notes, table, weight_notes
-from partita.methods.scatter import require_groups
 from partita.numerics import Array
 from partita.numerics.multiplicity import benjamini_hochberg
 from partita.summary.moments import Moments

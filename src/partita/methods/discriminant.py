@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from partita.methods.assumptions import FTest, verdict
+from partita.methods.complete_rows import CompleteRows
 from partita.methods.criteria import bartlett_chi2, rao_f
 from partita.methods.result import Result, axis_names, table
-from partita.methods.rules import LinearRule
-from partita.methods.scatter import CompleteRows, Scatter
+from partita.methods.rules import LinearRule, QuadraticRule, Rule, checked_priors, log_of
+from partita.methods.scatter import Scatter
+from partita.methods.shrinkage import intensity, shrunk, target
 from partita.numerics import Array
-from partita.numerics.decomposition import axis_signs, ratio
+from partita.numerics.decomposition import axis_signs, ratio, whitening
 from partita.numerics.tails import log_chi2_tail, log_f_tail, p_columns
 from partita.summary.summary import Summary
-from partita.vocabulary.errors import require_alpha, require_count
+from partita.vocabulary.errors import DataError, require_alpha, require_choice, require_count
+from partita.vocabulary.phrases import named
 from partita.vocabulary.schema import Schema
 
 
@@ -23,6 +28,9 @@ class Discriminant(Result):
     _summary: Summary
     alpha: float = 0.05
     n_axes: int | None = None
+    _given_priors: Any = None
+    covariance: str = "pooled"
+    _given_shrinkage: Any = None
 
     exported = (
         "n",
@@ -34,20 +42,41 @@ class Discriminant(Result):
         "structure_total",
         "structure_within",
         "structure_between",
+        "priors",
+        "covariance",
+        "shrinkage",
+        "classification_functions",
     )
 
     def __post_init__(self) -> None:
         require_alpha(self.alpha)
         require_count("n_axes", self.n_axes)
-        self._rows.require_full_model()
+        require_choice("covariance", self.covariance, "pooled", "separate")
+        self._rows.require_full_model(self._scatter if self.shrinkage else None)
+        assert self._rule is not None
 
     @cached_property
     def _rows(self) -> CompleteRows:
         return CompleteRows.of(self._summary)
 
-    @property
+    @cached_property
+    def shrinkage(self) -> float:
+        """How far the covariance is drawn toward its diagonal, from 0 to 1."""
+        tested = self._rows.tested
+        df = tested.df_within / (1 if self.covariance == "pooled" else len(tested.sizes))
+        return intensity(self._given_shrinkage, tested, df)
+
+    @cached_property
     def _scatter(self) -> Scatter:
-        return self._rows.described
+        return shrunk(self._rows.described, self.shrinkage)
+
+    @cached_property
+    def _priors(self) -> Array:
+        return checked_priors(self._given_priors, self._rows.groups, self._rows.described.sizes)
+
+    @cached_property
+    def _verdict(self) -> tuple[FTest, list[str]] | None:
+        return None if self.shrinkage else verdict(self._rows)
 
     @cached_property
     def _all_coefficients(self) -> Array:
@@ -70,11 +99,25 @@ class Discriminant(Result):
         return ratio(self._coefficients.T @ tested.by_group @ self._coefficients, tested.sizes[:, None, None] - 1, 0.0)
 
     @cached_property
-    def _rule(self) -> LinearRule:
-        scatter = self._scatter
-        return LinearRule(
-            self._all_coefficients, scatter.deviations @ self._all_coefficients, scatter.sizes / scatter.n
-        )
+    def _rule(self) -> Rule:
+        scatter, tested = self._scatter, self._rows.tested
+        if self.covariance == "pooled":
+            return LinearRule(self._all_coefficients, scatter.deviations @ self._all_coefficients, self._priors)
+        kept = scatter.whitening.kept
+        own = ratio(self._rows.own_scatter(tested)[:, kept[:, None], kept], tested.sizes[:, None, None] - 1, 0.0)
+        pooled = target(self._rows.described)[kept] / scatter.df_within
+        factors = [
+            whitening((1 - self.shrinkage) * covariance + self.shrinkage * np.diag(pooled), pooled)
+            for covariance in own
+        ]
+        if singular := [
+            group for group, factor in zip(self._rows.groups, factors, strict=True) if factor.rank < len(kept)
+        ]:
+            raise DataError(
+                f"The group {named(singular, 3)} has too few rows, or too little spread, for a covariance of its own. "
+                "Set `shrinkage`, or leave `covariance` pooled."
+            )
+        return QuadraticRule(kept, scatter.deviations[:, kept], factors, self._priors)
 
     @property
     def schema(self) -> Schema:
@@ -82,7 +125,13 @@ class Discriminant(Result):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return (*super().notes, *self._rows.rank_notes(), *self._rows.notes())
+        if self._verdict is not None:
+            return (*super().notes, *self._rows.rank_notes(), *self._rows.notes(), *self._verdict[1])
+        withheld = (
+            f"The covariance was shrunk by {self.shrinkage:.3g}, so the classical tests are withheld. "
+            "Axes fitted to many variables flatter the separation: judge it by `cross_validate`."
+        )
+        return (*super().notes, *self._rows.notes(), withheld)
 
     @property
     def n(self) -> int:
@@ -102,7 +151,11 @@ class Discriminant(Result):
         }
         return pd.DataFrame(strength | self._axis_tests(), axis_names(len(roots))).iloc[: self.n_axes]
 
-    def _axis_tests(self) -> dict[str, Array]:
+    def _axis_tests(self) -> dict[str, Any]:
+        if self.shrinkage:
+            return dict.fromkeys(
+                ["wilks", "chi2", "df", "p_value", "log10_p", "f", "df1", "df2", "f_p_value", "f_log10_p"], np.nan
+            )
         tested = self._rows.tested
         p, q, v, h = tested.whitening.rank, tested.df_between, tested.df_within, np.arange(len(tested.roots))
         log_wilks = -np.log1p(tested.roots)[::-1].cumsum()[::-1]
@@ -130,6 +183,25 @@ class Discriminant(Result):
     def centroids(self) -> pd.DataFrame:
         """Each group's mean score."""
         return pd.DataFrame(self._scatter.deviations @ self._coefficients, self._rows.groups, self.axes.index)
+
+    @table
+    def priors(self) -> "pd.Series[float]":
+        return pd.Series(self._priors, self._rows.groups, name="prior")
+
+    @table
+    def classification_functions(self) -> pd.DataFrame | None:
+        """Fisher's: a row goes to the group whose function is largest. None for the quadratic rule."""
+        if self.covariance != "pooled":
+            return None
+        scatter = self._scatter
+        means = scatter.whitening.whiten(self._rows.moments.means) * np.sqrt(scatter.df_within)
+        slopes = scatter.whitening.coefficients(means.T) * np.sqrt(scatter.df_within)
+        constants = log_of(self._priors) - np.square(means).sum(axis=1) / 2
+        return pd.DataFrame(
+            np.vstack([slopes, constants]),
+            pd.Index([*self._rows.variables, "(constant)"], name="variable"),
+            self._rows.groups,
+        )
 
     @table
     def structure_total(self) -> pd.DataFrame:

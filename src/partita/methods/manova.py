@@ -7,15 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.methods.anova import one_way
+from partita.methods import assumptions, comparisons
+from partita.methods.anova import f_tests
+from partita.methods.complete_rows import CompleteRows
 from partita.methods.criteria import ChiSquareTest, bartlett_chi2, criteria
+from partita.methods.effects import effects
 from partita.methods.result import Result, table
-from partita.methods.scatter import CompleteRows
+from partita.methods.selection import Selection, unique_contributions
 from partita.numerics import Array
 from partita.numerics.multiplicity import benjamini_hochberg
 from partita.summary.summary import Summary
-from partita.vocabulary.errors import DataError, require_alpha
+from partita.vocabulary.errors import require_alpha
+from partita.vocabulary.phrases import named
 from partita.vocabulary.schema import Schema
+
+_EXPORTED_PAIRS = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,20 +29,32 @@ class Manova(Result):
     _summary: Summary
     alpha: float = 0.05
 
-    exported = (
-        "n",
-        "n_variables",
-        "tests",
-        "bartlett",
-        "univariate",
-        "counts",
-        "means",
-        "grand_mean",
-        "total",
-        "within",
-        "between",
-        "within_by_group",
-    )
+    covariates: tuple[str, ...] = ()
+
+    @property
+    def exported(self) -> tuple[str, ...]:
+        n_pairs = len(self.counts) * (len(self.counts) - 1) // 2
+        return (
+            *("n", "n_variables", "verdict", "effect_interval", "tests", "bartlett", "univariate", "counts", "means"),
+            *(
+                "grand_mean",
+                "total",
+                "within",
+                "between",
+                "within_by_group",
+                "unique_contributions",
+                "box_m",
+                "johansen",
+            ),
+            *("effects",) * self._has_effects,
+            *("adjusted_means",) * bool(self.covariates),
+            *("pairs",) * (n_pairs <= _EXPORTED_PAIRS),
+            *("tukey", "games_howell") * (n_pairs * len(self._rows.variables) <= _EXPORTED_PAIRS),
+        )
+
+    @property
+    def _has_effects(self) -> bool:
+        return len(self.schema.by) > 1 or bool(self.covariates)
 
     def __post_init__(self) -> None:
         require_alpha(self.alpha)
@@ -44,7 +62,7 @@ class Manova(Result):
 
     @cached_property
     def _rows(self) -> CompleteRows:
-        return CompleteRows.of(self._summary)
+        return CompleteRows.of(self._summary, self.covariates)
 
     @property
     def schema(self) -> Schema:
@@ -52,7 +70,9 @@ class Manova(Result):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return (*super().notes, *self._rows.rank_notes(), *self._rows.notes())
+        rows = self._rows
+        adjusted = [f"Tests and scatter are adjusted for {named(rows.covariates)}, with one slope for all groups."]
+        return (*super().notes, *adjusted * bool(rows.covariates), *rows.rank_notes(), *rows.notes(), *self._verdict[1])
 
     @property
     def n(self) -> int:
@@ -95,10 +115,8 @@ class Manova(Result):
     def within_by_group(self) -> pd.DataFrame:
         """Each group's own scatter matrix, stacked: `.loc[group]` gives one."""
         rows = self._rows
-        if rows.described.by_group is None:
-            raise DataError("With this many groups and variables, only the sum of the groups' scatter was kept.")
         index = pd.MultiIndex.from_product([rows.groups, rows.variables])
-        return pd.DataFrame(rows.described.by_group.reshape(len(index), -1), index, rows.variables)
+        return pd.DataFrame(rows.own_scatter(rows.described).reshape(len(index), -1), index, rows.variables)
 
     @table
     def tests(self) -> pd.DataFrame:
@@ -116,8 +134,73 @@ class Manova(Result):
     @table
     def univariate(self) -> pd.DataFrame:
         """Each variable's own analysis of variance, on the same complete rows."""
-        columns = one_way(self._rows.moments)
+        described, tested = self._rows.described, self._rows.tested
+        squares = [(np.square(s.between_root).sum(axis=0), s.within.diagonal()) for s in (described, tested)]
+        columns = f_tests(squares[0], squares[1], tested.df_between, tested.df_within)
         return pd.DataFrame(columns | {"p_adjusted": benjamini_hochberg(columns["p_value"])}, self._rows.variables)
+
+    @cached_property
+    def _verdict(self) -> tuple[assumptions.FTest, list[str]]:
+        return assumptions.verdict(self._rows)
+
+    @property
+    def verdict(self) -> assumptions.FTest:
+        """The test that the finding rests on: Wilks', or Johansen's where both sizes and spreads differ."""
+        return self._verdict[0]
+
+    @property
+    def effect_interval(self) -> tuple[float, float]:
+        """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
+        return assumptions.effect_interval(self._rows, self.alpha)
+
+    @cached_property
+    def box_m(self) -> assumptions.BoxTest:
+        """Box's test that the groups share one covariance."""
+        return assumptions.box_m(self._rows, self.alpha)
+
+    @cached_property
+    def johansen(self) -> assumptions.FTest:
+        """Johansen's (Welch–James) test of the means, which does not assume one covariance."""
+        return assumptions.johansen(self._rows)
+
+    @table
+    def pairs(self) -> pd.DataFrame:
+        """Each pair's Mahalanobis distance and Hotelling's test, with Holm's adjustment."""
+        return comparisons.pairs(self._rows)
+
+    @table
+    def tukey(self) -> pd.DataFrame:
+        """For each variable, simultaneous intervals for `group` less `other`, assuming one variance."""
+        return comparisons.tukey(self._rows, self.alpha)
+
+    @table
+    def games_howell(self) -> pd.DataFrame:
+        """The same, with each group's own variance."""
+        return comparisons.games_howell(self._rows, self.alpha)
+
+    def contrast(self, contrast: Any) -> comparisons.Contrast:
+        """Test a group against the others' mean, weights such as {"a": 1, "b": -1}, or a list of these jointly."""
+        return comparisons.Contrast(self._rows, comparisons.contrast_matrix(self._rows.groups, contrast), self.alpha)
+
+    @table
+    def unique_contributions(self) -> pd.DataFrame:
+        """What each variable adds to all the others: partial Wilks' Λ, F to remove, and tolerance."""
+        return unique_contributions(self._rows)
+
+    def select(self, direction: str = "stepwise", *, enter: float = 0.15, remove: float = 0.15) -> Selection:
+        """Choose variables "forward", "backward" or "stepwise". `enter` and `remove` are p-values."""
+        return Selection(self._rows, direction, enter, remove)
+
+    @table
+    def effects(self) -> pd.DataFrame:
+        """Type II tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
+        return effects(self._rows)
+
+    @table
+    def adjusted_means(self) -> pd.DataFrame:
+        """The groups' means at the overall mean of the covariates."""
+        described = self._rows.described
+        return pd.DataFrame(described.centre + described.deviations, self._rows.groups, self._rows.variables)
 
     def _matrix(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self._rows.variables, self._rows.variables.rename(None))

@@ -1,9 +1,10 @@
 """What all results share: immutability, tables built on first use, and the hook to their presentation."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import pandas as pd
 
@@ -38,8 +39,20 @@ def _present() -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    exported: ClassVar[tuple[str, ...]] = ()
+    _extras: tuple["Result", ...] = field(default=(), kw_only=True)
+
+    key: ClassVar[str] = ""
+    """What it is called when it is shown with another result."""
+
+    exported: ClassVar[Any] = ()
     """The attributes that JSON and Excel output hold."""
+
+    def including(self, *extras: "Result") -> Self:
+        """This result, to be printed or written together with further ones, such as its cross-validation."""
+        # A copy keeps the tables that are already built.
+        together = copy(self)
+        vars(together)["_extras"] = (*self._extras, *extras)
+        return together
 
     @property
     def schema(self) -> Schema:
@@ -67,7 +80,11 @@ class Result:
         return pd.DataFrame({"role": roles.values(), "reason": reasons}, index=pd.Index(roles, name="column"))
 
     def __repr__(self) -> str:
-        return str(_present().text(self))
+        return self.to_text()
+
+    def to_text(self, *, full: bool = False) -> str:
+        """The printout; with `full`, every table that a report has."""
+        return str(_present().text(self, full))
 
     def _repr_html_(self) -> str:
         return str(_present().notebook(self))

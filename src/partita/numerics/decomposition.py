@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,11 @@ class Whitening:
     @property
     def log_determinant(self) -> float:
         return float(2 * np.log(self.factor.diagonal()).sum())
+
+    @cached_property
+    def inverse_root(self) -> Array:
+        """R with RRᵀ = S⁻¹."""
+        return self.coefficients(np.eye(self.rank))
 
     def whiten(self, rows: Array) -> Array:
         """Rows in coordinates where S is the identity."""

@@ -6,10 +6,10 @@ from partita.methods.result import Result
 from partita.vocabulary.output import PathLike, atomic_output
 
 
-def text(result: Result) -> str:
+def text(result: Result, full: bool) -> str:
     from partita.present.terminal import render
 
-    return render(result)
+    return render(result, full)
 
 
 def notebook(result: Result) -> str:

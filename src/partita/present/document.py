@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from partita.methods.result import Result
 from partita.present.formats import figure, formatted_column, is_figures, plain
 from partita.summary.labels import natural_order
+
+F_TEST = ("f", "df1", "df2", "p_value")
 
 
 class Cells(NamedTuple):
@@ -116,3 +120,9 @@ class Section:
     plots: list[tuple[Any, str]] = field(default_factory=list)
     """Each a result and a kind of plot."""
     methods: str = ""
+
+
+@singledispatch
+def own_sections(result: Result, full: bool) -> list[Section]:
+    """What a result says by itself: with `full` for a report, without for a short printout."""
+    raise NotImplementedError(type(result).__name__)

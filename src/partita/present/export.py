@@ -11,7 +11,7 @@ import pandas as pd
 from partita.methods.clouds import PointCloud
 from partita.methods.result import Result
 from partita.present.document import has_labels
-from partita.present.sections import all_findings
+from partita.present.sections import all_findings, all_notes
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.version import __version__
@@ -29,6 +29,8 @@ def contents(value: Any) -> Any:
                 tree[name] = contents(part)
             except DataError as error:
                 tree[name] = f"Left out. {error}"
+        for extra in getattr(value, "_extras", ()):
+            tree[extra.key if extra.key not in tree else f"{extra.key}_{len(tree)}"] = contents(extra)
         return {name: part for name, part in tree.items() if part is not None}
     if is_dataclass(value):
         names = [field.name for field in fields(value) if not field.name.startswith("_")]
@@ -40,7 +42,7 @@ def render_json(result: Result) -> str:
     head = {
         "partita": __version__,
         "findings": all_findings(result),
-        "notes": result.notes,
+        "notes": all_notes(result),
         "roles": result.roles,
     }
     return json.dumps(_plain(head | contents(result)), allow_nan=False)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from partita.methods.assumptions import FTest
 from partita.methods.ca import Correspondence
 from partita.methods.clouds import PointCloud
 from partita.methods.describe import Description
@@ -36,17 +37,23 @@ def listed(labels: Any, most: int = 3) -> str:
     return joined((plain(label, 40) for label in labels), most)
 
 
+def verdict_evidence(test: FTest) -> str:
+    name = f"Wilks' Λ = {figure(test.statistic)}" if test.test == "wilks" else "Johansen's test"
+    return f"{name}, {p_equals(test.p_value, test.log10_p)}"
+
+
 def manova_finding(result: Manova) -> str:
-    wilks, groups = result.tests.iloc[0], _the_groups(len(result.counts), result.schema.by_name)
-    names = result.schema.numeric
+    groups, names = _the_groups(len(result.counts), result.schema.by_name), result._rows.variables
     variables = listed(names) if len(names) < 3 else f"the {len(names):,} numeric variables"
-    evidence = f"Wilks' Λ = {figure(wilks['statistic'])}, {p_equals(wilks['p_value'], wilks['log10_p'])}"
-    if not wilks["p_value"] < result.alpha:
-        return f"There is no clear evidence that {groups} differ on {variables} ({evidence})."
-    return _opening(
-        f"{groups} differ {_strength(wilks['effect_size'])} on {variables} "
-        f"(η² = {figure(wilks['effect_size'], 2)}, {evidence})."
-    )
+    variables += f", allowing for {listed(result._rows.covariates)}" * bool(result.covariates)
+    if not result.verdict.p_value < result.alpha:
+        return f"There is no clear evidence that {groups} differ on {variables} ({verdict_evidence(result.verdict)})."
+    effect, (low, high) = result.tests["effect_size"].iloc[0], result.effect_interval
+    # The word must hold over the whole interval.
+    words = [_strength(value) for value in (low, high)]
+    degree = f" {words[0]}" if words[0] == words[1] else f" at least {words[0]}" * (low >= _VARIANCE_STEPS[-1])
+    size = f"η² = {figure(effect, 2)}, between {figure(low, 2)} and {figure(high, 2)}"
+    return _opening(f"{groups} differ{degree} on {variables} ({size}; {verdict_evidence(result.verdict)}).")
 
 
 def opposition(coordinates: "pd.Series[float]", most: int = 2) -> tuple[list[Any], list[Any]]:
@@ -60,9 +67,12 @@ def opposition(coordinates: "pd.Series[float]", most: int = 2) -> tuple[list[Any
 
 def discriminant_findings(result: Discriminant) -> list[str]:
     axes, groups = result.axes, _the_groups(len(result.centroids), result.schema.by_name)
-    n_real = int((axes["p_value"] < result.alpha).cumprod().sum())
-    if not n_real:
-        return [f"No axis clearly separates {groups} ({p_equals(axes['p_value'].iloc[0])})."]
+    if result._verdict is None:
+        return [f"With shrinkage, no test says whether the axes separate {groups}.", _discriminant_axis(result, 0)]
+    verdict = result._verdict[0]
+    if not verdict.p_value < result.alpha:
+        return [f"No axis clearly separates {groups} ({verdict_evidence(verdict)})."]
+    n_real = 1 + int((axes["p_value"].iloc[1:] < result.alpha).cumprod().sum())
     opening = f"{'One axis separates' if n_real == 1 else f'{n_real} axes separate'} {groups}"
     if len(axes) > 1:
         opening += f"; the first carries {percent(axes['share'].iloc[0])} of the separation"
@@ -75,7 +85,7 @@ def _discriminant_axis(result: Discriminant, h: int) -> str:
     leading = loadings[loadings.abs() >= loadings.abs().max() / 2].sort_values(key=np.abs, ascending=False).head(3)
     traits = joined(f"{'higher' if value > 0 else 'lower'} {plain(name, 40)}" for name, value in leading.items())
     strength = _strength(result.axes["correlation_ratio"].iloc[h])
-    degree = "" if strength == "strongly" else f"{strength} "
+    degree = "" if strength == "strongly" or result.shrinkage else f"{strength} "
     return f"Axis {h + 1} {degree}sets {listed(high)} ({traits}) against {listed(low)}."
 
 

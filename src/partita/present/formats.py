@@ -96,7 +96,18 @@ def formatted_column(frame: pd.DataFrame, position: int, *, has_statistics: bool
         return list(map(probability, numbers, [None] * len(numbers) if logs is None else logs))
     if has_statistics and is_share(name):
         return [percent(number, 1) for number in numbers]
-    if has_statistics and name in ("statistic", "wilks", "partial_wilks", "eigenvalue", "mean", "overall_mean", "sd"):
+    if has_statistics and name in (
+        "statistic",
+        "wilks",
+        "partial_wilks",
+        "eigenvalue",
+        "mean",
+        "overall_mean",
+        "sd",
+        "difference",
+        "low",
+        "high",
+    ):
         return [figure(number, 4) for number in numbers]
     return _aligned_decimals(numbers, 1 if has_statistics and name.startswith("df") else None)
 

@@ -24,3 +24,15 @@ def description(result: Description) -> str:
         f"hypergeometric law{' (mid-p)' * result.mid_p}. p_adjusted is Benjamini and Hochberg's, within each table, "
         f"and a marker is one whose p_adjusted is under {result.alpha:g}. Markers are associations, not causes."
     )
+
+
+PAIRS = (
+    "Pairs of groups were compared by Hotelling's T², with the covariance pooled over all groups. Intervals on each "
+    "variable use the studentized range."
+)
+SPREADS = (
+    "Box's M tests that the groups share one covariance. Where it fails and the groups' sizes differ, the opening "
+    "verdict rests on Johansen's test, which does not assume so."
+)
+CROSS_VALIDATION = "Each row was classified by the rule fitted to all the other rows, with the priors held fixed."
+BOOTSTRAP = "Tables of the same size were drawn from the observed one and projected on the map (partial bootstrap)."

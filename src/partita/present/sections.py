@@ -1,6 +1,5 @@
 """Which findings and tables each result shows. With `full`, for a report; without, for a short printout."""
 
-from functools import singledispatch
 from typing import Any
 
 import pandas as pd
@@ -11,18 +10,15 @@ from partita.methods.clouds import PointCloud
 from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
-from partita.methods.result import Result
-from partita.present import findings, methods
-from partita.present.document import Listing, Section
+from partita.methods.result import Result, set_aside_notes
+from partita.present import findings, methods, next_questions
+from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
 from partita.vocabulary.phrases import joined
 
-F_TEST = ("f", "df1", "df2", "p_value")
 
-
-@singledispatch
 def sections(result: Result, full: bool) -> list[Section]:
-    raise NotImplementedError(type(result).__name__)
+    return [section for part in (result, *result._extras) for section in own_sections(part, full)]
 
 
 def all_findings(result: Result) -> list[str]:
@@ -30,7 +26,15 @@ def all_findings(result: Result) -> list[str]:
 
 
 def all_notes(result: Result) -> list[str]:
-    return [plain(note) for note in (_columns_line(result), *result.notes) if note]
+    notes = dict.fromkeys(
+        [_columns_line(result), *result.notes, *(note for extra in result._extras for note in _own_notes(extra))]
+    )
+    return [plain(note) for note in notes if note]
+
+
+def _own_notes(extra: Result) -> list[str]:
+    """Those on the columns are the main result's to give."""
+    return [note for note in extra.notes if note not in set_aside_notes(extra.schema)]
 
 
 def _plots(result: Result, *kinds: str) -> list[tuple[Any, str]]:
@@ -44,7 +48,7 @@ def _columns_line(result: Result) -> str:
     return " ".join(f"{role}: {joined(map(plain, names), 12)}." for role, names in roles if names)
 
 
-@sections.register
+@own_sections.register
 def _manova(result: Manova, full: bool) -> list[Section]:
     bartlett = result.bartlett
     tests = Listing(
@@ -60,18 +64,33 @@ def _manova(result: Manova, full: bool) -> list[Section]:
         "eta2 is the share of the variable's variance that lies between the groups.",
         ("eta2", *F_TEST, "p_adjusted"),
     )
-    means = result.means
+    means = result.adjusted_means if result.covariates else result.means
     means.insert(0, "n", result.counts, allow_duplicates=True)
-    plots = _plots(result, "means", *["he"] * (len(result.schema.numeric) > 1))
-    listings = [tests, univariate, Listing("Group means", means, "Means over the rows that have every variable.")]
+    plots = _plots(result, "means", *["he"] * (len(result._rows.variables) > 1))
+    effect_findings, effects = next_questions.effects(result)
+    listings = [
+        *effects,
+        tests,
+        univariate,
+        Listing(
+            "Adjusted means" if result.covariates else "Group means",
+            means,
+            "Means over the rows that have every variable.",
+        ),
+    ]
     return [
         Section(
-            "Do the groups differ?", [findings.manova_finding(result)], listings, plots=plots, methods=methods.MANOVA
-        )
+            "Do the groups differ?",
+            [findings.manova_finding(result), *effect_findings],
+            listings,
+            plots=plots,
+            methods=methods.MANOVA,
+        ),
+        *(next_questions.follow_ups(result) if full else []),
     ]
 
 
-@sections.register
+@own_sections.register
 def _discriminant(result: Discriminant, full: bool) -> list[Section]:
     structure = result.structure_within
     listings = [
@@ -79,7 +98,7 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
             "Axes",
             result.axes,
             "Each p-value tests that this axis and all later ones show no difference.",
-            ("eigenvalue", "correlation_ratio", "share", "wilks", "chi2", "df", "p_value"),
+            ("eigenvalue", "correlation_ratio", "share", *("wilks", "chi2", "df", "p_value") * (not result.shrinkage)),
             most_rows=6,
         ),
         Listing("Centroids", result.centroids, "Each group's mean score, in within-group standard deviations."),
@@ -103,6 +122,9 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
                 mixes_units=True,
             ),
         ]
+        if (functions := result.classification_functions) is not None:
+            reading = "Multiply a new row's values by a column and add the constant. The largest sum gives its group."
+            listings.append(Listing("Classification functions", functions, reading, mixes_units=True))
     kinds = ["plane", "circle"] if len(result.axes) > 1 else ["distribution", *["contributions"] * (len(structure) > 1)]
     plots = _plots(result, *kinds, *["scree"] * (len(result.axes) > 3))
     return [
@@ -116,7 +138,7 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
     ]
 
 
-@sections.register
+@own_sections.register
 def _description(result: Description, full: bool) -> list[Section]:
     categorical, active = result.categorical, ("active",) * bool(result.active)
     simulated = ("p_monte_carlo",) * bool(categorical["p_monte_carlo"].notna().any())
@@ -207,7 +229,7 @@ def axes_listing(axes: pd.DataFrame) -> Listing:
     )
 
 
-@sections.register
+@own_sections.register
 def _correspondence(result: Correspondence, full: bool) -> list[Section]:
     clouds = {
         "Rows": result.rows,
@@ -217,6 +239,16 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
     }
     listings = [axes_listing(result.axes)] if len(result.axes) else []
     listings += [cloud_listing(title, cloud, 3 if full else 2) for title, cloud in clouds.items() if cloud is not None]
+    if full and len(result.axes) > 1:
+        reading = (
+            "Keep the axes above the average inertia. Each p-value tests that this axis and all later ones are chance."
+        )
+        listings.insert(
+            1,
+            Listing(
+                "How many axes to keep", result.axis_guide, reading, ("share", "above_average", "chi2", "df", "p_value")
+            ),
+        )
     if full and len(result.rows) * len(result.columns) <= 10_000:
         reading = "Beyond +2 or −2, a cell holds clearly more or fewer than independence would give."
         listings += [
@@ -228,15 +260,16 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
     return [Section(title, findings.ca_findings(result), listings, plots=_plots(result, *kinds), methods=methods.CA)]
 
 
-@sections.register(Analysis)
+@own_sections.register(Analysis)
 def _analysis(result: Analysis[Any, Any], full: bool) -> list[Section]:
-    parts = [part for part in (result.manova, result.discriminant, result.description) if part is not None]
-    found = [section for part in parts for section in sections(part, full)]
-    if not full and result.manova is not None:
+    parts = [own_sections(part, full) for part in (result.manova, result.discriminant, result.description) if part]
+    found = [first for first, *_ in parts]
+    if not full:
         # The description repeats each variable's own test, and the findings sum up the axes.
-        found[0].listings, found[1].listings = found[0].listings[:1], found[1].listings[:1]
+        for section in found[:-1]:
+            section.listings = section.listings[:1]
     strongest_level = result.description.categorical["cramers_v"].max() ** 2
     if result.manova is not None and strongest_level > result.manova.tests["effect_size"].iloc[0]:
         # The answer lies in the categories, so they come first.
         found.insert(0, found.pop())
-    return found
+    return [*found, *(section for _, *later in parts for section in later)]

@@ -12,12 +12,12 @@ WIDTH = 100
 _GAP = "  "
 
 
-def render(result: Result) -> str:
-    found = sections(result, False)
-    paragraphs = [wrapped(" ".join(section.findings)) for section in found]
+def render(result: Result, full: bool) -> str:
+    found = sections(result, full)
+    paragraphs = [wrapped(" ".join(section.findings)) for section in found if section.findings]
     for section in found:
         paragraphs += _portraits(section)
-        paragraphs += [table_lines(listing) for listing in section.listings]
+        paragraphs += [table_lines(listing, 200 if full else listing.most_rows) for listing in section.listings]
     notes = all_notes(result)
     paragraphs.append(["Notes"] * bool(notes) + [line for note in notes for line in wrapped(note, "- ")])
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
@@ -42,8 +42,8 @@ def _fitted(text: str, width: int) -> str:
     return set_cell_size(plain(text, most), width)
 
 
-def table_lines(listing: Listing) -> list[str]:
-    cells = listing.cells(listing.most_rows)
+def table_lines(listing: Listing, most_rows: int) -> list[str]:
+    cells = listing.cells(most_rows)
     lines = [""] * (len(cells.columns[0]) + 1)
     left_out = cells.columns_left_out
     for j, (header, values, are_figures) in enumerate(

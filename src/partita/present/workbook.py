@@ -62,6 +62,8 @@ class _Writer:
             sheet.write_boolean(row, column, value, style)
         elif isinstance(value, int | float) and math.isfinite(value):
             sheet.write_number(row, column, value, style)
+        elif isinstance(value, tuple):
+            self.cell(sheet, row, column, ", ".join(map(str, value)), style)
         elif pd.isna(value):
             return
         elif str(value).startswith("<r>") and str(value).endswith("</r>"):

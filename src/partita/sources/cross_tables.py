@@ -80,7 +80,7 @@ def column_kinds(source: Source) -> tuple[list[str], list[str]]:
 
 def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contingency:
     """One column of row labels, and counts in all the others."""
-    numeric, others = column_kinds(source)
+    others = column_kinds(source)[1]
     limits.DENSE_CELLS.check((source.n_rows or 0) * len(source.names), "The table")
     notes = []
     if label_column is not None:

@@ -25,11 +25,9 @@ def in_memory(data: Any, spelling: Spelling) -> InMemory | None:
     """The source for a frame or an array; None for anything else."""
     if isinstance(data, pd.Series):
         data = data.to_frame()
-    if (
-        isinstance(data, Mapping)
-        or (isinstance(data, np.ndarray) and data.dtype.names)
-        or (isinstance(data, list) and data and isinstance(data[0], dict) and any(map(np.isscalar, data[0].values())))
-    ):
+    first = data[0] if isinstance(data, list) and data else None
+    is_records = isinstance(first, dict) and any(map(np.isscalar, first.values()))
+    if is_records or isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
         data = _frame_of(data)
     elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple | int | float):
         data = _frame_of(data).rename(columns="x{}".format)

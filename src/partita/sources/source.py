@@ -42,6 +42,7 @@ class Source(ABC):
     """The column that pandas stored its row labels in."""
     n_rows: int | None = None
     repeatable = True
+    is_remote = False
     has_folder_labels = False
     files: tuple[str, ...] = ()
 

@@ -27,3 +27,10 @@ DERIVED_CELLS = Limit(
     25_000_000, "cells", "Ask for less: coordinates, cos² and contributions on a few axes stay cheap."
 )
 EXPORTED_CELLS = Limit(50_000_000, "cells", "Take it from the result in Python.")
+PAIRS = Limit(2_000_000, "lines", "Pool groups, or test chosen ones with `contrast`.")
+INTERVALS = Limit(50_000, "lines", "Pool groups, or choose fewer `variables`.")
+CROSSED_CELLS = Limit(2_000, "cells", "Cross fewer factors, or pool their levels.")
+SELECTED_VARIABLES = Limit(300, "variables", "Choose fewer `variables` to start from.")
+PERMUTED_CELLS = Limit(10**11, "steps (rows × variables × permutations)", "With this many rows, the usual tests hold.")
+RESAMPLED_CELLS = Limit(10**9, "steps (cells × resamples)", "Ask for fewer resamples.")
+REFIT_STEPS = Limit(10**12, "steps (rows × variables × rank²)", "With this many rows, do without `shrinkage`.")

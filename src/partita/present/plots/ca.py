@@ -9,12 +9,14 @@ from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.patches import Rectangle
 
 from partita.methods.ca import Correspondence
+from partita.methods.stability import MapStability
 from partita.numerics import Array
 from partita.present.formats import figure
 from partita.present.palette import BLUE, GREEN, PINK, RED
 from partita.present.plots.bars import contribution_bars, scree
 from partita.present.plots.canvas import FAINT, INK, TEXT, Canvas, safe
 from partita.present.plots.clouds import Layer, Selection, cloud_line, cloud_map
+from partita.present.plots.plane import chosen_axes, ellipse
 
 _SHADES = ListedColormap([BLUE, "#9cc8e3", "#f0f0f0", "#f1bd94", RED])
 _MOSAIC_LINES = 25
@@ -42,6 +44,23 @@ def symmetric(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **sele
         "Rows and columns are both in principal coordinates.",
     )
     cloud_map(canvas, "Correspondence map", result.axes, _layers(result), axes, Selection(**selection), reading)
+
+
+def confidence(canvas: Canvas, result: Correspondence | MapStability, axes: Any = (1, 2), **selection: Any) -> None:
+    stability = result if isinstance(result, MapStability) else result.bootstrap()
+    table, layers, chosen = stability.map.axes, _layers(stability.map), Selection(**selection)
+    pair = chosen_axes(table, axes)
+    outlines = [
+        (ellipse(layer.coordinates[point, pair], shapes[point]), layer.colour)
+        for layer, shapes in zip(layers, stability._shapes(pair), strict=False)
+        for point in chosen.of(layer.cloud, pair)[0][: chosen.max_labels]
+    ]
+    reading = (
+        "Points whose ellipses overlap could change places in another sample.",
+        f"Ellipses are {1 - stability.map.alpha:.0%} confidence regions, from {stability.resamples:,} resampled "
+        "tables.",
+    )
+    cloud_map(canvas, "Correspondence map", table, layers, axes, chosen, reading, outlines)
 
 
 def _biplot_layers(result: Correspondence, *, by_mass: bool) -> list[Layer]:
@@ -159,6 +178,7 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
 
 def kinds(result: Correspondence) -> dict[str, Any]:
     maps = {"map": symmetric, "asymmetric": asymmetric, "contribution_biplot": contribution_biplot}
+    maps |= {"ellipses": confidence} if result._table.holds_counts else {}
     along_axes = {"line": line, "contributions": contributions}
     n_axes = len(result.axes)
     return {**(maps if n_axes > 1 else {}), **(along_axes if n_axes else {}), "mosaic": mosaic, "scree": scree}

@@ -14,6 +14,7 @@ from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
 from partita.methods.result import Result
+from partita.methods.stability import MapStability
 from partita.present.plots import ca, describe, discriminant, manova
 from partita.present.plots.canvas import Canvas
 from partita.vocabulary.errors import DataError
@@ -25,6 +26,8 @@ _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     Discriminant: discriminant.kinds,
     Description: describe.kinds,
     Correspondence: ca.kinds,
+    MapStability: lambda result: {"ellipses": ca.confidence},
+    Result: lambda result: {},
 }
 
 
@@ -39,6 +42,8 @@ def plots_of(result: Result) -> dict[str, Callable[..., None]]:
 
 def draw(canvas: Canvas, result: Result, kind: str | None, **options: Any) -> Canvas:
     plots = plots_of(result)
+    if not plots:
+        raise DataError("This result has no plot. The one that it came from has.")
     if kind is not None and kind not in plots:
         raise DataError(f"This result has no plot {kind!r}. It has {named(plots, 20)}.")
     plot = plots[kind or next(iter(plots))]

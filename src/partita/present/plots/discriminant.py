@@ -13,7 +13,7 @@ from partita.present.plots.scores import GroupScores, group_distributions, group
 def _scores(result: DiscriminantResult) -> GroupScores:
     centroids = result.centroids
     return GroupScores(
-        f"Groups of ‘{safe(result.schema.by_name, 40)}’ on the discriminant {'axes' if len(result.axes) > 1 else 'axis'}",
+        f"Groups of ‘{safe(result.schema.by_name, 40)}’ on the discriminant axes",
         result.axes,
         centroids,
         result._rows.tested.sizes,

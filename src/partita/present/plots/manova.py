@@ -30,7 +30,7 @@ from partita.vocabulary.names import Names
 def _ranked(result: Manova, variables: Any) -> list[int]:
     """The variables asked for, else those on which the groups differ most."""
     if variables is not None:
-        return Names(result.schema.numeric, "variable").positions(variables)
+        return Names(result._rows.variables, "variable").positions(variables)
     return list(np.argsort(-result.univariate["eta2"].to_numpy(), kind="stable"))
 
 
@@ -75,7 +75,8 @@ def means(canvas: Canvas, result: Manova, variables: Any = None) -> None:
     ]
     canvas.explain(
         "Groups whose intervals are far apart differ on that variable.",
-        on_plot=f"{''.join(left_out)}Bars are {1 - result.alpha:.0%} confidence intervals. "
+        on_plot=f"{''.join(left_out)}Bars are {1 - result.alpha:.0%} confidence "
+        f"intervals{' of the raw means' * bool(result.covariates)}. "
         "The grey line is the overall mean.",
     )
 
@@ -92,7 +93,7 @@ def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variabl
     within = draw_ellipse(ax, ellipse(centre, scatter.within[block] * scale), FAINT, linestyle="--")
     between = draw_ellipse(ax, ellipse(centre, scatter.between[block] * scale), INK, linewidth=1.6)
     groups = np.argsort(-scatter.sizes, kind="stable")[:MOST_LABELS]
-    points, names = result.means.to_numpy()[np.ix_(groups, pair)], list(result.means.index[groups])
+    points, names = result.adjusted_means.to_numpy()[np.ix_(groups, pair)], list(result.means.index[groups])
     tags = []
     for point, name, look in zip(points, names, looks(result, names), strict=True):
         ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
@@ -111,4 +112,4 @@ def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variabl
 
 
 def kinds(result: Manova) -> dict[str, Any]:
-    return {"means": means} | ({"he": hypothesis_error} if len(result.schema.numeric) > 1 else {})
+    return {"means": means} | ({"he": hypothesis_error} if len(result._rows.variables) > 1 else {})

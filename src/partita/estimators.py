@@ -1,0 +1,162 @@
+"""scikit-learn estimators: thin classes over the same methods. Each keeps its full result in `result_`."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, check_non_negative, validate_data
+
+from partita.api.first_pass import summarize_source
+from partita.api.fitted import DiscriminantResult
+from partita.api.tables import ca
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.sources.source import InMemory
+from partita.sources.table import Table
+from partita.summary.batch import Coded
+from partita.summary.moments import Detail
+from partita.summary.summary import Summary
+from partita.vocabulary.errors import DataError, DataWarning
+from partita.vocabulary.schema import Schema
+
+_CLASS, _WEIGHT, _COUNT = "(class)", "(weight)", "(count)"
+
+
+class _OnAxes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    result_: Any
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        return np.array(self.result_.axes.index, dtype=object)
+
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)]))
+
+    def _rows(self, X: Any, **checks: Any) -> Any:
+        check_is_fitted(self, "result_")
+        return validate_data(self, X, reset=False, **checks)
+
+
+class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
+    """Linear or quadratic discriminant analysis. The arguments are those of `partita.discriminant`.
+
+    With `shrinkage="if_needed"`, a covariance that cannot be inverted is shrunk, with a warning.
+    Whole `sample_weight`s repeat rows; others are sampling weights.
+    """
+
+    def __init__(
+        self, *, priors: Any = None, covariance: str = "pooled", shrinkage: Any = "if_needed", n_axes: int | None = None
+    ) -> None:
+        self.priors, self.covariance, self.shrinkage, self.n_axes = priors, covariance, shrinkage, n_axes
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._learn(X, y, None, sample_weight, is_first=True)
+        self._solve()
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add rows. The result equals that of one fit on all the rows so far."""
+        is_first = not hasattr(self, "summary_")
+        if is_first and classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        self._learn(X, y, classes, sample_weight, is_first=is_first)
+        try:
+            self._solve()
+        except DataError:
+            # The first batches may be too few to fit on. Predicting will say why.
+            self.__dict__.pop("result_", None)
+        return self
+
+    def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, *, is_first: bool) -> None:
+        X, y = validate_data(self, X, y, reset=is_first, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        if is_first:
+            self.classes_ = unique_labels(y if classes is None else classes)
+        codes = np.searchsorted(self.classes_, y).clip(max=len(self.classes_) - 1)
+        if (self.classes_[codes] != y).any():
+            raise ValueError(f"y holds labels that are not among the classes {self.classes_}.")
+        weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        counts, weights = (weights, np.ones(len(X))) if (weights % 1 == 0).all() else (np.ones(len(X)), weights)
+        names = self._names()
+        columns = dict(zip(names, X.T, strict=True)) | {
+            _CLASS: Coded(codes, self.classes_.tolist()),
+            _WEIGHT: weights,
+            _COUNT: counts,
+        }
+        schema = Schema(by=(_CLASS,), numeric=tuple(names), weights=_WEIGHT, frequency=_COUNT)
+        table = Table(columns, range(len(X)), matrix=X if X.flags.c_contiguous else None)
+        part = summarize_source(InMemory(table), schema, Detail.BY_GROUP)
+        self.summary_: Summary = part if is_first else self.summary_ + part
+
+    def _solve(self) -> None:
+        labels, summary = self.classes_.tolist(), self.summary_
+        if len(summary.groups) < 2:
+            raise DataError("The rows hold only one class; at least two are needed.")
+        self._seen = np.sort([labels.index(group) for group in summary.groups])
+        groups = tuple(labels[k] for k in self._seen)
+        ordered = Summary.combine([summary], groups, [np.array([groups.index(group) for group in summary.groups])], [])
+        priors = (
+            np.asarray(self.priors)[self._seen]
+            if np.ndim(self.priors) == 1 and len(self.priors) == len(labels)
+            else self.priors
+        )
+
+        def fitted(shrinkage: Any) -> DiscriminantResult:
+            return DiscriminantResult(ordered, 0.05, self.n_axes, priors, self.covariance, shrinkage)
+
+        if self.shrinkage != "if_needed":
+            self.result_ = fitted(self.shrinkage)
+            return
+        try:
+            self.result_ = fitted(None)
+        except DataError as error:
+            self.result_ = fitted("auto")
+            warnings.warn(f"The covariance was shrunk. {error}", DataWarning, stacklevel=3)
+
+    def _rows(self, X: Any, **checks: Any) -> Any:
+        if hasattr(self, "summary_") and not hasattr(self, "result_"):
+            self._solve()
+        return super()._rows(X, **checks)
+
+    def transform(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return np.array(self.result_.transform(rows))
+
+    def predict_proba(self, X: Any) -> Array:
+        rows = self._rows(X)
+        found = np.zeros((len(rows), len(self.classes_)), order="F")
+        found[:, self._seen] = self.result_.predict_proba(rows)
+        return found
+
+    def predict(self, X: Any) -> Array:
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[most_probable])
+
+
+class CorrespondenceAnalysis(_OnAxes):
+    """The coordinates of the rows of a table of counts. Every column is a category: totals are not looked for."""
+
+    def __init__(self, *, n_axes: int | None = 2) -> None:
+        self.n_axes = n_axes
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
+        check_non_negative(X, type(self).__name__)
+        self.result_ = ca(X, n_axes=self.n_axes, keep_totals=True)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """A row with no count in the fitted columns is placed at the centre."""
+        X = self._rows(X, accept_sparse="csr", dtype=np.float64)
+        check_non_negative(X, type(self).__name__)
+        standard = self.result_.columns.standard_coordinates
+        counts = (X if isinstance(X, np.ndarray) else sparse.csr_array(X))[:, standard.index.to_numpy()]
+        return ratio(counts @ standard.to_numpy(), counts.sum(axis=1)[:, None], 0.0)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        return tags

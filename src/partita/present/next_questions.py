@@ -1,0 +1,210 @@
+"""The sections after the first answer: which groups, which variables, and whether to trust it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import pandas as pd
+
+from partita.methods.comparisons import Contrast
+from partita.methods.manova import Manova
+from partita.methods.selection import Selection
+from partita.methods.stability import MapStability
+from partita.methods.validation import CrossValidation, PermutationTest, RowChecks
+from partita.present import methods
+from partita.present.document import F_TEST, Listing, Section, own_sections
+from partita.present.findings import listed
+from partita.present.formats import figure, p_equals, percent, plain
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import counted, joined
+
+_LISTED_PAIRS, _LISTED_INTERVALS = 20_000, 600
+
+
+def follow_ups(result: Manova) -> list[Section]:
+    """Those that the summary can answer at little cost."""
+    builders: list[Callable[[Manova], Section | None]] = [_which_groups, _which_variables, _spreads]
+    return [section for build in builders if (section := build(result))]
+
+
+def effects(result: Manova) -> tuple[list[str], list[Listing]]:
+    if not result._has_effects:
+        return [], []
+    try:
+        table = result.effects.xs("wilks", level="test")
+    except DataError as error:
+        return [plain(error)], []
+    assert isinstance(table, pd.DataFrame)
+    is_clear = table["p_value"] < result.alpha
+    parts = [
+        f"{words} {listed(table.index[mask], 6)}"
+        for words, mask in [("a clear effect of", is_clear), ("no clear effect of", ~is_clear)]
+        if mask.any()
+    ]
+    reading = "Each term is tested after all terms that do not contain it. a:b is an interaction."
+    return [f"Term by term, there is {'; and '.join(parts)}."], [
+        Listing("Effects (type II, Wilks' Λ)", table, reading, ("statistic", *F_TEST, "effect_size"))
+    ]
+
+
+def _which_groups(result: Manova) -> Section | None:
+    n_pairs = len(result.counts) * (len(result.counts) - 1) // 2
+    if n_pairs > _LISTED_PAIRS:
+        return None
+    pairs = result.pairs.sort_values("distance", kind="stable", ignore_index=True)
+    alike = pairs[~(pairs["p_adjusted"] < result.alpha)]
+    names = [f"{plain(row.group, 40)} from {plain(row.other, 40)}" for row in alike.itertuples()]
+    if result.verdict.test != "wilks" or not result.verdict.p_value < result.alpha or n_pairs == 1:
+        finding = []
+    elif len(alike):
+        finding = [
+            f"{n_pairs - len(alike):,} of the {n_pairs:,} pairs clearly differ; the data do not tell "
+            f"{joined(names, 2)}."
+        ]
+    else:
+        finding = [f"Every pair differs; {listed(pairs.iloc[0][['group', 'other']])} are the closest."]
+    reading = (
+        "distance is Mahalanobis's, in within-group standard deviations. p_adjusted is Holm's. Equal spreads are "
+        "assumed."
+    )
+    listings = [Listing("Pairs of groups", pairs, reading, ("group", "other", "distance", *F_TEST, "p_adjusted"))]
+    if n_pairs * len(result._rows.variables) <= _LISTED_INTERVALS:
+        is_tukey = bool(result.covariates) or result.counts.min() < 6
+        title = f"Differences on each variable ({'Tukey' if is_tukey else 'Games–Howell'})"
+        reading = (
+            f"group less other. A variable's {1 - result.alpha:.0%} intervals hold together; one without 0 is a "
+            "clear difference."
+        )
+        columns = ("variable", "group", "other", "difference", "low", "high", "p_adjusted")
+        listings.append(Listing(title, result.tukey if is_tukey else result.games_howell, reading, columns))
+    return Section("Which groups?", finding, listings, methods=methods.PAIRS)
+
+
+def _which_variables(result: Manova) -> Section | None:
+    if result.n_variables < 2:
+        return None
+    unique = result.unique_contributions.sort_values("partial_wilks", kind="stable")
+    reading = (
+        "The smaller partial_wilks is, the more the variable adds to all the others. A low tolerance means that "
+        "they nearly determine it."
+    )
+    return Section(
+        "Which variables?",
+        [],
+        [Listing("Unique contributions", unique, reading, ("partial_wilks", *F_TEST, "tolerance"))],
+    )
+
+
+def _spreads(result: Manova) -> Section | None:
+    tests = {}
+    with suppress(DataError):
+        tests["Box's M (χ²)"] = {"statistic": result.box_m.chi2, "df1": result.box_m.df} | vars(result.box_m)
+        tests["Johansen"] = vars(result.johansen)
+    if not tests:
+        return None
+    reading = (
+        "A small p-value for Box's M says that the groups' spreads differ. Johansen's test compares the means even so."
+    )
+    table = pd.DataFrame(tests.values(), pd.Index(tests, name="test")).drop(columns="test", errors="ignore")
+    return Section(
+        "Can it be trusted?",
+        [],
+        [Listing("Unequal spreads", table, reading, ("statistic", *F_TEST))],
+        methods=methods.SPREADS,
+    )
+
+
+@own_sections.register
+def _contrast(result: Contrast, full: bool) -> list[Section]:
+    wilks = result.tests.iloc[0]
+    sides = [
+        f"{listed(weights.index[weights > 0])} against {listed(weights.index[weights < 0])}"
+        for _, weights in result.weights.iterrows()
+    ]
+    verdict = "shows a clear difference" if wilks["p_value"] < result.alpha else "shows no clear difference"
+    evidence = f"η² = {figure(wilks['effect_size'], 2)}, {p_equals(wilks['p_value'], wilks['log10_p'])}"
+    listings = [
+        Listing(
+            "Tests of the contrast",
+            result.tests,
+            "They hold for a contrast chosen before seeing the data.",
+            ("statistic", *F_TEST, "effect_size"),
+        ),
+        Listing("Its value on each variable", result.estimates, "The weighted sum of the groups' means."),
+    ]
+    return [Section("A contrast", [f"The contrast of {'; '.join(sides)} {verdict} ({evidence})."], listings)]
+
+
+@own_sections.register
+def _selection(result: Selection, full: bool) -> list[Section]:
+    kept = f"{len(result.variables)} of the {counted(len(result._rows.variables), 'variable')}"
+    finding = (
+        f"{result.direction.capitalize()} selection keeps "
+        f"{kept}{': ' * bool(result.variables)}{listed(result.variables, 8)}."
+    )
+    reading = "wilks is the Λ of the variables chosen so far. These p-values are optimistic."
+    steps = Listing(
+        "Steps (optimistic p-values)",
+        result.steps,
+        reading,
+        ("action", "variable", "partial_wilks", *F_TEST, "wilks"),
+        30,
+    )
+    return [Section("Selected variables", [finding], [steps] * bool(len(result.steps)))]
+
+
+@own_sections.register
+def _cross_validation(result: CrossValidation, full: bool) -> list[Section]:
+    finding = (
+        f"Left out one at a time, {percent(result.accuracy, 1)} of the rows are put in their own group, "
+        f"against {percent(result.chance, 1)} by always answering the largest."
+    )
+    confusion = Listing("True by predicted group", result.confusion, "Rows off the diagonal were put in a wrong group.")
+    return [Section("Where does a new row belong?", [finding], [confusion], methods=methods.CROSS_VALIDATION)]
+
+
+@own_sections.register
+def _row_checks(result: RowChecks, full: bool) -> list[Section]:
+    mardia, outliers = result.mardia, result.outliers
+    departures = mardia.index[mardia["p_value"] < result.alpha / 2]
+    shape = (
+        f"depart from normality in {listed(departures)}"
+        if len(departures)
+        else "show no clear departure from normality"
+    )
+    far = (
+        f"{counted(len(outliers), 'row')} {'lies' if len(outliers) == 1 else 'lie'}" if len(outliers) else "no row lies"
+    )
+    reading = "With many rows, even harmless departures have small p-values. Unequal spreads also raise the kurtosis."
+    listings = [Listing("Mardia's tests", mardia, reading, ("coefficient", "statistic", "df", "p_value"))]
+    if len(outliers):
+        reading = "Rows are named by their index, or counted from 0. Check them for errors."
+        listings.append(Listing("Outlying rows", outliers, reading, ("group", "distance", "p_adjusted")))
+    return [Section("Normality and outliers", [f"Within groups, the rows {shape}, and {far} too far out."], listings)]
+
+
+@own_sections.register
+def _permutations(result: PermutationTest, full: bool) -> list[Section]:
+    as_small = round(result.p_value * (result.permutations + 1)) - 1
+    finding = (
+        f"Of {result.permutations:,} random groupings, {as_small:,} gave a Wilks' Λ as small as "
+        f"{figure(result.statistic)} ({p_equals(result.p_value)})."
+    )
+    return [Section("Permutation test", [finding])]
+
+
+@own_sections.register
+def _stability(result: MapStability, full: bool) -> list[Section]:
+    ellipses = result.ellipses.reset_index().set_index("label")
+    unsure = ellipses.index[~ellipses["excludes_centre"]]
+    level = f"{1 - result.map.alpha:.0%} confidence region"
+    finding = (
+        f"The {level} of {listed(unsure, 5)} holds the centre."
+        if len(unsure)
+        else f"No point's {level} holds the centre."
+    )
+    reading = "A point whose ellipse holds the centre may not differ from the average profile on these axes."
+    listing = Listing(
+        f"Confidence ellipses, from {result.resamples:,} resamples", ellipses, reading, tuple(ellipses.columns)
+    )
+    plots = [(result, "ellipses")] * (len(result.map.axes) > 1)
+    return [Section("How stable is the map?", [finding], [listing], plots=plots, methods=methods.BOOTSTRAP)]
