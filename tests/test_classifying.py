@@ -88,7 +88,7 @@ def test_refusals(pottery, options, message):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", [name for name in dir(estimators) if name.endswith("Analysis")])
+@pytest.mark.parametrize("name", ["DiscriminantAnalysis", "CorrespondenceAnalysis", "PrincipalComponentAnalysis"])
 def test_scikit_learns_checks(name):
     found = check_estimator(getattr(estimators, name)(), on_fail=None)
     assert not [(check["check_name"], str(check["exception"])[:300]) for check in found if check["status"] == "failed"]

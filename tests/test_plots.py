@@ -32,6 +32,11 @@ RESULTS = {
     "no difference": lambda: pt.analyze({"g": list("aaabbb"), "x": [1, 2, 3, 1, 2, 3], "y": [1, 3, 2, 2, 1, 3]}, "g"),
     "holidays": lambda: pt.ca(pt.datasets.holidays(), supplementary_rows="Salariés", supplementary_columns="amis"),
     "large table": lambda: pt.ca(np.random.default_rng(0).poisson(3, (400, 60))),
+    "pca": lambda: pt.pca(pt.datasets.penguins(), supplementary=["year", "species"]),
+    "mca": lambda: pt.mca(awkward(), supplementary="y"),
+    "famd": lambda: pt.famd(pt.datasets.penguins(), n_axes=1),
+    "clusters": lambda: pt.cluster(pt.datasets.penguins()),
+    "clusters of a table": lambda: pt.cluster(pt.ca(pt.datasets.holidays()), n_axes=1),
     "two rows": lambda: pt.ca(pt.datasets.jobs()),
     "independent": lambda: pt.ca(np.outer([10, 20], [1, 2, 4])),
 }

@@ -1,6 +1,10 @@
 """How do these groups differ? MANOVA, discriminant analysis, group description and correspondence analysis."""
 
 from partita import datasets
+from partita.api.clusters import ClusterResult, cluster
+from partita.api.column_ties import describe_column
+from partita.api.factor_results import FamdResult, McaResult, PcaResult
+from partita.api.factors import famd, mca, pca
 from partita.api.fitted import DiscriminantResult, ManovaResult
 from partita.api.groups import analyze, describe, discriminant, manova, summarize
 from partita.api.reading import read
@@ -14,20 +18,29 @@ from partita.vocabulary.version import __version__
 
 __all__ = [
     "Analysis",
+    "ClusterResult",
     "Correspondence",
     "DataError",
     "DataWarning",
     "Description",
     "DiscriminantResult",
+    "FamdResult",
     "ManovaResult",
+    "McaResult",
+    "PcaResult",
     "Summary",
     "__version__",
     "analyze",
     "ca",
+    "cluster",
     "datasets",
     "describe",
+    "describe_column",
     "discriminant",
+    "famd",
     "manova",
+    "mca",
+    "pca",
     "read",
     "summarize",
 ]

@@ -1,14 +1,16 @@
 """scikit-learn estimators: thin classes over the same methods. Each keeps its full result in `result_`."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, check_non_negative, validate_data
 
+from partita.api.factors import famd, mca, pca
 from partita.api.first_pass import summarize_source
 from partita.api.fitted import DiscriminantResult
 from partita.api.tables import ca
@@ -160,3 +162,54 @@ class CorrespondenceAnalysis(_OnAxes):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+
+class PrincipalComponentAnalysis(_OnAxes):
+    """The arguments are those of `partita.pca`."""
+
+    def __init__(self, *, n_axes: int | None = None, standardize: bool = True) -> None:
+        self.n_axes, self.standardize = n_axes, standardize
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, names = validate_data(self, X, dtype=np.float64, ensure_min_samples=2), self._names()
+        self.result_ = pca(pd.DataFrame(X, columns=names, copy=False), variables=names, **self.get_params())
+        return self
+
+    def transform(self, X: Any) -> Array:
+        rows = self._rows(X, dtype=np.float64)
+        return np.array(self.result_.transform(rows))
+
+
+class _OnFrames(_OnAxes):
+    """Labels cannot pass through an array of numbers, so frames go to the method as they are."""
+
+    method: ClassVar[Any]
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        X = X if hasattr(X, "columns") else np.asarray(X)
+        validate_data(self, X, skip_check_array=True)
+        columns = list(getattr(X, "columns", self._names()))
+        self.result_ = type(self).method(X, variables=columns, weights=sample_weight, **self.get_params())
+        return self
+
+    def transform(self, X: Any) -> Array:
+        rows = self._rows(X if hasattr(X, "columns") else np.asarray(X), skip_check_array=True)
+        return np.array(self.result_.transform(rows))
+
+
+class MultipleCorrespondenceAnalysis(_OnFrames):
+    """Every column is read as labels. The arguments are those of `partita.mca`."""
+
+    method = mca
+
+    def __init__(self, *, n_axes: int | None = 2, passive_levels: Any = None, min_share: float = 0.0) -> None:
+        self.n_axes, self.passive_levels, self.min_share = n_axes, passive_levels, min_share
+
+
+class MixedDataAnalysis(_OnFrames):
+    """The arguments are those of `partita.famd`."""
+
+    method = famd
+
+    def __init__(self, *, n_axes: int | None = 2, categorical: Any = None) -> None:
+        self.n_axes, self.categorical = n_axes, categorical

@@ -115,7 +115,7 @@ class DiscriminantResult(Discriminant):
         self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]", choices: "pd.Index[Any] | None" = None
     ) -> Scorer:
         layout = self._summary.schema.numeric
-        return Scorer(self.schema.numeric, self._scatter.centre, compute, outputs, (), choices, layout)
+        return Scorer(self.schema.numeric, self._scatter.centre, compute, outputs, {}, choices, layout)
 
 
 def _project(coefficients: Array, rows: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any, Unpack
 
 from partita.api.first_pass import grouped, narrowed, summarize_source
@@ -14,17 +15,21 @@ from partita.sources.opening import open_source
 from partita.sources.roles import Choices, assign_roles
 from partita.summary.moments import Detail
 from partita.summary.summary import Summary
+from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError, require_choice, require_count
-from partita.vocabulary.names import as_list
+from partita.vocabulary.names import as_list, as_texts
 
 
 def summarize(data: Any, by: Any = None, **options: Unpack[Options]) -> Summary:
     """Reduce the rows to a small summary, which adds to others with `+` and is accepted wherever data is.
 
-    Takes the same `data`, `by` and options as `analyze`.
+    Takes the same `data`, `by` and options as `analyze`. Without `by`, it serves `pca`, `mca` and `famd`.
     """
     choices, reading = split_options(options, by)
     source, schema = assign_roles(open_source(data, reading), choices, with_labels=True)
+    if not schema.by:
+        n_levels = sum(len(source.head.labels(name).compacted().labels) for name in schema.categorical)
+        schema = replace(schema, crosses_levels=n_levels <= limits.CROSSED_LEVELS.most // 4)
     return summarize_source(source, schema, Detail.BY_GROUP)
 
 
@@ -36,7 +41,7 @@ def manova(
     Rows with a missing value are dropped. The arguments are as in `analyze`.
     """
     summary, origin = grouped(data, by, _with_covariates(options, covariates), Detail.BY_GROUP, with_labels=False)
-    return ManovaResult(summary, alpha, _texts(covariates), _origin=origin)
+    return ManovaResult(summary, alpha, as_texts(covariates), _origin=origin)
 
 
 def discriminant(
@@ -77,7 +82,7 @@ def describe(
         summary = described_table(data, options)
     else:
         summary, _ = grouped(data, by, options, Detail.SQUARES, with_labels=True)
-    return Description(summary, alpha, _texts(active), mid_p, missing, seed)
+    return Description(summary, alpha, as_texts(active), mid_p, missing, seed)
 
 
 def analyze(
@@ -119,7 +124,7 @@ def analyze(
     require_count("n_axes", n_axes)
     require_choice("covariance", covariance, "pooled", "separate")
     summary, origin = grouped(data, by, _with_covariates(options, covariates), Detail.BY_GROUP, with_labels=True)
-    description = Description(summary, alpha, _texts(active), mid_p, missing, seed)
+    description = Description(summary, alpha, as_texts(active), mid_p, missing, seed)
     # A part that was asked for by its own options must not go missing quietly.
     is_asked_for = {
         "MANOVA": covariates is not None,
@@ -127,7 +132,7 @@ def analyze(
     }
     rest = narrowed(summary, Choices(exclude=covariates))
     builders: dict[str, Any] = {
-        "MANOVA": lambda: ManovaResult(summary, alpha, _texts(covariates), _origin=origin),
+        "MANOVA": lambda: ManovaResult(summary, alpha, as_texts(covariates), _origin=origin),
         "discriminant analysis": lambda: DiscriminantResult(
             rest, alpha, n_axes, copy(priors), covariance, shrinkage, _origin=origin
         ),
@@ -143,10 +148,6 @@ def analyze(
             absent.setdefault(str(error), []).append(name)
     why = tuple(f"No {' or '.join(names)}. {reason}" for reason, names in absent.items())
     return Analysis(parts.get("MANOVA"), parts.get("discriminant analysis"), description, why)
-
-
-def _texts(names: Any) -> tuple[str, ...]:
-    return tuple(map(str, as_list(names)))
 
 
 def _with_covariates(options: Mapping[str, Any], covariates: Any) -> Mapping[str, Any]:

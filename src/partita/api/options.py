@@ -30,11 +30,13 @@ class Options(ReadOptions, total=False):
     """How many times each row occurs."""
 
 
-def split_options(options: Mapping[str, Any], by: Any = None) -> tuple[Choices, FileOptions]:
+def split_options(
+    options: Mapping[str, Any], by: Any = None, *, is_cross_table: bool = False
+) -> tuple[Choices, FileOptions]:
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"Unknown option {unknown[0]!r}. The shared options are {', '.join(Options.__annotations__)}.")
 
     def of(kind: Any) -> dict[str, Any]:
         return {field.name: options[field.name] for field in fields(kind) if field.name in options}
 
-    return Choices(by, **of(Choices)), FileOptions(**of(FileOptions))
+    return Choices(by, **of(Choices)), FileOptions(**of(FileOptions), is_cross_table=is_cross_table)

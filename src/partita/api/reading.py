@@ -10,9 +10,8 @@ from partita.sources.columns import Kind, kind_of
 from partita.sources.files.paths import reading_errors
 from partita.sources.opening import open_source
 from partita.sources.roles import column_finder, survey_all
-from partita.sources.source import Request
 from partita.sources.survey import Holds
-from partita.sources.table import Table, stack
+from partita.sources.table import Table
 from partita.summary.labels import tidy_labels
 from partita.vocabulary.schema import MISSING_LEVEL, Schema
 
@@ -27,13 +26,8 @@ def read(path: Any, *, categorical: Any = None, **options: Unpack[ReadOptions]) 
     findings = survey_all(source, source.names)
     numeric = [name for name, found in findings.items() if found.holds is Holds.NUMBERS and name not in declared]
 
-    def with_numbers(rows: Table) -> Table:
-        return Table(
-            {**rows.columns, **{name: rows.numbers(name) for name in numeric}}, rows.positions, spelling=rows.spelling
-        )
-
     with reading_errors("the data"):
-        table = stack(list(source.map(Request(source.names, numeric, rows=2**62), with_numbers)))
+        table = source.loaded(numeric).table
     schema, notes, columns = Schema(orders=source.orders), list(source.notes), {}
     for name, column in table.columns.items():
         if name in numeric:

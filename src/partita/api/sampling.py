@@ -1,15 +1,21 @@
 """A seeded sample of each group's rows, for plots."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from partita.api.scoring import Scorer
 from partita.api.second_pass import GroupedRows, Rereading
 from partita.numerics import Array
 from partita.numerics.runs import Runs
+from partita.sources.batches import to_batch
 from partita.sources.source import Source
+from partita.sources.table import Table
+from partita.summary.tally import Tally
+from partita.vocabulary.schema import Schema
 
 PLOTTED_ROWS = 3000
 
@@ -60,3 +66,29 @@ def merge_samples(quotas: Array, samples: Iterable[Sample]) -> Sample:
     for sample in rest:
         merged = Sample(*map(np.concatenate, zip(merged, sample, strict=True))).thinned(quotas)
     return merged
+
+
+def sample_rows(source: Source, scorer: Scorer, schema: Schema) -> Array:
+    """The scores of some rows of a table without groups."""
+    scorer, quotas, weighting = (
+        scorer.bound_to(source),
+        np.array([PLOTTED_ROWS]),
+        Schema(weights=schema.weights, frequency=schema.frequency),
+    )
+    request = replace(
+        scorer.request,
+        names=[*scorer.request.names, *weighting.measured],
+        numeric=[*scorer.numeric, *weighting.measured],
+    )
+    sample: Sample = source.fold(
+        request, partial(_sample_scored, scorer, weighting, quotas), partial(merge_samples, quotas)
+    )
+    return sample.scores
+
+
+def _sample_scored(scorer: Scorer, weighting: Schema, quotas: Array, rows: Table) -> Sample:
+    scores, layers = scorer.values(rows).T, to_batch(rows, weighting).tallies()
+    mass = np.ones(len(rows)) if layers is None else Tally(layers).weight
+    kept = (mass > 0) & ~np.isnan(scores[:, 0])
+    keys = sample_keys(rows.positions[0] if len(rows) else 0, mass[kept])
+    return Sample(scores[kept], np.zeros(len(keys), dtype=np.intp), keys).thinned(quotas)

@@ -2,18 +2,21 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
+from partita.sources.columns import as_objects
+from partita.sources.cross_tables import has_no_labels
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.roles import survey_all
 from partita.sources.source import Request, Source
 from partita.sources.table import Table
+from partita.summary.labels import LabelIndex
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.names import Names
 from partita.vocabulary.phrases import counted, quoted
@@ -26,13 +29,15 @@ class Scorer:
     numeric: Sequence[str]
     centre: Array
     compute: Callable[..., Array]
-    """From the centred numbers, then each categorical column, to outputs × rows; NaN where it cannot tell."""
+    """From the centred numbers, then the positions of each column's levels, to outputs × rows; NaN where it cannot tell."""
     outputs: "pd.Index[Any]"
-    categorical: Sequence[str] = ()
+    categorical: Mapping[str, LabelIndex] = field(default_factory=dict)
     choices: "pd.Index[Any] | None" = None
     """If given, the one output is a position among these labels."""
     array_layout: Sequence[str] = ()
     """The columns that an array without names is taken to have, if it is not as wide as `numeric`."""
+    row_names: str | None = None
+    """A column that labels the rows, where they have no labels of their own."""
 
     def bound_to(self, source: Source) -> "Scorer":
         """With the columns named as this source names them."""
@@ -45,21 +50,31 @@ class Scorer:
         finder = Names(source.names)
         found = [finder.find(name) for name in names]
         survey_all(source, found)
-        return replace(self, numeric=found[: len(self.numeric)], categorical=found[len(self.numeric) :])
+        return replace(
+            self,
+            numeric=found[: len(self.numeric)],
+            categorical=dict(zip(found[len(self.numeric) :], self.categorical.values(), strict=True)),
+        )
 
     @property
     def request(self) -> Request:
         width = max(len(self.numeric), len(self.outputs), len(self.choices if self.choices is not None else ()))
-        rows = max(300_000 // width, 1024)
-        return Request([*self.numeric, *self.categorical], self.numeric, self.categorical, rows)
+        rows = max(300_000 // width, 1024, 1500 * len(self.categorical))
+        return Request([*self.numeric, *self.categorical], self.numeric, list(self.categorical), rows)
 
     def values(self, rows: Table) -> Array:
         centred = rows.all_numbers(self.numeric).minus(self.centre, len(rows))
+        coded = {name: rows.labels(name) for name in self.categorical}
+        places = {name: known.places(coded[name].labels) for name, known in self.categorical.items()}
+        levels = [places[name].take(column.codes) for name, column in coded.items()]
         with np.errstate(invalid="ignore", over="ignore"):
-            values = self.compute(centred, *map(rows.labels, self.categorical))
+            values = self.compute(centred, *levels)
             # A product with a zero coefficient may hide a gap, so gaps are looked for in the input.
-            unusable = ~np.isfinite(centred @ np.ones(centred.shape[1]))
-        values[:, unusable] = np.nan
+            unusable = ~np.isfinite(np.dot(centred, np.ones(centred.shape[1])))
+        for codes, place in zip(levels, places.values(), strict=True):
+            unusable |= place.min(initial=0) < 0 and codes < 0
+        if unusable.any():
+            values[:, unusable] = np.nan
         return values
 
     def frame(self, values: Array, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
@@ -74,10 +89,17 @@ class Scorer:
         for name in self.numeric:
             if not np.isfinite(one.numbers(name)[0]):
                 return f"{quoted(name)} is {'missing' if np.isnan(one.numbers(name)[0]) else 'infinite'}"
-        return "a level was not seen in fitting"
+        for name, known in self.categorical.items():
+            label = one.labels(name).compacted().labels[0]
+            if known.place(label) < 0:
+                return (
+                    f"{quoted(name)} is "
+                    f"{'missing' if label is None else f'{quoted(label)}, a level not seen in fitting'}"
+                )
+        return "it has no count"
 
 
-def score(scorer: Scorer, data: Any, reading: FileOptions | None = None) -> Any:
+def score(scorer: Scorer, data: Any, reading: FileOptions | None = None, *, warns: bool = True) -> Any:
     """A pandas frame with a line for each row of `data`."""
     source = open_source(_as_rows(data, len(scorer.numeric) + len(scorer.categorical)), reading)
     scorer = scorer.bound_to(source)
@@ -86,8 +108,11 @@ def score(scorer: Scorer, data: Any, reading: FileOptions | None = None) -> Any:
         parts.append(values)
         problems += reasons
     values = np.concatenate(parts, axis=1)
-    if problems:
+    if problems and warns:
         warnings.warn(unscored_message(int(np.isnan(values[0]).sum()), problems), DataWarning, stacklevel=3)
+    if scorer.row_names in source.head.columns and has_no_labels(source.index) and source.repeatable:
+        names = source.collect([str(scorer.row_names)]).columns[str(scorer.row_names)]
+        return scorer.frame(values, pd.Index(as_objects(names), name=scorer.row_names))
     return scorer.frame(values, source.index)
 
 

@@ -77,7 +77,7 @@ def described_table(data: Any, options: Mapping[str, Any]) -> Summary:
 
 def _read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -> tuple[Contingency, Choices]:
     """The table, and the choices that are still to be applied to it."""
-    choices, reading = split_options(options, rows)
+    choices, reading = split_options(options, rows, is_cross_table=True)
     if isinstance(data, Summary):
         variables = data.schema.categorical if columns is None else [columns]
         if len(variables) != 1 or not data.schema.by:
@@ -91,7 +91,7 @@ def _read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) 
     is_plain = rows is None and columns is None and reading.missing_values is None
     table = matrix_table(data) if is_plain else None
     if table is None:
-        source = open_source(data, replace(reading, is_cross_table=True))
+        source = open_source(data, reading)
         is_unchosen = choices.variables is None and choices.exclude is None
         if is_plain and is_unchosen and has_no_labels(source.index) and (layout := long_layout(source)):
             rows, columns = layout

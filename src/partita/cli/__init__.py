@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from cyclopts import CycloptsError
 
-from partita.cli.commands import app
+from partita.cli import factor_commands, group_commands  # noqa: F401  Each adds its commands.
+from partita.cli.app import app
 from partita.present.formats import plain
 from partita.vocabulary.errors import DataError
 

@@ -43,9 +43,11 @@ def check_outputs(paths: list[Path | None], files: list[str]) -> None:
         raise DataError("Two outputs have the same name. Give each its own.")
 
 
-def deliver(compute: Callable[[], Result], files: list[str], output: Output | None) -> None:
+def deliver(
+    compute: Callable[[], Result], files: list[str], output: Output | None, also_writes: Path | None = None
+) -> None:
     output = output or Output()
-    check_outputs([output.html, output.excel, output.plot], files)
+    check_outputs([output.html, output.excel, output.plot, also_writes], files)
     if output.plot:
         from partita.present.plots.catalogue import picture_format, save
 
@@ -57,7 +59,7 @@ def deliver(compute: Callable[[], Result], files: list[str], output: Output | No
         (output.html, result.to_html),
         (output.excel, result.to_excel),
     ]
-    written = []
+    written = [also_writes] if also_writes else []
     for path, write in writers:
         if path is not None:
             write(path)

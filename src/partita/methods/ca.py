@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.methods.clouds import PointCloud, axes_table
+from partita.methods.clouds import PointCloud, axes_table, kept_axes
 from partita.methods.independence import IndependenceTest, small_cell_notes
 from partita.methods.result import Result, table, weight_notes
 from partita.methods.stability import MapStability
@@ -21,8 +21,6 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError, require_alpha, require_count
 from partita.vocabulary.phrases import counted, named
 from partita.vocabulary.schema import Schema
-
-_ALL_AXES_UP_TO, _DEFAULT_AXES = 50, 10
 
 
 def _frame(values: Any, lines: Contingency) -> pd.DataFrame:
@@ -104,8 +102,7 @@ class Correspondence(Result):
 
     @property
     def _wanted_axes(self) -> int:
-        most: int = min(self._table.counts.shape) - 1
-        return min(self.n_axes or (most if most <= _ALL_AXES_UP_TO else _DEFAULT_AXES), most)
+        return kept_axes(self.n_axes, min(self._table.counts.shape) - 1)
 
     @cached_property
     def _residuals(self) -> Residuals:

@@ -11,6 +11,11 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 
 
+def kept_axes(n_axes: int | None, available: int) -> int:
+    """By default all, unless there are so many that the first ten will do."""
+    return min(n_axes or (available if available <= 50 else 10), available)
+
+
 def axes_table(eigenvalues: Array, total_inertia: float) -> pd.DataFrame:
     share = ratio(eigenvalues, total_inertia, 0.0)
     columns = {"eigenvalue": eigenvalues, "share": share, "cumulative_share": share.cumsum()}
@@ -25,6 +30,8 @@ class PointCloud:
     _mass: Array
     _squared_distances: Array
     is_supplementary: bool = False
+    _contributions: Array | None = None
+    """Where they do not follow from the masses, as for the levels of a FAMD."""
 
     exported: ClassVar[tuple[str, ...]] = (
         "coordinates",
@@ -61,6 +68,8 @@ class PointCloud:
     @table
     def contributions(self) -> pd.DataFrame:
         """The share of each axis's inertia that a point brings. Supplementary points bring none."""
+        if self._contributions is not None:
+            return self._frame(self._contributions)
         mass = self._mass * (not self.is_supplementary)
         return self._frame(mass[:, None] * self._coordinates**2 / self._eigenvalues)
 

@@ -44,7 +44,7 @@ class CompleteRows:
                 "Name some in `variables`, or use `describe` for categorical ones."
             )
         present = np.flatnonzero(summary.complete.tally.count[:, 0])
-        schema = schema.noting(*_gap_notes(summary, present))
+        schema = schema.noting(*gap_notes(summary, present))
         moments = summary.complete if len(present) == len(summary.groups) else summary.complete.of_groups(present)
         is_constant = moments.is_constant()
         if is_constant.all():
@@ -214,7 +214,7 @@ def require_groups(groups: tuple[Label, ...], schema: Schema, condition: str = "
         )
 
 
-def _gap_notes(summary: Summary, present: Array) -> list[str]:
+def gap_notes(summary: Summary, present: Array) -> list[str]:
     if summary.incomplete is None:
         return []
     n_complete = summary.complete.tally.count.sum()

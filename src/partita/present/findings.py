@@ -26,7 +26,7 @@ def _strength(effect: float, steps: tuple[float, ...] = _VARIANCE_STEPS) -> str:
 
 
 def _the_groups(count: int, by: str) -> str:
-    return f"the {count:,} groups of ‘{plain(by, 40)}’"
+    return f"the {count:,} clusters" if by == "cluster" else f"the {count:,} groups of ‘{plain(by, 40)}’"
 
 
 def _opening(sentence: str) -> str:
@@ -134,6 +134,11 @@ def marker_values(marker: Any) -> tuple[str, str]:
     return shares if shares[0] != shares[1] else (percent(marker.value, 2), percent(marker.overall, 2))
 
 
+def _group_title(result: Description, group: Any) -> str:
+    """A bare number needs its column's name."""
+    return plain(group if isinstance(group, str) else f"{result.schema.by_name} {group}", 60)
+
+
 def portraits(result: Description, most_groups: int, most_markers: int) -> list[Portrait]:
     markers, counts = result.markers, result.counts
     found = []
@@ -142,7 +147,7 @@ def portraits(result: Description, most_groups: int, most_markers: int) -> list[
         own = markers[markers["group"] == group]
         shown = [_marker(marker) for marker in own.head(most_markers).itertuples()]
         size = f"{counted(counts[group], 'row')}, {percent(result.shares[group])}"
-        found.append(Portrait(plain(group, 60), size, look.colour, shown, len(own) - len(shown)))
+        found.append(Portrait(_group_title(result, group), size, look.colour, shown, len(own) - len(shown)))
     return found
 
 
@@ -161,7 +166,7 @@ def group_findings(result: Description, most_groups: int = 6) -> list[str]:
             words = ("higher", "lower") if pd.isna(marker.level) else ("more often", "less often")
             traits.append(f"{words[found.v_test < 0]} {found.name} ({found.value} against {found.overall} overall)")
         if traits:
-            sentences.append(f"{plain(group, 60)}: {joined(traits)}.")
+            sentences.append(f"{_group_title(result, group)}: {joined(traits)}.")
     return sentences
 
 

@@ -113,7 +113,7 @@ def formatted_column(frame: pd.DataFrame, position: int, *, has_statistics: bool
 
 
 def is_figures(frame: pd.DataFrame, position: int, *, has_statistics: bool) -> bool:
-    is_key = has_statistics and frame.columns[position] in ("group", "level", "other")
+    is_key = has_statistics and frame.columns[position] in ("group", "level", "other", "row")
     return frame.dtypes.iloc[position].kind in "fiu" and not is_key
 
 

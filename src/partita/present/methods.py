@@ -36,3 +36,21 @@ SPREADS = (
 )
 CROSS_VALIDATION = "Each row was classified by the rule fitted to all the other rows, with the priors held fixed."
 BOOTSTRAP = "Tables of the same size were drawn from the observed one and projected on the map (partial bootstrap)."
+FACTORS = {
+    "pca": "The axes are the principal components of the numeric variables, on the rows that have them all.",
+    "mca": (
+        "The axes are those of the correspondence analysis of the indicator table, computed from its Burt table. "
+        "Benzécri's and Greenacre's shares count only the inertia that comes from ties between variables."
+    ),
+    "famd": (
+        "The axes are the principal components of the standardized numeric variables together with the indicators of "
+        "the levels, each divided by the square root of its share."
+    ),
+}
+CLUSTERING = (
+    "Rows were clustered on their first factorial axes by Ward's method (past 2,000 rows, on small k-means clusters of "
+    "them), then by k-means unless that was turned off. Stability is the mean Jaccard overlap over 40 "
+    "bootstrap samples. "
+    "The clusters were compared with those that k-means finds in 30 simulated clouds of the same covariance, made of "
+    "normal numbers and independent categories. A skewed or flat cloud can also pass that test."
+)

@@ -9,6 +9,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from partita.methods.analysis import Analysis
+from partita.methods.describe import Description
+from partita.methods.discriminant import Discriminant
+from partita.methods.manova import Manova
 from partita.methods.result import Result
 from partita.present.formats import plain
 from partita.present.sections import all_notes, sections
@@ -41,13 +45,17 @@ def render_report(result: Result) -> str:
     found = sections(result, True)
     script = files("partita.present").joinpath("templates", "report.js").read_text(encoding="utf-8")
     by, names = result.schema.by_name, [Path(file).name for file in result.schema.files]
-    is_comparison = bool(by) and not result.schema.is_long_table and result.schema.by != ("row",)
+    is_comparison = (
+        isinstance(result, Analysis | Description | Discriminant | Manova)
+        and not result.schema.is_long_table
+        and result.schema.by != ("row",)
+    )
     return (
         templates()
         .get_template("report.html")
         .render(
             title=f"How the groups of ‘{plain(by, 80)}’ differ" if is_comparison else found[0].title,
-            subtitle=f"{result.n:,.0f} {'rows' if by and not result.schema.is_long_table else 'observations'}"
+            subtitle=f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
             + f" from {joined(map(plain, names), 2)}" * bool(names),
             sections=found,
             notes=all_notes(result),

@@ -6,14 +6,14 @@ import pandas as pd
 
 from partita.methods.analysis import Analysis
 from partita.methods.ca import Correspondence
-from partita.methods.clouds import PointCloud
 from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
 from partita.methods.result import Result, set_aside_notes
-from partita.present import findings, methods, next_questions
+from partita.present import factor_sections, findings, methods, next_questions  # noqa: F401  Each registers its sections.
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
+from partita.present.listings import axes_listing, cloud_listing, untested_if_active
 from partita.vocabulary.phrases import joined
 
 
@@ -145,14 +145,14 @@ def _description(result: Description, full: bool) -> list[Section]:
     listings = [
         Listing(
             "Numeric variables",
-            _untested_if_active(result.numeric),
+            untested_if_active(result.numeric),
             "eta2 is the share of the variable's variance that lies between the groups.",
             ("variable", "eta2", *F_TEST, "p_adjusted", *active),
             most_rows=8,
         ),
         Listing(
             "Categorical variables",
-            _untested_if_active(categorical),
+            untested_if_active(categorical),
             "Cramér's V runs from 0 (same mix of levels in every group) to 1.",
             ("variable", "cramers_v", "chi2", "df", "p_value", *simulated, "p_adjusted", *active),
             most_rows=8,
@@ -198,35 +198,8 @@ def _description(result: Description, full: bool) -> list[Section]:
     return [section]
 
 
-def _untested_if_active(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(
-        **{name: frame[name].mask(frame["active"]) for name in ("p_value", "p_monte_carlo") if name in frame}
-    )
-
-
 def _strongest_first(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.sort_values("v_test", key=abs, ascending=False, kind="stable", ignore_index=True)
-
-
-def cloud_listing(title: str, cloud: PointCloud, n_axes: int) -> Listing:
-    """Points with their aids to reading, the largest contributors first if not all fit a printout."""
-    coordinates = cloud.coordinates.iloc[:, :n_axes]
-    columns: dict[str, Any] = {} if cloud.is_supplementary else {"mass": cloud.mass}
-    for h, axis in enumerate(coordinates.columns, 1):
-        columns[axis] = coordinates[axis]
-        columns |= {} if cloud.is_supplementary else {f"contribution_{h}": cloud.contributions[axis]}
-        columns[f"cos2_{h}"] = cloud.cos2[axis]
-    frame = pd.DataFrame(columns).rename_axis(str(cloud.labels.name or ""))
-    if len(frame) > 12:
-        frame = frame.iloc[(-(coordinates**2).sum(axis=1) * cloud.mass).argsort(kind="stable")]
-    reading = "contribution is how much a point shapes the axis; cos2 is how much of the point the axis shows."
-    return Listing(title, frame, reading, tuple(columns))
-
-
-def axes_listing(axes: pd.DataFrame) -> Listing:
-    return Listing(
-        "Axes", axes, "An axis's share is the part of the total inertia that it shows.", tuple(axes.columns), 6
-    )
 
 
 @own_sections.register

@@ -31,8 +31,13 @@ def groups_of(table: Table, schema: Schema) -> Coded:
     factors = [table.labels(name) for name in schema.by]
     if schema.is_long_table:
         factors = [Coded(f.codes, [MISSING_LEVEL if label is None else label for label in f.labels]) for f in factors]
-    if len(factors) < 2:
-        return factors[0] if factors else Coded(np.zeros(len(table), dtype=np.int8), ("all",))
+    if not factors:
+        lacking = np.zeros(len(table), dtype=bool)
+        for name in schema.required:
+            lacking |= table.labels(name).is_missing()
+        return Coded(lacking.view(np.uint8), ("all", None) if schema.required else ("all",))
+    if len(factors) == 1:
+        return factors[0]
     codes = np.zeros(len(table), dtype=np.intp)
     cells: list[tuple[object, ...]] = [()]
     for factor in factors:

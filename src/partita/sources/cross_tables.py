@@ -10,7 +10,7 @@ from scipy import sparse
 
 from partita.sources.columns import as_labels, as_objects, split_cells
 from partita.sources.roles import column_finder, survey_all
-from partita.sources.source import InMemory, Source
+from partita.sources.source import Source
 from partita.sources.spelling import looks_like_number, normalized
 from partita.sources.survey import Holds
 from partita.summary.contingency import Contingency
@@ -95,7 +95,7 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
     others = [name for name in others if not _has_numbers(source, name)]
     names = [name for name in source.names if name != label_column and name not in others]
     set_aside = {name: EXCLUDED if name in excluded else NOT_NUMERIC for name in others if name != label_column}
-    table = source.table if isinstance(source, InMemory) else source.collect()
+    table = source.collect()
     if label_column is None:
         rows: Any = source.index
     else:

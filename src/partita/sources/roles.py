@@ -24,7 +24,7 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, names_counts
 from partita.vocabulary.phrases import named
-from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_NUMERIC, Schema
+from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_NUMERIC, ROW_NAMES, Schema
 
 _UNUSABLE = {Holds.NOTHING: "empty", Holds.DATES: "dates or times", Holds.OBJECTS: "neither numbers nor labels"}
 
@@ -126,7 +126,7 @@ def _why_identifier(source: Source, name: str, holds: Holds, by: list[str], freq
     is_one_each = frequency is None
     if holds is not Holds.NUMBERS:
         is_unique = is_one_each and differs_on_every_row(source, name)
-        return "an identifier or free text: it differs on nearly every row" if is_unique else None
+        return ROW_NAMES if is_unique else None
     if names_rows(source, name) or (is_one_each and numbers_rows(source, name)):
         return "an identifier: it numbers the rows"
     if is_one_each and by and numbers_rows_of_groups(source, name, by[0]):
@@ -158,7 +158,7 @@ def _attach_arrays(source: Source, choices: Choices) -> tuple[Source, Choices]:
     wanted = {"by": _factors(source, choices.by), "weights": [choices.weights], "frequency": [choices.frequency]}
     if not any(_is_loose(value) for values in wanted.values() for value in values):
         return source, choices
-    table = source.table if isinstance(source, InMemory) else source.collect()
+    table = source.collect()
     columns, orders = dict(table.columns), dict(source.orders)
 
     def attach(role: str, values: Any) -> str:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -78,6 +78,19 @@ class Source(ABC):
 
     def collect(self, names: Sequence[str] | None = None) -> Table:
         return stack(list(self.map(Request(self.names if names is None else names, rows=2**62), lambda rows: rows)))
+
+    def loaded(self, numeric: Sequence[str]) -> "InMemory":
+        """All rows in memory, with these columns parsed once and for all."""
+
+        def parsed(rows: Table) -> Table:
+            return replace(rows, columns={**rows.columns, **{name: rows.numbers(name) for name in numeric}})
+
+        loaded = InMemory(
+            stack(list(self.map(Request(self.names, numeric, rows=2**62), parsed))), self.orders, self.index, self
+        )
+        loaded.notes.extend(self.notes)
+        loaded.files = self.files
+        return loaded
 
 
 class InMemory(Source):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from partita.numerics import Array
 from partita.numerics.runs import Runs
 from partita.summary.batch import Batch, Coded
+from partita.summary.burt import Burt
 from partita.summary.moments import Detail, Moments, available_moments, complete_moments
 from partita.summary.summary import Levels, Summary, check_groups, check_levels
 from partita.summary.tally import Crosstab, Tally, packed, packs, tally_by
@@ -37,11 +39,23 @@ def summarize_batch(batch: Batch, schema: Schema, detail: Detail) -> Summary:
         runs.sizes[None] * 1.0 if schema.numeric and layers is None else tally_by(groups.codes, n_groups, layers)
     )
     if not schema.numeric:
-        complete = Moments(Tally(sizes.layers[..., None]), complete.origin, complete.offset, complete.squares)
+        complete = replace(complete, tally=Tally(sizes.layers[..., None]))
 
     columns = [column[rows] for column in batch.levels]
     levels = tuple(map(_levels, schema.categorical, columns, _tabulate(groups, columns, layers)))
-    return Summary(schema, tuple(groups.labels), sizes, complete, incomplete, levels, *_left_out(batch, counting))
+    burt = None
+    if schema.crosses_levels and columns:
+        columns = [
+            one if len(one.labels) == len(used.labels) else one.compacted()
+            for one, used in zip(columns, levels, strict=True)
+        ]
+        origin = complete.origin.sum(axis=0)
+        values = batch.numbers.minus(origin, len(batch))[rows]
+        whole = slice(None) if incomplete is None else np.flatnonzero(~np.isnan(values).any(axis=1))
+        burt = Burt.of(
+            [one[whole] for one in columns], values[whole], origin, None if layers is None else layers[:, whole]
+        )
+    return Summary(schema, tuple(groups.labels), sizes, complete, incomplete, levels, *_left_out(batch, counting), burt)
 
 
 def _moments(

@@ -55,6 +55,11 @@ class Contingency:
         return bool(sparse.issparse(self.counts))
 
     @property
+    def has_positions(self) -> bool:
+        """Whether the columns have only their positions for names, as those of an array do."""
+        return self.columns.dtype.kind == "i" and self.columns.name is None
+
+    @property
     def values(self) -> Array:
         """The stored cells."""
         return np.asarray(self.counts.data if self.is_sparse else self.counts)

@@ -9,6 +9,7 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.summary.batch import unite
+from partita.summary.burt import Burt
 from partita.summary.moments import Moments, combine_moments
 from partita.summary.tally import Crosstab, Tally, tally_by
 from partita.vocabulary import limits
@@ -38,6 +39,7 @@ class Summary:
     levels: tuple[Levels, ...]
     ungrouped: float = 0
     weightless: float = 0
+    burt: Burt | None = None
 
     @property
     def n(self) -> int:
@@ -54,17 +56,25 @@ class Summary:
     @property
     def n_cells(self) -> int:
         scatter = self.complete.origin if self.complete.products is None else self.complete.products
-        return scatter.size + sum(levels.table.rows.size for levels in self.levels)
+        return (
+            scatter.size
+            + sum(levels.table.rows.size for levels in self.levels)
+            + (self.burt.weights.size if self.burt else 0)
+        )
 
     def restricted(self, schema: Schema) -> Self:
         """The summary of the variables in `schema`, in its order, over the same rows."""
         numeric = _positions(schema.numeric, self.schema.numeric)
+        categorical = _positions(schema.categorical, self.schema.categorical)
+        edges = np.cumsum([0, *(len(levels.labels) for levels in self.levels)])
+        levels = np.concatenate([np.arange(0), *(np.arange(edges[j], edges[j + 1]) for j in categorical)])
         return replace(
             self,
             schema=schema,
+            burt=self.burt and self.burt.restricted(levels, numeric),
             complete=self.complete.of_variables(numeric),
             incomplete=self.incomplete and self.incomplete.of_variables(numeric),
-            levels=tuple(self.levels[j] for j in _positions(schema.categorical, self.schema.categorical)),
+            levels=tuple(self.levels[j] for j in categorical),
         )
 
     def __add__(self, other: Self) -> Self:
@@ -110,6 +120,14 @@ class Summary:
             check_levels(schema.categorical[j], len(labels))
             olds = [part.levels[j].table for part in parts]
             tables.append(Levels(labels, Crosstab.combine((n_groups, len(labels)), olds, places, columns)))
+        burts, burt = [part.burt for part in parts if part.burt], None
+        if len(burts) == len(parts):
+            edges = np.cumsum([0, *(len(labels) for labels, _ in levels)])
+            moves = [
+                np.concatenate([np.arange(0), *(edge + to[i] for edge, (_, to) in zip(edges, levels, strict=False))])
+                for i in range(len(parts))
+            ]
+            burt = Burt.combine(burts, moves, int(edges[-1]))
         return cls(
             schema,
             groups,
@@ -119,6 +137,7 @@ class Summary:
             tuple(tables),
             sum(part.ungrouped for part in parts),
             sum(part.weightless for part in parts),
+            burt,
         )
 
 

@@ -23,8 +23,9 @@ from partita.vocabulary.schema import Label, Schema
 
 def tidied(summary: Summary) -> Summary:
     schema = summary.schema
+    lacking = quoted(schema.by_name) if schema.by else "value for some category"
     if not summary.groups:
-        missing = f": {quoted(schema.by_name)} is missing on every row" if summary.ungrouped else ""
+        missing = f": {lacking} is missing on every row" if summary.ungrouped else ""
         raise DataError(f"There are no rows to analyse{missing or ': every weight is 0' * bool(summary.weightless)}.")
     groups, places, notes = _tidy_groups(summary)
     levels = []
@@ -44,7 +45,7 @@ def tidied(summary: Summary) -> Summary:
     summary, level_notes = _without_total_level(summary)
     notes += level_notes
     if summary.ungrouped:
-        notes.append(f"Left out {counted(summary.ungrouped, 'row')} with no {quoted(schema.by_name)}.")
+        notes.append(f"Left out {counted(summary.ungrouped, 'row')} with no {lacking}.")
     if summary.weightless:
         notes.append(f"Left out {counted(summary.weightless, 'row')} with a weight of 0.")
     return replace(summary, schema=schema.noting(*notes))

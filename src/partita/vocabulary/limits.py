@@ -34,3 +34,4 @@ SELECTED_VARIABLES = Limit(300, "variables", "Choose fewer `variables` to start 
 PERMUTED_CELLS = Limit(10**11, "steps (rows × variables × permutations)", "With this many rows, the usual tests hold.")
 RESAMPLED_CELLS = Limit(10**9, "steps (cells × resamples)", "Ask for fewer resamples.")
 REFIT_STEPS = Limit(10**12, "steps (rows × variables × rank²)", "With this many rows, do without `shrinkage`.")
+CROSSED_LEVELS = Limit(4_000, "levels in all", "Pool rare levels, or leave the columns with most out with `exclude`.")

@@ -50,6 +50,10 @@ def as_list(names: Any) -> list[Any]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
+def as_texts(names: Any) -> tuple[str, ...]:
+    return tuple(map(str, as_list(names)))
+
+
 class Names:
     """Looks names up exactly, then regardless of case and padding if only one matches."""
 

@@ -13,6 +13,8 @@ MISSING_LEVEL = "(missing)"
 EXCLUDED = "listed in `exclude`"
 NOT_CHOSEN = "not listed in `variables`"
 NOT_NUMERIC = "not numeric"
+NOT_CATEGORICAL = "not categorical"
+ROW_NAMES = "an identifier or free text: it differs on nearly every row"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Schema:
     """Labels came from a text file, where 1 and '1' cannot be told apart."""
     is_long_table: bool = False
     """Two columns are being crossed: a missing group is a level too, and counts need not be whole."""
+    crosses_levels: bool = False
+    """The summary also crosses the categorical variables with each other and with the numeric ones."""
+    required: tuple[str, ...] = ()
+    """Without groups: the categorical columns that a row must have to count."""
     notes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     """The files that were read, so that no output replaces one. They are never saved or shown."""

@@ -10,12 +10,14 @@ import matplotlib
 
 from partita.methods.analysis import Analysis
 from partita.methods.ca import Correspondence
+from partita.methods.clustering import Clustering
 from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
+from partita.methods.factors import Factors
 from partita.methods.manova import Manova
 from partita.methods.result import Result
 from partita.methods.stability import MapStability
-from partita.present.plots import ca, describe, discriminant, manova
+from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
 from partita.present.plots.canvas import Canvas
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import PathLike, atomic_output
@@ -26,6 +28,8 @@ _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     Discriminant: discriminant.kinds,
     Description: describe.kinds,
     Correspondence: ca.kinds,
+    Factors: factors.kinds,
+    Clustering: clusters.kinds,
     MapStability: lambda result: {"ellipses": ca.confidence},
     Result: lambda result: {},
 }

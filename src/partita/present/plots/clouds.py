@@ -52,7 +52,8 @@ class Selection:
         """The points that pass, most important first, with every point's cos² and contribution on these axes."""
         cos2 = np.nan_to_num(cloud.cos2.to_numpy()[:, axes].sum(axis=1))
         inertia = cloud.mass.to_numpy() * np.square(cloud.coordinates.to_numpy()[:, axes]).sum(axis=1)
-        contribution = inertia / cloud._eigenvalues[axes].sum()
+        eigenvalues = cloud._eigenvalues[axes]
+        contribution = cloud.contributions.to_numpy()[:, axes] @ eigenvalues / eigenvalues.sum()
         passes = (cos2 >= self.min_cos2) & (cloud.is_supplementary | (contribution >= self.min_contribution))
         order = np.argsort(-inertia, kind="stable")
         return order[passes[order]], cos2, contribution

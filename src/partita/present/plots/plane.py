@@ -121,14 +121,21 @@ def place_labels(ax: Axes, tags: Sequence[Tag], *, avoid: Array | None = None, l
 
 
 def correlation_circle(
-    canvas: Canvas, table: pd.DataFrame, pair: Sequence[int], arrows: pd.DataFrame, colours: Sequence[str], most: int
+    canvas: Canvas,
+    table: pd.DataFrame,
+    pair: Sequence[int],
+    arrows: pd.DataFrame,
+    colours: Sequence[str],
+    most: int,
+    are_correlations: bool = True,
+    remark: str = "",
 ) -> Axes:
     """Variables as arrows. The longest are drawn and labelled."""
     points = arrows.to_numpy()[:, pair]
     order = np.argsort(-np.nan_to_num(np.square(points).sum(axis=1)), kind="stable")[:most]
-    radius = max(1.0, float(np.nanmax(np.abs(points))))
+    radius = 1.0 if are_correlations else float(np.nanmax(np.abs(points)))
     ax = plane(canvas, "Variables and axes", table, pair, radius * np.array([[-1, -1], [1, 1]]), margin=0.16)
-    if radius == 1:
+    if are_correlations:
         ax.plot(*ellipse(np.zeros(2), np.eye(2)).T, color=RULE, linewidth=1)
     for j in order:
         style = {"arrowstyle": "-|>", "color": colours[j], "linewidth": 1.1, "shrinkA": 0, "shrinkB": 0}
@@ -137,7 +144,7 @@ def correlation_circle(
     shown = f"The {len(order)} longest arrows of {len(points):,}. " * (len(order) < len(points))
     canvas.explain(
         "A long arrow is a variable that this plane shows well. It points toward its higher values.",
-        on_plot=f"{shown}Coordinates are {'correlations' if radius == 1 else 'covariances'} with the axes.",
+        on_plot=f"{shown}Coordinates are {'correlations' if are_correlations else 'covariances'} with the axes.{remark}",
     )
     tags = [Tag(points[j], arrows.index[j], colours[j]) for j in order]
     place_labels(ax, tags, lines=[np.array([[0, 0], 0.93 * points[j]]) for j in order])

@@ -1,31 +1,15 @@
-"""One command for each public function."""
+"""The commands that compare groups, and correspondence analysis."""
 
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter
+from cyclopts import Parameter
 
 from partita.api import groups, tables
+from partita.cli.app import app
 from partita.cli.follow_ups import Classifying, Testing
 from partita.cli.options import Alpha, Axes, By, Columns, Describing, Files, Missing, Reading, Seed, given
 from partita.cli.output import Output, deliver
 from partita.methods.result import Result
-from partita.vocabulary.version import __version__
-
-app = App(
-    name="partita",
-    version=f"partita {__version__}",
-    help_format="markdown",
-    default_parameter=Parameter(negative=()),
-    suppress_keyboard_interrupt=False,
-    help="""How do these groups differ?
-
-For example:
-
-    partita analyze penguins.csv --by species --html report.html
-    partita describe survey.sav --by region --weights weight
-    partita ca holidays.csv
-""",
-)
 
 
 @app.command(sort_key=1)

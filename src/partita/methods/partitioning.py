@@ -1,0 +1,101 @@
+"""From the scores of rows to their clusters: Ward's hierarchy, its cut, and the k-means that consolidates it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from partita.numerics import Array, partitions
+from partita.numerics.partitions import Points, Structure, centres_of, nearest, without_gaps
+from partita.numerics.ward import cut, ward
+from partita.vocabulary.errors import DataError
+
+MOST_CLUSTERS = 100
+STABLE = 0.75
+_MOST_CHOSEN = 10
+
+
+@dataclass(frozen=True)
+class Partition:
+    """What a clustering keeps of its rows: nothing about any one of them."""
+
+    centres: Array
+    covariances: Array
+    merges: Array
+    """The top of Ward's tree, in scipy's linkage format."""
+    leaf_clusters: Array
+    stability: Array
+    structure: Structure
+
+
+class Partitioned(NamedTuple):
+    partition: Partition
+    labels: Array
+
+
+def partitioned(
+    points: Points, k: int | None, consolidate: bool, simulate: Callable[[int, np.random.Generator], Array], seed: int
+) -> Partitioned:
+    # Sorted by their scores, so that neither ties nor samples depend on the order of the rows.
+    rounded = (points.values / points.values[:, 0].std()).round(9)
+    order = np.lexsort(rounded.T[::-1]) if len(rounded) <= partitions.WARD_POINTS else np.argsort(rounded[:, 0])
+    points = Points(*(values.take(order, axis=0) for values in points))
+    with partitions.repeatable():
+        leaves = partitions.reduction(points, k or _MOST_CHOSEN, seed)
+        merges = ward(*centres_of(points, leaves))
+        n_distinct = 1 + int(np.count_nonzero(merges[:, 2] > 1e-14 * merges[:, 2].sum()))
+        if n_distinct < (k or 2):
+            raise DataError(f"There are only {n_distinct} different rows, too few for {k or 2} clusters. Lower `k`.")
+
+        @cache
+        def solve(k: int) -> tuple[Array, Array, Array]:
+            labels = cut(merges, k)[leaves]
+            centres = centres_of(points, labels)[0]
+            if consolidate:
+                tolerance = 0 if len(labels) <= 50_000 else 1e-4
+                centres = partitions.k_means(points, k, seed, init=centres, n_init=1, tol=tolerance).cluster_centers_
+                labels = nearest(points.values, centres)
+            return labels, centres, partitions.stability(points, partial(nearest, centres=centres), k, seed)
+
+        k = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= STABLE)
+        labels, centres, stability = solve(k)
+        structure = partitions.structure(points, k, simulate, seed)
+
+    # Clusters are numbered along the first axis.
+    present = np.flatnonzero(np.bincount(labels))
+    by_axis = present[np.lexsort(centres[present].round(9).T[::-1])]
+    number = np.zeros(k, dtype=np.intp)
+    number[by_axis] = np.arange(len(by_axis))
+    labels, mass = number[labels], points.mass
+    covariances = np.array([_covariance(points.values[labels == c], mass[labels == c]) for c in range(len(by_axis))])
+    top_leaves = cut(merges, min(n_distinct, max(40, k)))
+    top = ward(*centres_of(points, without_gaps(top_leaves[leaves])))
+    leaf_clusters = np.zeros(len(top) + 1, dtype=np.intp)
+    leaf_clusters[top_leaves] = number[cut(merges, k)]
+    in_row_order = np.empty_like(labels)
+    in_row_order[order] = labels
+    return Partitioned(
+        Partition(centres[by_axis], covariances, top, leaf_clusters, stability[by_axis], structure), in_row_order
+    )
+
+
+def _covariance(values: Array, mass: Array) -> Array:
+    centred = values - mass @ values / mass.sum()
+    return np.asarray(centred.T * (mass / mass.sum()) @ centred)
+
+
+def _chosen_k(points: Points, merges: Array, n_distinct: int, is_stable: Callable[[int], bool]) -> int:
+    """HCPC's rule: from 3 to 10, the cut that lowers the inertia within clusters most, relative to the cut before.
+
+    Two clusters are taken if they do better by that rule and the larger cut is unstable.
+    """
+    most = min(_MOST_CHOSEN, n_distinct, round(points.frequency.sum() / 2))
+    if most < 3:
+        return 2
+    total = np.trace(_covariance(points.values, points.mass))
+    within = np.maximum(total - np.cumsum([0, *merges[::-1, 2][: most - 1]]), 1e-14 * total)
+    drops = within[1:] / within[:-1]
+    best = 3 + int(drops[1:].argmin())
+    return 2 if drops[0] < drops[best - 2] and not is_stable(best) else best

@@ -1,0 +1,142 @@
+"""Finding clusters among points, and asking whether they are real."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+from threadpoolctl import threadpool_limits
+
+from partita.numerics import Array
+from partita.numerics.decomposition import whitening
+from partita.numerics.threads import in_parallel
+
+WARD_POINTS = 2000
+_REDUCED_POINTS, _REDUCTION_SAMPLE = 200, 20_000
+_CHECKED_POINTS, _RESAMPLES, _NULL_SAMPLES = 1500, 40, 30
+
+
+class Points(NamedTuple):
+    """Each point stands for `frequency` rows of weight `weights`."""
+
+    values: Array
+    frequency: Array
+    weights: Array
+
+    @property
+    def mass(self) -> Array:
+        return np.asarray(self.frequency * self.weights)
+
+    def sample(self, size: int, random: np.random.Generator) -> "Points":
+        """At most `size` rows, each listed by itself. The points must be in an order that does not depend on the input's."""
+        edges = self.frequency.cumsum()
+        total = round(edges[-1])
+        rows = np.arange(total) if total <= size else np.sort(random.choice(total, size, replace=False))
+        chosen = np.searchsorted(edges, rows, side="right")
+        return Points(self.values[chosen], np.ones(len(chosen)), self.weights[chosen])
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """scikit-learn's threads add their sums up in the order they finish, so it is kept to one."""
+    from sklearn import config_context
+    from sklearn.cluster import KMeans  # noqa: F401  It loads the OpenMP library that is limited below.
+    from sklearn.exceptions import ConvergenceWarning
+
+    with (
+        threadpool_limits(1),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+        warnings.catch_warnings(),
+    ):
+        # Resamples of categorical data may have fewer distinct points than clusters.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield
+
+
+def k_means(points: Points, k: int, seed: int, **settings: Any) -> Any:
+    from sklearn.cluster import KMeans
+
+    return KMeans(k, random_state=seed, **{"n_init": 3, **settings}).fit(points.values, sample_weight=points.mass)
+
+
+def nearest(values: Array, centres: Array) -> Array:
+    halves = np.square(centres).sum(axis=1) / 2
+    blocks = np.array_split(values, 1 + len(values) * len(centres) // 2**18)
+    return np.concatenate(list(in_parallel(lambda block: (np.dot(block, centres.T) - halves).argmax(axis=1), blocks)))
+
+
+def centres_of(points: Points, labels: Array) -> tuple[Array, Array]:
+    """Each cluster's mean and mass. Labels run from 0 with none unused."""
+    mass = points.mass
+    masses = np.bincount(labels, mass)
+    return np.column_stack([np.bincount(labels, mass * column) for column in points.values.T]) / masses[:, None], masses
+
+
+def reduction(points: Points, k: int, seed: int) -> Array:
+    """The leaf of the hierarchy that each point falls in: itself, or one of many small k-means clusters."""
+    if len(points.values) <= WARD_POINTS:
+        return np.arange(len(points.values))
+    sample = points.sample(_REDUCTION_SAMPLE, np.random.default_rng(seed))
+    centres = k_means(sample, max(_REDUCED_POINTS, 4 * k), seed, n_init=1, max_iter=10).cluster_centers_
+    return without_gaps(nearest(points.values, centres))
+
+
+def without_gaps(labels: Array) -> Array:
+    return np.asarray(((np.bincount(labels) > 0).cumsum() - 1)[labels])
+
+
+def stability(points: Points, labels_of: Callable[[Array], Array], k: int, seed: int) -> Array:
+    """Hennig's: each cluster's mean Jaccard overlap with its best match among the clusters of a bootstrap sample."""
+    random = np.random.default_rng([seed, 1])
+    sample = points.sample(max(_CHECKED_POINTS, 20 * k), random)
+    labels, overlaps = labels_of(sample.values), []
+    for draw in range(_RESAMPLES):
+        rows = np.flatnonzero(counts := random.multinomial(len(labels), np.full(len(labels), 1 / len(labels))))
+        found = k_means(Points(sample.values[rows], counts[rows], sample.weights[rows]), min(k, len(rows)), draw)
+        shared = np.bincount(labels * k + nearest(sample.values, found.cluster_centers_), sample.mass, k * k).reshape(
+            k, k
+        )
+        sizes = shared.sum(axis=1, keepdims=True)
+        overlaps.append((shared / np.maximum(sizes + shared.sum(axis=0) - shared, 1e-300)).max(axis=1))
+    return np.asarray(np.mean(overlaps, axis=0))
+
+
+@dataclass(frozen=True)
+class Structure:
+    """The share of inertia that k-means leaves within clusters, in the data and in one cloud of the same covariance."""
+
+    within_share: float
+    null_within_share: float
+    p_value: float
+
+
+def structure(points: Points, k: int, simulate: Callable[[int, np.random.Generator], Array], seed: int) -> Structure:
+    """`simulate` draws rows that hold no clusters. Each draw is given exactly the data's covariance."""
+    random = np.random.default_rng([seed, 2])
+    sample = points.sample(max(_CHECKED_POINTS, 20 * k), random)
+    shares = sample.mass / sample.mass.sum()
+
+    def spherical(values: Array) -> tuple[Array, Array]:
+        centred = values - shares @ values
+        factor = whitening(covariance := centred.T * shares @ centred)
+        return factor.whiten(centred), factor.whiten(covariance).T
+
+    root = spherical(sample.values)[1]
+
+    def within_share(values: Array, draw: int) -> float:
+        return float(
+            k_means(sample._replace(values=values), k, draw).inertia_ / sample.mass.sum() / np.square(root).sum()
+        )
+
+    observed, nulls = within_share(sample.values, seed), []
+    for draw in range(_NULL_SAMPLES):
+        sphere = spherical(simulate(len(shares), random))[0][:, : len(root)]
+        nulls.append(within_share(sphere @ root[: sphere.shape[1]], draw))
+    # The chance that one more null sample would be as tight, by Student's prediction interval.
+    spread = max(float(np.std(nulls, ddof=1)), 0.005 * float(np.mean(nulls)), 1e-12) * np.sqrt(1 + 1 / len(nulls))
+    return Structure(
+        observed, float(np.mean(nulls)), float(special.stdtr(len(nulls) - 1, (observed - np.mean(nulls)) / spread))
+    )

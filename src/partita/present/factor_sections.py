@@ -1,0 +1,143 @@
+"""What PCA, MCA, FAMD, clusterings and the description of a column say."""
+
+import pandas as pd
+
+from partita.methods.clustering import Clustering
+from partita.methods.factors import Factors
+from partita.methods.partitioning import STABLE
+from partita.methods.ties import Ties
+from partita.present import methods
+from partita.present.document import F_TEST, Listing, Section, own_sections
+from partita.present.findings import listed, opposition, pulls
+from partita.present.formats import figure, percent, plain
+from partita.present.listings import axes_listing, cloud_listing, untested_if_active
+from partita.vocabulary.phrases import counted, joined
+
+_TITLES = {
+    "pca": "Principal component analysis",
+    "mca": "Multiple correspondence analysis",
+    "famd": "Factor analysis of mixed data",
+}
+
+
+def _axis_sentence(result: Factors, h: int) -> str:
+    clouds = [cloud for cloud in (result.variables, result.levels) if cloud is not None]
+    signed = pd.concat([pulls(cloud, h) for cloud in clouds])
+    high, low = opposition(signed[signed.abs() >= signed.abs().max() / 3], most=3)
+    return (
+        f"Axis {h + 1} sets {listed(high)} against {listed(low)}."
+        if low
+        else f"Axis {h + 1} rises with {listed(high)}."
+    )
+
+
+@own_sections.register
+def _factors(result: Factors, full: bool) -> list[Section]:
+    axes, n_shown = result.axes, min(len(result.axes), 2)
+    opening = (
+        f"The first {'two axes hold' if n_shown > 1 else 'axis holds'} {percent(axes['share'].iloc[:2].sum())} of the "
+        f"{'variance' if result.key == 'pca' else 'inertia'} of {counted(len(result.active), 'variable')}"
+    )
+    if "greenacre_share" in axes and axes["greenacre_share"].notna().all():
+        opening += f", or {percent(axes['greenacre_share'].iloc[:2].sum())} with Greenacre's correction"
+    clouds = {
+        "Variables": result.variables,
+        "Levels": result.levels,
+        "Supplementary variables": result.supplementary_variables,
+        "Supplementary levels": result.supplementary_levels,
+    }
+    listings = [axes_listing(axes)]
+    listings += [
+        cloud_listing(title, cloud, 3 if full else 2, has_mass="evels" in title)
+        for title, cloud in clouds.items()
+        if cloud
+    ]
+    if full:
+        reading = "The share of an axis that a variable explains: a squared correlation, or η² for a category."
+        listings.append(Listing("Variables tied to each axis", result.axis_ties, reading))
+    maps = ["levels"] * bool(result.levels or result.supplementary_levels)
+    maps += ["circle"] * bool(n_shown > 1 and (result.variables or result.supplementary_variables))
+    kinds = [
+        *(maps[::-1] if result.key == "pca" else maps),
+        *["rows"] * (n_shown > 1 and getattr(result, "_sample", None) is not None),
+    ]
+    findings = [f"{opening}.", *(_axis_sentence(result, h) for h in range(n_shown))]
+    plots = [(result, kind) for kind in (*kinds, "contributions", "scree")]
+    return [Section(_TITLES[result.key], findings, listings, plots=plots, methods=methods.FACTORS[result.key])]
+
+
+@own_sections.register
+def _ties(result: Ties, full: bool) -> list[Section]:
+    numeric, categorical, target = result.numeric, result.categorical, plain(result.target, 40)
+    ties = pd.concat(
+        [
+            numeric.assign(
+                strength=numeric["correlation"] ** 2, shown=[f"r = {figure(r, 2)}" for r in numeric["correlation"]]
+            ),
+            categorical.assign(
+                strength=categorical["eta2"], shown=[f"η² = {figure(x, 2)}" for x in categorical["eta2"]]
+            ),
+        ]
+    )
+    ties = ties[ties["active"].astype(bool) | (ties["p_adjusted"] < result.alpha)].sort_values(
+        "strength", ascending=False
+    )
+    leaders = joined(f"{plain(tie.variable, 40)} ({tie.shown})" for tie in ties.head(3).itertuples())
+    finding = (
+        f"The closest ties of {target} are with {leaders}." if leaders else f"Nothing is clearly tied to {target}."
+    )
+    tests = ("p_adjusted", *("active",) * bool(result.active))
+    listings = [
+        Listing(
+            "Numeric variables",
+            untested_if_active(numeric),
+            "Pearson's correlation.",
+            ("variable", "n", "correlation", "p_value", *tests),
+        ),
+        Listing(
+            "Categorical variables",
+            untested_if_active(categorical),
+            "eta2 is the share of variance that the levels explain.",
+            ("variable", "eta2", *F_TEST, *tests),
+        ),
+        Listing(
+            "Levels",
+            result.levels,
+            "v_test is the gap to the overall mean in standard errors.",
+            ("variable", "level", "n", "mean", "overall_mean", "v_test", *tests),
+        ),
+    ]
+    return [Section(f"What is {target} tied to?", [finding], [listing for listing in listings if len(listing.frame)])]
+
+
+@own_sections.register
+def _clustering(result: Clustering, full: bool) -> list[Section]:
+    structure, unstable = result.structure, result.clusters.index[result.stability < STABLE]
+    evidence = (
+        f"they leave {percent(structure.within_share)} of the inertia within them, against "
+        f"{percent(structure.null_within_share)}"
+    )
+    if result.has_structure:
+        findings = [f"The rows fall into {result.k} clusters, tighter than slices of one cloud would be ({evidence})."]
+    else:
+        findings = [
+            f"These {result.k} groups only slice one cloud: they are not clearly tighter than in data without clusters "
+            f"({evidence}). They may serve as segments, but they are not natural kinds."
+        ]
+    if len(unstable):
+        findings.append(
+            f"Cluster{'s' * (len(unstable) > 1)} {listed(unstable, 10)} may not come back in another sample."
+        )
+    elif result.has_structure:
+        findings.append("Each comes back in resamples of the rows.")
+    reading = f"stability is the mean overlap with the best match in a resample. From {STABLE} up, a cluster is stable."
+    listings = [Listing("Clusters", result.clusters, reading, ("n", "share", "stability"))]
+    if full and result._members is not None:
+        reading = "The rows nearest to each cluster's centre, by their label or counted from 0."
+        listings.append(Listing("Typical rows", result.typical_rows, reading, ("group", "row", "distance")))
+    plots = [(result, "map"), (result, "dendrogram")]
+    own = Section("Clusters of rows", findings, listings, plots=plots, methods=methods.CLUSTERING)
+    factors = own_sections(result.factors, full)[:1] if full else []
+    for section in factors:
+        section.plots = [plot for plot in section.plots if plot[1] != "rows"]
+    return [own, *own_sections(result.description, full), *factors]

@@ -1,0 +1,39 @@
+"""Tables that several results show."""
+
+from typing import Any
+
+import pandas as pd
+
+from partita.methods.clouds import PointCloud
+from partita.present.document import Listing
+
+
+def untested_if_active(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(
+        **{
+            name: frame[name].mask(frame["active"].astype(bool))
+            for name in ("p_value", "p_monte_carlo")
+            if name in frame
+        }
+    )
+
+
+def cloud_listing(title: str, cloud: PointCloud, n_axes: int, *, has_mass: bool = True) -> Listing:
+    """Points with their aids to reading, the largest contributors first if not all fit a printout."""
+    coordinates = cloud.coordinates.iloc[:, :n_axes]
+    columns: dict[str, Any] = {"mass": cloud.mass} if has_mass and not cloud.is_supplementary else {}
+    for h, axis in enumerate(coordinates.columns, 1):
+        columns[axis] = coordinates[axis]
+        columns |= {} if cloud.is_supplementary else {f"contribution_{h}": cloud.contributions[axis]}
+        columns[f"cos2_{h}"] = cloud.cos2[axis]
+    frame = pd.DataFrame(columns).rename_axis(str(cloud.labels.name or ""))
+    if len(frame) > 12:
+        frame = frame.iloc[(-(coordinates**2).sum(axis=1) * cloud.mass).argsort(kind="stable")]
+    reading = "contribution is how much a point shapes the axis; cos2 is how much of the point the axis shows."
+    return Listing(title, frame, reading, tuple(columns))
+
+
+def axes_listing(axes: pd.DataFrame) -> Listing:
+    return Listing(
+        "Axes", axes, "An axis's share is the part of the total inertia that it shows.", tuple(axes.columns), 6
+    )

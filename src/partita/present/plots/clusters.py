@@ -1,0 +1,84 @@
+"""Plots of a clustering."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from partita.api.sampling import Sample, sample_keys, sample_quotas
+from partita.methods.clustering import Clustering
+from partita.present.palette import looks
+from partita.present.plots import describe
+from partita.present.plots.canvas import FAINT, Canvas, axis_labels, legend
+from partita.present.plots.scores import GroupScores, group_distributions, group_plane
+
+
+def cluster_map(canvas: Canvas, result: Clustering, axes: Any = (1, 2), ellipses: str | None = None) -> None:
+    centres, sample, sizes = result.centres, None, result.clusters["n"].to_numpy()
+    if result._members is not None:
+        _, scores, clusters = result._members
+        kept = clusters >= 0
+        sizes = np.bincount(clusters[kept])
+        sample = Sample(scores[kept], clusters[kept], sample_keys(0, np.ones(kept.sum()))).thinned(sample_quotas(sizes))
+    scores_by_cluster = GroupScores(
+        "Clusters on the factorial axes" if result.has_structure else "Slices of one cloud, on the factorial axes",
+        result.factors.axes.iloc[: centres.shape[1]],
+        centres.rename(index="Cluster {}".format),
+        sizes,
+        result._partition.covariances,
+        looks(result, list(centres.index)),
+        sample,
+        int(sizes.sum()),
+    )
+    if centres.shape[1] > 1:
+        group_plane(canvas, scores_by_cluster, axes, ellipses)
+    else:
+        group_distributions(canvas, scores_by_cluster, axes)
+
+
+def dendrogram(canvas: Canvas, result: Clustering) -> None:
+    merges, k = result._partition.merges, result.k
+    n_leaves, children = len(merges) + 1, merges[:, :2].astype(int)
+    colours = [look.colour for look in looks(result, list(result.centres.index))]
+    # Each node's cluster, or −1 above the cut, and its leaves from left to right.
+    clusters, leaves = list(result._partition.leaf_clusters), [[leaf] for leaf in range(n_leaves)]
+    for first, second in children:
+        clusters.append(clusters[first] if clusters[first] == clusters[second] else -1)
+        leaves.append(
+            [
+                leaf
+                for side in sorted([leaves[first], leaves[second]], key=lambda side: min(clusters[i] for i in side))
+                for leaf in side
+            ]
+        )
+    x, y = list(np.argsort(leaves[-1]).astype(float)), [0.0] * n_leaves
+    ax = canvas.one("Ward's tree", height=3.8)
+    for (first, second), height in zip(children, merges[:, 2], strict=True):
+        colour = FAINT if clusters[len(x)] < 0 else colours[clusters[len(x)]]
+        ax.plot(
+            [x[first], x[first], x[second], x[second]],
+            [y[first], height, height, y[second]],
+            color=colour,
+            linewidth=1.2,
+        )
+        x.append((x[first] + x[second]) / 2)
+        y.append(height)
+    ax.scatter(x[:n_leaves], y[:n_leaves], 10, [colours[c] for c in clusters[:n_leaves]], clip_on=False, zorder=3)
+    ax.axhline((y[-k] + y[-k + 1]) / 2, color=FAINT, linestyle="--", linewidth=0.8)
+    ax.set(xticks=[], ylim=(0, None))
+    axis_labels(ax, "", "Inertia lost by the merge")
+    if k <= 10:
+        legend(ax, [(Line2D([], [], color=colour), f"Cluster {c}") for c, colour in enumerate(colours, 1)])
+    canvas.explain(
+        "Long branches across the cut mean well-separated clusters.",
+        on_plot=f"The top of the tree, down to {n_leaves} branches. The dashed line is the cut, before k-means.",
+    )
+
+
+def kinds(result: Clustering) -> dict[str, Any]:
+    return {
+        "map": cluster_map,
+        "dendrogram": dendrogram,
+        "heatmap": lambda canvas, result: describe.heatmap(canvas, result.description),
+        "portrait": lambda canvas, result, **options: describe.portrait(canvas, result.description, **options),
+    }

@@ -1,0 +1,87 @@
+"""Levels crossed with levels and with numeric variables: what MCA and FAMD need, without the indicator matrix."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from partita.numerics import Array
+from partita.summary.batch import Coded
+from partita.summary.tally import Tally, packed, packs, tally_by
+from partita.vocabulary import limits
+
+# A code with more values than this stands for one variable, whose indicator is the identity.
+_PACKED = 255
+
+
+@dataclass(frozen=True)
+class Burt:
+    """Over the complete rows. The levels of all variables lie end to end."""
+
+    tally: Tally
+    weights: Array
+    """Levels × levels: the weight of the rows that have both."""
+    origin: Array
+    sums: Array
+    """Levels × numeric variables: weighted sums, measured from `origin`."""
+
+    @classmethod
+    def of(cls, columns: Sequence[Coded], values: Array, origin: Array, layers: Array | None) -> Self:
+        """Variables are packed a few to a code, so that one count of two codes serves many pairs of variables."""
+        sizes, n_rows = [len(column.labels) for column in columns], len(values)
+        limits.CROSSED_LEVELS.check(sum(sizes), "The set of categorical variables")
+        edges, weights = np.cumsum([0, *sizes]), None if layers is None else Tally(layers).weight
+        burt, sums = np.zeros((edges[-1], edges[-1])), np.zeros((edges[-1], values.shape[1]))
+        tally = np.zeros((1 if layers is None else len(layers), edges[-1]))
+        values, pieces = np.ascontiguousarray(values), []
+        for pack in packs(sizes, min(math.isqrt(n_rows // 4), _PACKED)):
+            shape, levels = [sizes[j] for j in pack], slice(edges[pack[0]], edges[pack[-1] + 1])
+            keys, indicator = packed([columns[j].codes for j in pack], shape), _indicator(shape)
+            joint = tally_by(keys, len(indicator), layers)
+            tally[:, levels] = joint @ indicator
+            burt[levels, levels] = (
+                indicator.T * Tally(joint).weight @ indicator if len(pack) > 1 else np.diag(Tally(joint).weight)
+            )
+            if values.size:
+                cells = (np.ones(n_rows) if weights is None else weights, keys, np.arange(n_rows + 1))
+                sums[levels] = indicator.T @ (sparse.csc_array(cells, shape=(len(indicator), n_rows)) @ values)
+            pieces.append((levels, keys, indicator))
+        for (rows, first, down), (across, second, along) in combinations(pieces, 2):
+            shape = [len(down), len(along)]
+            joint = np.bincount(packed([first, second], shape), weights, math.prod(shape)).reshape(shape)
+            joint = joint if len(down) > _PACKED else down.T @ joint
+            burt[rows, across] = joint if len(along) > _PACKED else joint @ along
+            burt[across, rows] = burt[rows, across].T
+        return cls(Tally(tally), burt, origin, sums)
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self], places: Sequence[Array], size: int) -> Self:
+        """Add parts up, given where each one's levels go. Sums move to the origin of the heaviest part."""
+        limits.CROSSED_LEVELS.check(size, "The set of categorical variables")
+        origin = max(parts, key=lambda part: part.tally.weight.sum()).origin
+        layers, weights, sums = (
+            np.zeros((len(parts[0].tally.layers), size)),
+            np.zeros((size, size)),
+            np.zeros((size, len(origin))),
+        )
+        for part, place in zip(parts, places, strict=True):
+            layers += tally_by(place, size, part.tally.layers)
+            np.add.at(weights.reshape(-1), (place[:, None] * size + place).ravel(), part.weights.ravel())
+            np.add.at(sums, place, part.sums + np.outer(part.tally.weight, part.origin - origin))
+        return cls(Tally(layers), weights, origin, sums)
+
+    def restricted(self, levels: Array, numeric: Array) -> Self:
+        sums = self.sums[np.ix_(levels, numeric)]
+        return type(self)(
+            Tally(self.tally.layers[:, levels]), self.weights[np.ix_(levels, levels)], self.origin[numeric], sums
+        )
+
+
+def _indicator(shape: Sequence[int]) -> Array:
+    """Combinations × levels: which levels each packed code stands for."""
+    codes = np.indices(shape).reshape(len(shape), -1)
+    return np.hstack([np.eye(size)[code] for size, code in zip(shape, codes, strict=True)])
