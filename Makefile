@@ -12,13 +12,13 @@ test: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # One or more cases: make bench CASES="manova ca"
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(CASES)
 
-# Needs R with MASS, FactoMineR, car, survey and jsonlite.
+# Needs R with MASS, FactoMineR, ca, car, survey and jsonlite.
 frozen:
 	cd tests/frozen && for script in *.R; do LANG=C.UTF-8 Rscript $$script || exit 1; done
 

@@ -3,10 +3,11 @@
 import sys
 import warnings
 
-from benchmarks import core  # noqa: F401
+from benchmarks import classifying, core, factors, grid, scale  # noqa: F401
 from benchmarks.harness import CASES
 
 warnings.simplefilter("ignore")
 print("| Work | Peer | partita | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
-for name in sys.argv[1:] or CASES:
+# The grid prints a table of its own, so it comes last.
+for name in sys.argv[1:] or sorted(CASES, key=lambda name: name == "grid"):
     CASES[name]()

@@ -15,11 +15,11 @@ def case(function):
     return function
 
 
-def timed(work, budget=3.0, most=9):
+def timed(work, budget=3.0, most=9, settle=0.3):
     """The best time over repeats that fit the budget, and the work's value."""
     best, spent = np.inf, 0.0
     # BLAS threads spin for a while after the previous work, whichever side did it.
-    time.sleep(0.3)
+    time.sleep(settle)
     for repeat in range(most):
         value = None
         gc.collect()
@@ -77,3 +77,18 @@ def race(work, peer, ours, theirs, target, rtol=1e-8):
 def memory(work, ours, limit):
     used = extra_megabytes(ours)
     line(f"{work}: extra memory", "", f"{used:.0f} MB", "", "", f"under {limit:.0f} MB", used < limit)
+
+
+def near_floor(work, floor_name, ours, floor, most):
+    """For work that no peer does: its time as a multiple of a cost that it cannot avoid."""
+    our_time, floor_time = timed(ours)[0], timed(floor)[0]
+    ratio = our_time / floor_time
+    line(
+        work,
+        floor_name,
+        duration(our_time),
+        duration(floor_time),
+        f"{ratio:.2f}× the time",
+        f"at most {most:g}×",
+        ratio <= most,
+    )

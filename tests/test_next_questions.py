@@ -246,3 +246,35 @@ def test_everything_is_in_the_command_and_the_report(run, tmp_path):
     assert (
         "Confidence ellipses" in run("ca", DATASETS / "caith.csv", "--bootstrap", 100, "--html", tmp_path / "r.html")[1]
     )
+
+
+def unequal_spreads(seed, sizes, sds, n_variables=4):
+    random, groups = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes)
+    values = random.normal(size=(len(groups), n_variables)) * np.array(sds)[groups, None]
+    return pd.DataFrame(values).add_prefix("x").assign(g=groups)
+
+
+@pytest.mark.parametrize(("sizes", "sds"), [((200, 60, 30, 4), (1, 1, 3, 1)), ((30,) * 6, (1, 1, 1, 1, 1, 3))])
+def test_the_verdict_is_not_too_quick_with_a_tiny_group_or_equal_sizes(sizes, sds):
+    rate = np.mean([pt.manova(unequal_spreads(seed, sizes, sds), "g").verdict.p_value < 0.05 for seed in range(500)])
+    assert rate <= 0.065
+
+
+def test_no_sentence_contradicts_the_verdict():
+    frame = unequal_spreads(0, (200, 60, 30), (1, 1, 3))
+    result = pt.analyze(frame, "g")
+    assert result.description.numeric["p_adjusted"].min() < 0.05 < result.manova.verdict.p_value
+    assert "No variable clearly tells" in str(result)
+    assert "clear effect" not in str(pt.manova(frame.assign(h=np.arange(290) % 2), ["g", "h"]))
+
+
+def test_weights_do_not_make_outliers():
+    random, groups = np.random.default_rng(0), np.arange(150) % 3
+    results = (pt.manova(random.normal(size=(150, 4)), groups, weights=random.lognormal(size=150)) for _ in range(200))
+    assert np.mean([len(result.check_rows().outliers) > 0 for result in results]) < 0.08
+
+
+def test_a_point_with_few_counts_gets_no_ellipse():
+    ellipses = pt.ca(np.array([[50, 30, 20], [20, 50, 30], [30, 20, 50], [2, 0, 0]])).bootstrap().ellipses
+    assert ellipses["major_radius"].isna().tolist() == [False] * 3 + [True] + [False] * 3
+    assert not ellipses.loc[("row", 3), "excludes_centre"]

@@ -115,3 +115,10 @@ def test_the_command_writes_pictures(run, tmp_path, suffix, start):
     path = tmp_path / f"map.{suffix}"
     assert run("ca", DATASETS / "caith.csv", "--plot", path, "--plot-axes", 1, 3)[0] == 0
     assert path.read_bytes().startswith(start)
+
+
+def test_rows_that_changed_since_the_fit_are_not_drawn(iris):
+    values = iris.iloc[:, :4].to_numpy().copy()
+    result = pt.discriminant(values, iris["Species"])
+    values *= 10
+    assert "no longer at hand" in result.plot().figure.get_supxlabel()

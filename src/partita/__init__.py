@@ -8,6 +8,7 @@ from partita.api.factors import famd, mca, pca
 from partita.api.fitted import DiscriminantResult, ManovaResult
 from partita.api.groups import analyze, describe, discriminant, manova, summarize
 from partita.api.reading import read
+from partita.api.saving import load
 from partita.api.tables import ca
 from partita.methods.analysis import Analysis
 from partita.methods.ca import Correspondence
@@ -38,6 +39,7 @@ __all__ = [
     "describe_column",
     "discriminant",
     "famd",
+    "load",
     "manova",
     "mca",
     "pca",

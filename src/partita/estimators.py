@@ -1,6 +1,7 @@
 """scikit-learn estimators: thin classes over the same methods. Each keeps its full result in `result_`."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,10 +22,11 @@ from partita.sources.table import Table
 from partita.summary.batch import Coded
 from partita.summary.moments import Detail
 from partita.summary.summary import Summary
+from partita.summary.tally import Tally
 from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.schema import Schema
 
-_CLASS, _WEIGHT, _COUNT = "(class)", "(weight)", "(count)"
+_CLASS, _WEIGHT = "(class)", "(weight)"
 
 
 class _OnAxes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,7 +48,7 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
     """Linear or quadratic discriminant analysis. The arguments are those of `partita.discriminant`.
 
     With `shrinkage="if_needed"`, a covariance that cannot be inverted is shrunk, with a warning.
-    Whole `sample_weight`s repeat rows; others are sampling weights.
+    If every `sample_weight` is whole they repeat rows; otherwise they are sampling weights.
     """
 
     def __init__(
@@ -81,14 +83,10 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
         if (self.classes_[codes] != y).any():
             raise ValueError(f"y holds labels that are not among the classes {self.classes_}.")
         weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        counts, weights = (weights, np.ones(len(X))) if (weights % 1 == 0).all() else (np.ones(len(X)), weights)
+        self._repeats: bool = bool((weights % 1 == 0).all()) and (is_first or self._repeats)
         names = self._names()
-        columns = dict(zip(names, X.T, strict=True)) | {
-            _CLASS: Coded(codes, self.classes_.tolist()),
-            _WEIGHT: weights,
-            _COUNT: counts,
-        }
-        schema = Schema(by=(_CLASS,), numeric=tuple(names), weights=_WEIGHT, frequency=_COUNT)
+        columns = dict(zip(names, X.T, strict=True)) | {_CLASS: Coded(codes, self.classes_.tolist()), _WEIGHT: weights}
+        schema = Schema(by=(_CLASS,), numeric=tuple(names), weights=_WEIGHT)
         table = Table(columns, range(len(X)), matrix=X if X.flags.c_contiguous else None)
         part = summarize_source(InMemory(table), schema, Detail.BY_GROUP)
         self.summary_: Summary = part if is_first else self.summary_ + part
@@ -100,6 +98,10 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
         self._seen = np.sort([labels.index(group) for group in summary.groups])
         groups = tuple(labels[k] for k in self._seen)
         ordered = Summary.combine([summary], groups, [np.array([groups.index(group) for group in summary.groups])], [])
+        if self._repeats:
+            moments = replace(ordered.complete, tally=Tally(ordered.complete.tally.weight[None]))
+            schema = replace(ordered.schema, weights=None)
+            ordered = replace(ordered, schema=schema, sizes=Tally(ordered.sizes.weight[None]), complete=moments)
         priors = (
             np.asarray(self.priors)[self._seen]
             if np.ndim(self.priors) == 1 and len(self.priors) == len(labels)

@@ -42,11 +42,11 @@ class ClusterResult(Clustering):
     def predict(self, rows: Any) -> Any:
         """The cluster whose centre is nearest to each row."""
         reading = self.factors._origin.reading if isinstance(self.factors, ScoringFactors) else None
-        return score(self._assigner, rows, reading)[self.schema.by_name]
+        return score(self._assigner, rows, reading)
 
     @property
     def _assigner(self) -> Scorer:
-        factors = self.factors
+        factors: Any = self.factors
         scorer = factors._scorer if isinstance(factors, ScoringFactors) else _profile_scorer(factors)
         compute = partial(_assign, scorer.compute, self._partition.centres)
         return replace(scorer, compute=compute, outputs=pd.Index([self.schema.by_name]), choices=self.centres.index)

@@ -57,7 +57,7 @@ class ScoringFactors(Factors):
         )
 
     def _one_cloud(self, n_rows: int, random: np.random.Generator) -> Array:
-        """Scores of rows that hold no clusters: normal numbers with their covariance, and levels drawn independently."""
+        """Scores of rows without clusters: normal numbers with their covariance, and independent levels."""
         numeric = self._active[self._active < self._joint.n_numeric]
         weights = self._coefficients[: len(numeric)]
         covariance = weights.T @ self._joint.covariance[np.ix_(numeric, numeric)] @ weights

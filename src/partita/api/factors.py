@@ -117,7 +117,7 @@ def fit(
     schema = _for_method(kind, schema, extra)
     required = tuple(name for name in schema.categorical if name not in extra and missing == "drop")
     summary, partial = _summaries(source, replace(schema, crosses_levels=True, required=required), extra)
-    return kind(summary, n_axes, extra, partial, _origin=Origin(source, reading), **settings)
+    return kind(summary, n_axes, extra, partial, _origin=Origin.of(source, reading), **settings)
 
 
 def _with_supplementary(choices: Choices, extra: tuple[str, ...]) -> Choices:

@@ -37,7 +37,7 @@ def grouped(
     if by is None or (isinstance(by, list | tuple) and not by):
         raise DataError("Say which column holds the groups, with `by`.")
     source, schema = assign_roles(open_source(data, reading), choices, with_labels=with_labels)
-    return tidied(summarize_fully(source, schema, detail)), Origin(source, reading)
+    return tidied(summarize_fully(source, schema, detail)), Origin.of(source, reading)
 
 
 def summarize_fully(source: Source, schema: Schema, detail: Detail) -> Summary:
@@ -107,6 +107,10 @@ def narrowed(summary: Summary, choices: Choices) -> Summary:
     if not reasons:
         return summary
     narrow = schema.without(reasons)
-    if summary.incomplete is not None and (dropped := [name for name in schema.numeric if name in reasons]):
+    if (
+        summary.incomplete is not None
+        and narrow.numeric
+        and (dropped := [name for name in schema.numeric if name in reasons])
+    ):
         narrow = narrow.noting(f"Complete rows are those that also have {named(dropped)}, as the summary was made so.")
     return summary.restricted(narrow)

@@ -42,17 +42,21 @@ class ManovaResult(Manova):
 
         def measure(batch: GroupedRows) -> tuple[list[Array], Array | None]:
             gaps = scatter.whitening.whiten(rows.adjust(batch.values) - scatter.deviations[batch.groups])
-            weights = batch.frequency * batch.weights * rows.weight_scale
-            moments = np.array([(gaps.T * (weights * column)) @ gaps for column in gaps.T]) if with_skewness else None
-            return [batch.groups, np.einsum("ij,ij->i", gaps, gaps), weights], moments
+            weights = batch.weights * rows.weight_scale
+            moments = (
+                np.array([(gaps.T * (batch.frequency * weights * column)) @ gaps for column in gaps.T])
+                if with_skewness
+                else None
+            )
+            return [batch.groups, np.einsum("ij,ij->i", gaps, gaps), batch.frequency, weights], moments
 
         def add_moments(measured: tuple[list[Array], Array | None]) -> list[Array]:
             if third is not None:
                 np.add(third, np.asarray(measured[1]), out=third)
             return measured[0]
 
-        index, (groups, leverages, weights) = rereading.per_row(self._origin, data, measure, add_moments)
-        return RowChecks(rows, index, groups, leverages, weights, third, self.alpha)
+        index, (groups, leverages, frequency, weights) = rereading.per_row(self._origin, data, measure, add_moments)
+        return RowChecks(rows, index, groups, leverages, frequency, weights, third, self.alpha)
 
     def permutation_test(self, data: Any = None, *, permutations: int = 9999, seed: int = 0) -> PermutationTest:
         """Test Wilks' Λ without assuming normality."""
@@ -83,12 +87,19 @@ class DiscriminantResult(Discriminant):
 
     def predict_proba(self, rows: Any) -> Any:
         """Each row's posterior probability of each group."""
-        return score(self._scorer(partial(_posteriors, self._rule), self._rows.groups), rows, self._origin.reading)
+        return score(self._prober, rows, self._origin.reading)
 
     def predict(self, rows: Any) -> Any:
         """Each row's most probable group."""
-        scorer = self._scorer(partial(_most_probable, self._rule), pd.Index([self.schema.by_name]), self._rows.groups)
-        return score(scorer, rows, self._origin.reading).iloc[:, 0]
+        return score(self._classifier, rows, self._origin.reading)
+
+    @property
+    def _prober(self) -> Scorer:
+        return self._scorer(partial(_posteriors, self._rule), self._rows.groups)
+
+    @property
+    def _classifier(self) -> Scorer:
+        return self._scorer(partial(_most_probable, self._rule), pd.Index([self.schema.by_name]), self._rows.groups)
 
     def cross_validate(self, data: Any = None) -> CrossValidation:
         """Classify each fitted row by the rule made without it, the priors and the shrinkage held fixed."""
@@ -109,7 +120,11 @@ class DiscriminantResult(Discriminant):
         """Rows to plot, read when first needed."""
         if not self._origin.can_reread:
             return None
-        return sample_scores(self._origin.open(None, self.schema), Rereading.of(self._rows), self._coefficients)
+        try:
+            return sample_scores(self._origin.open(None, self.schema), Rereading.of(self._rows), self._coefficients)
+        except DataError:
+            # The rows have changed or gone since the fit.
+            return None
 
     def _scorer(
         self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]", choices: "pd.Index[Any] | None" = None

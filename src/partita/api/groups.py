@@ -104,8 +104,8 @@ def analyze(
     """Say whether the groups differ, along which axes, and what marks each one, from one pass over the data.
 
     Args:
-        data: A pandas, polars, Arrow or DuckDB frame, a NumPy array, a path, a glob, an iterable of frames,
-            or a summary.
+        data: A pandas, polars, Arrow, DuckDB, Dask or Spark frame, a NumPy array, a path, a glob,
+            an iterable of frames, or a summary.
         by: The group column, a list of columns to cross, or one label per row.
         active: Variables that helped build the groups. They are ranked but not tested.
         mid_p: Count half of the observed table in exact tails, as FactoMineR does.

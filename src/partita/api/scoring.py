@@ -11,7 +11,9 @@ import pandas as pd
 from partita.numerics import Array
 from partita.sources.columns import as_objects
 from partita.sources.cross_tables import has_no_labels
+from partita.sources.engines import Engine
 from partita.sources.files.options import FileOptions
+from partita.sources.files.paths import reading_errors
 from partita.sources.opening import open_source
 from partita.sources.roles import survey_all
 from partita.sources.source import Request, Source
@@ -29,7 +31,7 @@ class Scorer:
     numeric: Sequence[str]
     centre: Array
     compute: Callable[..., Array]
-    """From the centred numbers, then the positions of each column's levels, to outputs × rows; NaN where it cannot tell."""
+    """From the centred numbers, then each column's level positions, to outputs × rows."""
     outputs: "pd.Index[Any]"
     categorical: Mapping[str, LabelIndex] = field(default_factory=dict)
     choices: "pd.Index[Any] | None" = None
@@ -84,6 +86,11 @@ class Scorer:
         choices = self.choices.array if (positions >= 0).all() else pd.array(self.choices.tolist())
         return pd.DataFrame({self.outputs[0]: choices.take(positions, allow_fill=(positions < 0).any())}, index)
 
+    def batch_frame(self, rows: Table) -> pd.DataFrame:
+        """For a batch of an engine, whose columns must have one type whether or not a row goes unscored."""
+        frame = self.frame(np.concatenate([self.values(part) for part in rows.slices(self.request.rows)], axis=1))
+        return frame if self.choices is None else frame.astype(pd.array(self.choices.tolist()).dtype)
+
     def why_unscored(self, rows: Table, row: int) -> str:
         one = rows.slice(row, row + 1)
         for name in self.numeric:
@@ -100,20 +107,30 @@ class Scorer:
 
 
 def score(scorer: Scorer, data: Any, reading: FileOptions | None = None, *, warns: bool = True) -> Any:
-    """A pandas frame with a line for each row of `data`."""
+    """A line for each row of `data`: a frame, or a Series of labels. Dask and Spark get their own lazy frames."""
     source = open_source(_as_rows(data, len(scorer.numeric) + len(scorer.categorical)), reading)
     scorer = scorer.bound_to(source)
-    parts, problems = [], []
-    for values, reasons in source.map(scorer.request, lambda rows: scored(scorer, rows, source.index)):
-        parts.append(values)
-        problems += reasons
-    values = np.concatenate(parts, axis=1)
+    if isinstance(source, Engine):
+        return source.with_columns(scorer.batch_frame, as_series=scorer.choices is not None)
+    index, problems = source.index, []
+    # Written in place where the number of rows is known, which saves copying them all once more.
+    values, parts, start = np.empty((len(scorer.outputs), source.n_rows or 0)), [], 0
+    with reading_errors("the rows"):
+        for part, reasons in source.map(scorer.request, lambda rows: scored(scorer, rows, source.index)):
+            if source.n_rows is None:
+                parts.append(part)
+            else:
+                values[:, start : start + part.shape[1]] = part
+            start += part.shape[1]
+            problems += reasons
+    values = np.concatenate(parts, axis=1) if parts else values
     if problems and warns:
         warnings.warn(unscored_message(int(np.isnan(values[0]).sum()), problems), DataWarning, stacklevel=3)
-    if scorer.row_names in source.head.columns and has_no_labels(source.index) and source.repeatable:
-        names = source.collect([str(scorer.row_names)]).columns[str(scorer.row_names)]
-        return scorer.frame(values, pd.Index(as_objects(names), name=scorer.row_names))
-    return scorer.frame(values, source.index)
+    if scorer.row_names in source.head.columns and has_no_labels(index) and source.repeatable:
+        name = str(scorer.row_names)
+        index = pd.Index(as_objects(source.collect([name]).columns[name]), name=name)
+    frame = scorer.frame(values, index)
+    return frame if scorer.choices is None else frame.iloc[:, 0]
 
 
 def scored(scorer: Scorer, rows: Table, index: "pd.Index[Any] | None" = None) -> tuple[Array, list[str]]:

@@ -1,9 +1,9 @@
 """Reading the fitted rows again, for what a summary cannot tell."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,31 @@ from partita.sources.table import Table
 from partita.summary.labels import LabelIndex
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import NOT_SAVED, Label, Schema
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a result's rows came from. It is never saved or pickled with the result."""
+    """Where a result's rows came from. Of this, only the user's codes for a missing value are saved or pickled."""
 
-    source: Source | None = None
-    reading: FileOptions | None = None
+    source: Source | None = field(default=None, metadata=NOT_SAVED)
+    options: FileOptions | None = field(default=None, metadata=NOT_SAVED)
+    missing_values: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, source: Source, options: FileOptions) -> Self:
+        stated = source.head.spelling.gaps.stated
+        return cls(source, options, None if stated is None else tuple(sorted(stated)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
+        return type(self), (None, None, self.missing_values)
+
+    @property
+    def reading(self) -> FileOptions:
+        """How to read further rows."""
+        return replace(self.options or FileOptions(), missing_values=self.missing_values)
 
     @property
     def can_reread(self) -> bool:
@@ -90,27 +101,13 @@ class Rereading:
         if source.is_remote:
             raise DataError("This gives a figure for every row, and rows stay on the workers. Use a sample of them.")
 
-        def on_rows(table: Table) -> tuple[Array, Array, Any]:
-            rows = self.rows(table)
-            weights = rows.frequency * rows.weights
-            counts = np.bincount(rows.groups, rows.frequency, len(self.cells))
-            return (
-                rows.kept,
-                np.concatenate([counts, [weights.sum()], np.einsum("i,ij->j", weights, rows.values)]),
-                work(rows),
-            )
-
         masks, parts, totals = [], [], np.zeros(len(self.cells) + 1 + len(self.centre))
         with reading_errors("the data"):
-            for kept, sums, part in source.map(plan(source, self.schema), on_rows):
+            for kept, sums, part in source.map(plan(source, self.schema), partial(self._apply, work)):
                 masks.append(kept)
                 parts.append(finish(part))
                 totals += sums
-        counts, weight, sums = np.split(totals, [len(self.cells), len(self.cells) + 1])
-        if (counts != self.counts).any() or (
-            np.abs(sums) > weight * (1e-6 * self.sds + 1e-14 * np.abs(self.centre))
-        ).any():
-            raise DataError("These are not the rows that the result was fitted on. To score new rows, use `predict`.")
+        self._require_same(totals)
         positions = np.flatnonzero(np.concatenate(masks))
         index = pd.Index(positions) if source.index is None else source.index[positions]
         return index, [np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)]
@@ -138,7 +135,38 @@ class Rereading:
 
     def fold(self, source: Source, work: Callable[[GroupedRows], T], merge: Callable[[Iterable[T]], T]) -> T:
         with reading_errors("the data"):
-            return source.fold(plan(source, self.schema), partial(self._apply, work), merge)
+            _, totals, value = source.fold(
+                plan(source, self.schema), partial(self._apply, work), partial(_merge, merge)
+            )
+        self._require_same(totals)
+        return cast(T, value)
 
-    def _apply(self, work: Callable[[GroupedRows], T], table: Table) -> T:
-        return work(self.rows(table))
+    def _apply(self, work: Callable[[GroupedRows], T], table: Table) -> tuple[Array, Array, T]:
+        """Which rows count, sums that tell these rows from others, and the work."""
+        rows = self.rows(table)
+        weights = rows.frequency * rows.weights
+        counts = np.bincount(rows.groups, rows.frequency, len(self.cells))
+        return (
+            rows.kept,
+            np.concatenate([counts, [weights.sum()], np.einsum("i,ij->j", weights, rows.values)]),
+            work(rows),
+        )
+
+    def _require_same(self, totals: Array) -> None:
+        counts, weight, sums = np.split(totals, [len(self.cells), len(self.cells) + 1])
+        if (counts != self.counts).any() or (
+            np.abs(sums) > weight * (1e-6 * self.sds + 1e-14 * np.abs(self.centre))
+        ).any():
+            raise DataError("These are not the rows that the result was fitted on. To score new rows, use `predict`.")
+
+
+def _merge(merge: Callable[[Iterable[T]], T], parts: Iterable[tuple[Array, Array, T]]) -> tuple[Array, Array, T]:
+    totals = []
+
+    def values() -> Iterable[T]:
+        for _, sums, value in parts:
+            totals.append(sums)
+            yield value
+
+    merged = merge(values())
+    return np.zeros(0), np.sum(totals, axis=0), merged

@@ -3,12 +3,13 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from cyclopts import CycloptsError
 
-from partita.cli import factor_commands, group_commands  # noqa: F401  Each adds its commands.
+from partita.cli import factor_commands, group_commands, store_commands  # noqa: F401  Each adds its commands.
 from partita.cli.app import app
 from partita.present.formats import plain
 from partita.vocabulary.errors import DataError
@@ -19,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A redirected stream may have a legacy encoding with no χ or η in it.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
     try:
         app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()

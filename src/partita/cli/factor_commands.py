@@ -1,7 +1,7 @@
 """The commands for tables without a group column."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -10,7 +10,7 @@ from partita.api.options import split_options
 from partita.api.writing import table_format, write_rows
 from partita.cli.app import app
 from partita.cli.options import Alpha, Axes, Columns, Files, Missing, Reading, Seed, given
-from partita.cli.output import Output, deliver
+from partita.cli.output import Output, data_in, deliver
 from partita.methods.factors import Factors
 from partita.methods.result import Result
 from partita.sources.opening import open_source
@@ -47,8 +47,12 @@ def pca(
 
         partita pca iris.csv --supplementary Species --plot circle.png
     """
-    options = given(chosen, reading) | {"n_axes": n_axes, "supplementary": supplementary, "standardize": standardize}
-    deliver(lambda: _with_axes(factors.pca(files, **options), describe_axes), files, output)
+    options: dict[str, Any] = given(chosen, reading) | {
+        "n_axes": n_axes,
+        "supplementary": supplementary,
+        "standardize": standardize,
+    }
+    deliver(lambda: _with_axes(factors.pca(data_in(files), **options), describe_axes), files, output)
 
 
 @app.command(sort_key=7)
@@ -74,9 +78,13 @@ def mca(
 
         partita mca survey.csv --supplementary age,sex --min-share 0.02
     """
-    options = given(chosen, reading) | {"n_axes": n_axes, "supplementary": supplementary, "missing": missing}
+    options: dict[str, Any] = given(chosen, reading) | {
+        "n_axes": n_axes,
+        "supplementary": supplementary,
+        "missing": missing,
+    }
     options |= {"passive_levels": passive_levels, "min_share": min_share}
-    deliver(lambda: _with_axes(factors.mca(files, **options), describe_axes), files, output)
+    deliver(lambda: _with_axes(factors.mca(data_in(files), **options), describe_axes), files, output)
 
 
 @app.command(sort_key=8)
@@ -98,8 +106,12 @@ def famd(
 
         partita famd penguins.csv --supplementary species --describe-axes 2
     """
-    options = given(chosen, reading) | {"n_axes": n_axes, "supplementary": supplementary, "missing": missing}
-    deliver(lambda: _with_axes(factors.famd(files, **options), describe_axes), files, output)
+    options: dict[str, Any] = given(chosen, reading) | {
+        "n_axes": n_axes,
+        "supplementary": supplementary,
+        "missing": missing,
+    }
+    deliver(lambda: _with_axes(factors.famd(data_in(files), **options), describe_axes), files, output)
 
 
 @app.command(sort_key=9)
@@ -137,6 +149,7 @@ def cluster(
 
     def compute() -> Result:
         source = open_source(files, split_options(options, is_cross_table=table)[1])
+        rest: dict[str, Any]
         data, rest = (
             (tables.ca(source, **options), {}) if table else (source, options | {"supplementary": supplementary})
         )

@@ -1,5 +1,7 @@
 """The options that ask the next questions."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +14,7 @@ from partita.vocabulary.errors import DataError
 
 def _by_group(text: str, option: str) -> Any:
     """'a=1,b=-1' as a dictionary; anything else as it is."""
-    if "=" not in text:
+    if not re.search(r".=\s*[-+]?[\d.]+\s*$", text):
         return text
     try:
         return {name.strip(): float(number) for name, number in (pair.rsplit("=", 1) for pair in text.split(","))}
@@ -34,14 +36,14 @@ class Testing:
     permutations: int | None = None
     """Run a permutation test with this many permutations."""
 
-    def extras(self, result: ManovaResult | None, seed: int) -> list[Result]:
+    def extras(self, fitted: Callable[[], ManovaResult], seed: int) -> list[Result]:
         asked: list[tuple[Any, Any]] = [
             (self.contrast, lambda fit: fit.contrast([_by_group(text, "contrast") for text in self.contrast or []])),
             (self.select, lambda fit: fit.select(self.select)),
             (self.check_rows or None, lambda fit: fit.check_rows()),
             (self.permutations, lambda fit: fit.permutation_test(permutations=self.permutations, seed=seed)),
         ]
-        return [run(result) for value, run in asked if value is not None and result is not None]
+        return [run(fitted()) for value, run in asked if value is not None]
 
 
 @Parameter(name="*", group=Group("Classifying", sort_key=0))
@@ -64,5 +66,5 @@ class Classifying:
         priors = None if self.priors is None else _by_group(self.priors, "priors")
         return {"priors": priors, "covariance": self.covariance, "shrinkage": shrinkage}
 
-    def extras(self, result: DiscriminantResult | None) -> list[Result]:
-        return [result.cross_validate()] if self.cross_validate and result is not None else []
+    def extras(self, fitted: Callable[[], DiscriminantResult]) -> list[Result]:
+        return [fitted().cross_validate()] if self.cross_validate else []

@@ -8,7 +8,7 @@ from partita.api import groups, tables
 from partita.cli.app import app
 from partita.cli.follow_ups import Classifying, Testing
 from partita.cli.options import Alpha, Axes, By, Columns, Describing, Files, Missing, Reading, Seed, given
-from partita.cli.output import Output, deliver
+from partita.cli.output import Output, data_in, deliver
 from partita.methods.result import Result
 
 
@@ -38,8 +38,11 @@ def analyze(
     options = given(describing, chosen, reading) | rule.options()
 
     def compute() -> Result:
-        result = groups.analyze(files, by, covariates=tests.covariates, alpha=alpha, n_axes=n_axes, **options)
-        return result.including(*tests.extras(result.manova, options.get("seed", 0)), *rule.extras(result.discriminant))
+        result = groups.analyze(data_in(files), by, covariates=tests.covariates, alpha=alpha, n_axes=n_axes, **options)
+        return result.including(
+            *tests.extras(lambda: result._required(result.manova), options.get("seed", 0)),
+            *rule.extras(lambda: result._required(result.discriminant)),
+        )
 
     deliver(compute, files, output)
 
@@ -67,8 +70,8 @@ def manova(
     tests = testing or Testing()
 
     def compute() -> Result:
-        result = groups.manova(files, by, covariates=tests.covariates, alpha=alpha, **given(chosen, reading))
-        return result.including(*tests.extras(result, seed))
+        result = groups.manova(data_in(files), by, covariates=tests.covariates, alpha=alpha, **given(chosen, reading))
+        return result.including(*tests.extras(lambda: result, seed))
 
     deliver(compute, files, output)
 
@@ -95,8 +98,10 @@ def discriminant(
     rule = classifying or Classifying()
 
     def compute() -> Result:
-        result = groups.discriminant(files, by, alpha=alpha, n_axes=n_axes, **rule.options(), **given(chosen, reading))
-        return result.including(*rule.extras(result))
+        result = groups.discriminant(
+            data_in(files), by, alpha=alpha, n_axes=n_axes, **rule.options(), **given(chosen, reading)
+        )
+        return result.including(*rule.extras(lambda: result))
 
     deliver(compute, files, output)
 
@@ -120,7 +125,9 @@ def describe(
         partita describe customers.parquet --by cluster --active age,income
         partita describe holidays.csv
     """
-    deliver(lambda: groups.describe(files, by, alpha=alpha, **given(describing, chosen, reading)), files, output)
+    deliver(
+        lambda: groups.describe(data_in(files), by, alpha=alpha, **given(describing, chosen, reading)), files, output
+    )
 
 
 @app.command(sort_key=5)
@@ -162,7 +169,7 @@ def ca(
     }
 
     def compute() -> Result:
-        result = tables.ca(files, rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options)
+        result = tables.ca(data_in(files), rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options)
         return result if bootstrap is None else result.including(result.bootstrap(bootstrap))
 
     deliver(compute, files, output)

@@ -7,15 +7,17 @@ from typing import Generic, TypeVar
 from partita.methods.describe import Description
 from partita.methods.discriminant import Discriminant
 from partita.methods.manova import Manova
-from partita.methods.result import Result
+from partita.methods.result import Model
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import NOT_NUMERIC, Schema
 
+T = TypeVar("T")
 M = TypeVar("M", bound=Manova)
 D = TypeVar("D", bound=Discriminant)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Result, Generic[M, D]):
+class Analysis(Model, Generic[M, D]):
     """All that applies. A part that does not is None, and the notes say why."""
 
     manova: M | None
@@ -32,6 +34,11 @@ class Analysis(Result, Generic[M, D]):
     @property
     def schema(self) -> Schema:
         return self.description.schema
+
+    def _required(self, part: T | None) -> T:
+        if part is None:
+            raise DataError(" ".join(self._why_absent))
+        return part
 
     @property
     def n(self) -> int:

@@ -1,7 +1,7 @@
 """Do the groups share one covariance, and do their means differ if they do not?"""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -9,8 +9,10 @@ from scipy import special
 from partita.methods.complete_rows import CompleteRows
 from partita.methods.criteria import ChiSquareTest, rao_f
 from partita.numerics import Array
+from partita.numerics.decomposition import RANK_TOLERANCE, ratio
 from partita.numerics.tails import log_f_tail, p_columns
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import named
 
 # Groups whose sizes are within this ratio count as balanced.
 _BALANCED = 1.1
@@ -41,9 +43,42 @@ class FTest:
         return cls(test, float(statistic), float(f), float(df1), float(df2), p_value, log10_p)
 
 
-def box_m(rows: CompleteRows, alpha: float) -> BoxTest:
+@dataclass(frozen=True)
+class Spreads:
+    """Each group's mean and covariance, in coordinates where the pooled covariance is the identity."""
+
+    means: Array
+    covariances: Array
+    sizes: Array
+    df: Array
+    is_own: Array
+    """False for a group that has no covariance of its own, and borrows the pooled one."""
+
+    @classmethod
+    def of(cls, rows: CompleteRows, spare_rows: int = 0) -> Self:
+        tested = rows.tested
+        p, basis = tested.whitening.rank, tested.whitening.inverse_root * np.sqrt(tested.df_within)
+        covariances = ratio(basis.T @ rows.own_scatter(tested) @ basis, (tested.sizes - 1)[:, None, None], 0.0)
+        is_own = rows.counts > p + spare_rows
+        is_own[is_own] = np.linalg.eigvalsh(covariances[is_own])[:, 0] > RANK_TOLERANCE
+        covariances[~is_own] = np.eye(p)
+        df = np.where(is_own, tested.sizes - 1, tested.df_within)
+        return cls(tested.deviations @ basis, covariances, tested.sizes, df, is_own)
+
+    @classmethod
+    def all_own(cls, rows: CompleteRows) -> Self:
+        spreads = cls.of(rows)
+        if not spreads.is_own.all():
+            raise DataError(
+                f"The covariance of the group {named(rows.groups[~spreads.is_own], 3)} cannot be estimated: "
+                "it has no more rows than there are variables, or a variable that does not vary in it."
+            )
+        return spreads
+
+
+def box_m(spreads: Spreads, alpha: float) -> BoxTest:
     """M = Σ (nₖ − 1) ln (|S| / |Sₖ|), with its χ² approximation."""
-    covariances, df = rows.own_covariances, rows.tested.sizes - 1
+    covariances, df = spreads.covariances[spreads.is_own], spreads.df[spreads.is_own]
     p, q = covariances.shape[1], len(df) - 1
     pooled = np.linalg.slogdet(np.tensordot(df / df.sum(), covariances, 1))[1]
     m = float(df @ (pooled - np.linalg.slogdet(covariances)[1]))
@@ -58,20 +93,19 @@ def _wald(means: Array, precisions: Array) -> Array:
     return np.asarray((gaps * (precisions @ gaps)).sum(axis=(-3, -2, -1)))
 
 
-def johansen(rows: CompleteRows) -> FTest:
-    rows.refuse_covariates("Johansen's test")
-    tested = rows.tested
-    precisions = tested.sizes[:, None, None] * np.linalg.inv(rows.own_covariances)
-    statistic = float(_wald(tested.whitening.whiten(tested.deviations) * np.sqrt(tested.df_within), precisions))
-    rest = np.eye(tested.whitening.rank) - np.linalg.inv(precisions.sum(axis=0)) @ precisions
+def johansen(spreads: Spreads) -> FTest:
+    n_groups, p = spreads.means.shape
+    precisions = spreads.sizes[:, None, None] * np.linalg.inv(spreads.covariances)
+    statistic = float(_wald(spreads.means, precisions))
+    rest = np.eye(p) - np.linalg.inv(precisions.sum(axis=0)) @ precisions
     traces = np.einsum("kij,kji->k", rest, rest) + np.einsum("kii->k", rest) ** 2
-    a, q = (traces / (2 * (tested.sizes - 1))).sum(), tested.whitening.rank * tested.df_between
+    a, q = (traces / (2 * spreads.df)).sum(), p * (n_groups - 1)
     return FTest.of("johansen", statistic, statistic / (q + 2 * a - 6 * a / (q + 2)), q, q * (q + 2) / (3 * a))
 
 
-def simulated(rows: CompleteRows, test: FTest) -> FTest:
+def simulated(spreads: Spreads, test: FTest) -> FTest:
     """Krishnamoorthy and Lu's parametric bootstrap of Johansen's statistic: no row is needed, only the covariances."""
-    sizes, covariances = rows.tested.sizes, rows.own_covariances
+    sizes, covariances, df = spreads.sizes, spreads.covariances, spreads.df
     (n_groups, p, _), random = covariances.shape, np.random.default_rng(0)
     roots = np.linalg.cholesky(covariances / sizes[:, None, None])
     n_samples = int(np.clip(_SIMULATED_CELLS // covariances.size, 199, 999))
@@ -80,11 +114,9 @@ def simulated(rows: CompleteRows, test: FTest) -> FTest:
         shape = (min(at_once, n_samples - start), n_groups, p)
         # Bartlett's factor of a Wishart matrix.
         factors = np.tril(random.standard_normal((*shape, p)), -1)
-        factors[..., range(p), range(p)] = np.sqrt(
-            random.chisquare(np.maximum(sizes[:, None] - 1 - np.arange(p), 1), shape)
-        )
+        factors[..., range(p), range(p)] = np.sqrt(random.chisquare(np.maximum(df[:, None] - np.arange(p), 1), shape))
         inverses = np.linalg.inv(roots @ factors)
-        precisions = inverses.mT @ inverses * (sizes - 1)[:, None, None]
+        precisions = inverses.mT @ inverses * df[:, None, None]
         means = (roots @ random.standard_normal((*shape, 1)))[..., 0]
         as_large += int((_wald(means, precisions) >= test.statistic).sum())
     p_value = (1 + as_large) / (1 + n_samples)
@@ -99,25 +131,43 @@ def wilks(rows: CompleteRows) -> FTest:
     )
 
 
-def verdict(rows: CompleteRows) -> tuple[FTest, list[str]]:
-    """The test to trust, and notes that say why. Wilks' Λ loses its level when both spreads and sizes differ."""
-    sizes = rows.tested.sizes
-    if sizes.max() <= _BALANCED * sizes.min():
-        return wilks(rows), []
-    try:
-        if box_m(rows, 0.05).p_value >= 0.05:
-            return wilks(rows), []
-        robust = johansen(rows)
-    except DataError as error:
-        return wilks(rows), [f"The groups' sizes differ, and the tests assume that their spreads do not. {error}"]
-    is_doubtful = sizes.min() < _ROWS_PER_VARIABLE * rows.tested.whitening.rank and robust.p_value < 0.5
-    if is_doubtful and rows.own_covariances.size <= _SIMULATED_CELLS // 10:
-        robust = simulated(rows, robust)
+class Verdict(NamedTuple):
+    test: FTest
+    spreads_differ: bool = False
+    """So much that the tests which assume equal spreads cannot be relied on."""
+    notes: tuple[str, ...] = ()
+
+
+def verdict(rows: CompleteRows) -> Verdict:
+    """The test to trust. Wilks' Λ loses its level when spreads differ, and badly if sizes differ too."""
+    sizes, usual = rows.tested.sizes, wilks(rows)
+    is_balanced = sizes.max() <= _BALANCED * sizes.min()
+    can_compare = (
+        rows.tested.by_group is not None and np.count_nonzero(rows.counts > rows.tested.whitening.rank + 3) > 1
+    )
+    spreads = Spreads.of(rows, spare_rows=3) if can_compare else None
+    if spreads is None or spreads.is_own.sum() < 2:
+        unchecked = (
+            "The groups' sizes differ, and the tests assume that their spreads do not. That could not be checked."
+        )
+        return Verdict(usual, notes=(unchecked,) * (not is_balanced))
+    if box_m(spreads, 0.05).p_value >= 0.05:
+        return Verdict(usual)
+    if rows.covariates:
+        doubt = "The groups' spreads differ (Box's M), and with covariates no test allows for that."
+        return Verdict(usual, not is_balanced, (doubt,))
+    robust = johansen(spreads)
+    is_doubtful = (spreads.df + 1).min() < _ROWS_PER_VARIABLE * spreads.means.shape[1] and robust.p_value < 0.5
+    if is_doubtful and spreads.covariances.size <= _SIMULATED_CELLS // 10:
+        robust = simulated(spreads, robust)
+    if is_balanced and max(robust.p_value, usual.p_value) <= 0.005:
+        return Verdict(usual)
     how = ", with a simulated p-value as a group is small" * (robust.test != "johansen")
-    return robust, [
-        f"The groups differ in size and in spread (Box's M), so the verdict rests on Johansen's test{how}. "
+    note = (
+        f"The groups' spreads differ (Box's M), so the verdict rests on Johansen's test{how}. "
         "The other tests of means assume equal spreads, and may be too quick or too slow to find a difference."
-    ]
+    )
+    return Verdict(robust, True, (note,))
 
 
 def effect_interval(rows: CompleteRows, alpha: float) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from partita.methods.clouds import PointCloud, axes_table, kept_axes
 from partita.methods.independence import IndependenceTest, small_cell_notes
-from partita.methods.result import Result, table, weight_notes
+from partita.methods.result import Model, table, weight_notes
 from partita.methods.stability import MapStability
 from partita.numerics import Array
 from partita.numerics.decomposition import axis_signs, ratio
@@ -62,7 +62,7 @@ class Profiles(PointCloud):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Correspondence(Result):
+class Correspondence(Model):
     _table: Contingency
     _extra_rows: Contingency | None = None
     _extra_columns: Contingency | None = None

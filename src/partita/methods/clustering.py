@@ -1,6 +1,6 @@
 """Clusters of rows, with their description and the evidence that they are real."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,12 +11,12 @@ from partita.methods.ca import Correspondence
 from partita.methods.describe import Description
 from partita.methods.factors import Factors
 from partita.methods.partitioning import Partition
-from partita.methods.result import Result, table
+from partita.methods.result import Model, table
 from partita.numerics import Array
 from partita.numerics.partitions import Structure
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.schema import NOT_CATEGORICAL, NOT_NUMERIC, Schema
+from partita.vocabulary.schema import NOT_CATEGORICAL, NOT_NUMERIC, NOT_SAVED, Schema
 
 # Strict, because k and the axes were chosen on the same rows.
 _STRUCTURE_LEVEL = 0.001
@@ -32,11 +32,11 @@ class Members(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Clustering(Result):
+class Clustering(Model):
     factors: Factors | Correspondence
     description: Description
     _partition: Partition
-    _members: Members | None = None
+    _members: Members | None = field(default=None, metadata=NOT_SAVED)
     """Absent once the result has been saved and loaded."""
 
     exported = ("k", "has_structure", "structure", "clusters", "centres", "typical_rows", "factors", "description")

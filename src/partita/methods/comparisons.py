@@ -55,8 +55,8 @@ def contrast_matrix(groups: "pd.Index[Any]", contrast: Any) -> Array:
     names = Names(groups, "group")
     lines = []
     for one in contrast if isinstance(contrast, Sequence) and not isinstance(contrast, str) else [contrast]:
-        line = np.full(len(groups), 0.0 if isinstance(one, Mapping) else -1 / (len(groups) - 1))
-        for group, weight in one.items() if isinstance(one, Mapping) else [(one, 1)]:
+        line = np.full(len(groups), 0.0 if isinstance(one, Mapping | pd.Series) else -1 / (len(groups) - 1))
+        for group, weight in one.items() if isinstance(one, Mapping | pd.Series) else [(one, 1)]:
             line[names.position(group)] = weight
         if not line.any() or not abs(line.sum()) <= 1e-9 * np.abs(line).sum():
             raise DataError(

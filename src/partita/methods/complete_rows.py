@@ -11,7 +11,6 @@ from partita.methods.criteria import criteria
 from partita.methods.result import Result, lone_group_notes, weight_notes
 from partita.methods.scatter import Scatter
 from partita.numerics import Array
-from partita.numerics.decomposition import RANK_TOLERANCE
 from partita.summary.moments import Moments
 from partita.summary.summary import Summary
 from partita.summary.tidy import group_index, group_name
@@ -113,22 +112,6 @@ class CompleteRows:
         """The four criteria for a hypothesis, given its root under each way of counting the groups."""
         p, v = self.tested.whitening.rank, self.tested.df_within
         return criteria(self.tested.roots_of(tested), p, len(tested), v, self.described.roots_of(described))
-
-    @cached_property
-    def own_covariances(self) -> Array:
-        """Each group's covariance, in coordinates where the pooled one is the identity."""
-        tested = self.tested
-        basis = tested.whitening.inverse_root * np.sqrt(tested.df_within)
-        is_singular = self.counts <= tested.whitening.rank
-        if not is_singular.any():
-            covariances = np.asarray(basis.T @ self.own_scatter(tested) @ basis / (tested.sizes - 1)[:, None, None])
-            is_singular = np.linalg.eigvalsh(covariances)[:, 0] < RANK_TOLERANCE
-        if is_singular.any():
-            raise DataError(
-                f"The covariance of the group {named(self.groups[is_singular], 3)} cannot be estimated: it has no more "
-                "rows than there are variables, or a variable that does not vary in it."
-            )
-        return covariances
 
     @staticmethod
     def own_scatter(scatter: Scatter) -> Array:

@@ -12,7 +12,7 @@ from partita.methods.complete_rows import require_groups
 from partita.methods.describe_levels import LevelTables
 from partita.methods.describe_numeric import group_means
 from partita.methods.independence import IndependenceTest, small_cell_notes
-from partita.methods.result import Result, lone_group_notes, table, weight_notes
+from partita.methods.result import Model, lone_group_notes, table, weight_notes
 from partita.numerics import Array
 from partita.numerics.multiplicity import benjamini_hochberg
 from partita.summary.moments import Moments
@@ -40,7 +40,7 @@ _GAP_COLUMNS = [
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description(Result):
+class Description(Model):
     """Six flat tables, keyed by the columns `group`, `variable` and `level`."""
 
     _summary: Summary
@@ -83,9 +83,11 @@ class Description(Result):
     def _labels(self) -> dict[str, dict[int, Label]]:
         """For each categorical variable, the levels that count, by their position in its table."""
         labels = {}
-        for name, (all_labels, crosstab) in zip(self._summary.schema.categorical, self._summary.levels, strict=True):
-            used = np.flatnonzero(np.bincount(crosstab.columns)).tolist()
-            labels[name] = {j: all_labels[j] for j in used if self.missing == "level" or all_labels[j] != MISSING_LEVEL}
+        for name, levels in zip(self._summary.schema.categorical, self._summary.levels, strict=True):
+            used = np.flatnonzero(np.bincount(levels.table.columns)).tolist()
+            labels[name] = {
+                j: levels.labels[j] for j in used if self.missing == "level" or levels.labels[j] != MISSING_LEVEL
+            }
         return labels
 
     @cached_property
@@ -122,14 +124,16 @@ class Description(Result):
         if gapped := [name for name, n in zip(self.schema.numeric, n_present, strict=True) if n < self.n]:
             notes.append(f"Values are missing in {named(gapped, 4)}: each is described on the rows that have it.")
         levels = zip(self._summary.schema.categorical, self._summary.levels, strict=True)
-        if gapped := [name for name, (labels, _) in levels if labels[-1] == MISSING_LEVEL]:
+        if gapped := [name for name, one in levels if one.labels[-1] == MISSING_LEVEL]:
             fate = f"form the level {MISSING_LEVEL}" if self.missing == "level" else "are left out of its tables"
             notes.append(f"Missing values of {named(gapped, 4)} {fate}.")
         if self._active:
             notes.append(
                 f"{named(self._active)} helped build the groups, so testing them is circular: their figures only rank."
             )
-        notes += small_cell_notes(self._variable_tests, "for {}")
+        notes += small_cell_notes(
+            {k: test for k, test in self._variable_tests.items() if k not in self._active}, "for {}"
+        )
         notes += lone_group_notes(list(self.counts.index), sizes.count)
         return (*notes, *weight_notes(self.schema, self.n, sizes.effective_size.sum()))
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.methods.assumptions import FTest, verdict
+from partita.methods.assumptions import Verdict, verdict
 from partita.methods.complete_rows import CompleteRows
 from partita.methods.criteria import bartlett_chi2, rao_f
-from partita.methods.result import Result, axis_names, table
+from partita.methods.result import Model, axis_names, table
 from partita.methods.rules import LinearRule, QuadraticRule, Rule, checked_priors, log_of
 from partita.methods.scatter import Scatter
 from partita.methods.shrinkage import intensity, shrunk, target
@@ -24,7 +24,7 @@ from partita.vocabulary.schema import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discriminant(Result):
+class Discriminant(Model):
     _summary: Summary
     alpha: float = 0.05
     n_axes: int | None = None
@@ -75,7 +75,7 @@ class Discriminant(Result):
         return checked_priors(self._given_priors, self._rows.groups, self._rows.described.sizes)
 
     @cached_property
-    def _verdict(self) -> tuple[FTest, list[str]] | None:
+    def _verdict(self) -> Verdict | None:
         return None if self.shrinkage else verdict(self._rows)
 
     @cached_property
@@ -126,7 +126,7 @@ class Discriminant(Result):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         if self._verdict is not None:
-            return (*super().notes, *self._rows.rank_notes(), *self._rows.notes(), *self._verdict[1])
+            return (*super().notes, *self._rows.rank_notes(), *self._rows.notes(), *self._verdict.notes)
         withheld = (
             f"The covariance was shrunk by {self.shrinkage:.3g}, so the classical tests are withheld. "
             "Axes fitted to many variables flatter the separation: judge it by `cross_validate`."
@@ -140,6 +140,10 @@ class Discriminant(Result):
     @table
     def axes(self) -> pd.DataFrame:
         """Each axis's strength, and the test that it and all later axes are null."""
+        return self._all_axes.iloc[: self.n_axes]
+
+    @cached_property
+    def _all_axes(self) -> pd.DataFrame:
         roots = self._scatter.roots
         share = ratio(roots, roots.sum(), 0.0)
         strength = {
@@ -149,7 +153,7 @@ class Discriminant(Result):
             "share": share,
             "cumulative_share": share.cumsum(),
         }
-        return pd.DataFrame(strength | self._axis_tests(), axis_names(len(roots))).iloc[: self.n_axes]
+        return pd.DataFrame(strength | self._axis_tests(), axis_names(len(roots)))
 
     def _axis_tests(self) -> dict[str, Any]:
         if self.shrinkage:

@@ -10,7 +10,7 @@ import pandas as pd
 from partita.methods.clouds import PointCloud, axes_table, kept_axes
 from partita.methods.complete_rows import gap_notes
 from partita.methods.joint import Joint
-from partita.methods.result import Result, table, weight_notes
+from partita.methods.result import Model, table, weight_notes
 from partita.methods.ties import Correlation, Ties
 from partita.numerics import Array
 from partita.numerics.decomposition import axis_signs, principal_axes, ratio, whitening
@@ -23,7 +23,7 @@ from partita.vocabulary.schema import MISSING_LEVEL, NOT_CATEGORICAL, NOT_NUMERI
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Factors(Result):
+class Factors(Model):
     _summary: Summary
     n_axes: int | None = None
     supplementary: tuple[str, ...] = ()

@@ -34,7 +34,7 @@ class Joint:
                 "This summary does not cross its categorical variables. Make it without `by`, with fewer levels."
             )
         named_levels = zip(schema.categorical, summary.levels, strict=True)
-        levels = [(name, label) for name, (labels, _) in named_levels for label in labels]
+        levels = [(name, label) for name, one in named_levels for label in one.labels]
         present = np.flatnonzero(burt.tally.count)
         burt = burt.restricted(present, np.arange(len(columns)))
         shares = burt.tally.weight / total

@@ -12,7 +12,7 @@ from partita.methods.anova import f_tests
 from partita.methods.complete_rows import CompleteRows
 from partita.methods.criteria import ChiSquareTest, bartlett_chi2, criteria
 from partita.methods.effects import effects
-from partita.methods.result import Result, table
+from partita.methods.result import Model, table
 from partita.methods.selection import Selection, unique_contributions
 from partita.numerics import Array
 from partita.numerics.multiplicity import benjamini_hochberg
@@ -25,7 +25,7 @@ _EXPORTED_PAIRS = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Manova(Result):
+class Manova(Model):
     _summary: Summary
     alpha: float = 0.05
 
@@ -71,8 +71,14 @@ class Manova(Result):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         rows = self._rows
-        adjusted = [f"Tests and scatter are adjusted for {named(rows.covariates)}, with one slope for all groups."]
-        return (*super().notes, *adjusted * bool(rows.covariates), *rows.rank_notes(), *rows.notes(), *self._verdict[1])
+        adjusted = [f"The MANOVA is adjusted for {named(rows.covariates)}, with one slope for all groups."]
+        return (
+            *super().notes,
+            *adjusted * bool(rows.covariates),
+            *rows.rank_notes(),
+            *rows.notes(),
+            *self._verdict.notes,
+        )
 
     @property
     def n(self) -> int:
@@ -140,13 +146,13 @@ class Manova(Result):
         return pd.DataFrame(columns | {"p_adjusted": benjamini_hochberg(columns["p_value"])}, self._rows.variables)
 
     @cached_property
-    def _verdict(self) -> tuple[assumptions.FTest, list[str]]:
+    def _verdict(self) -> assumptions.Verdict:
         return assumptions.verdict(self._rows)
 
     @property
     def verdict(self) -> assumptions.FTest:
-        """The test that the finding rests on: Wilks', or Johansen's where both sizes and spreads differ."""
-        return self._verdict[0]
+        """The test that the finding rests on: Wilks', or Johansen's where unequal spreads could mislead it."""
+        return self._verdict.test
 
     @property
     def effect_interval(self) -> tuple[float, float]:
@@ -156,12 +162,13 @@ class Manova(Result):
     @cached_property
     def box_m(self) -> assumptions.BoxTest:
         """Box's test that the groups share one covariance."""
-        return assumptions.box_m(self._rows, self.alpha)
+        return assumptions.box_m(assumptions.Spreads.all_own(self._rows), self.alpha)
 
     @cached_property
     def johansen(self) -> assumptions.FTest:
         """Johansen's (Welch–James) test of the means, which does not assume one covariance."""
-        return assumptions.johansen(self._rows)
+        self._rows.refuse_covariates("Johansen's test")
+        return assumptions.johansen(assumptions.Spreads.all_own(self._rows))
 
     @table
     def pairs(self) -> pd.DataFrame:

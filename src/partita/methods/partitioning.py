@@ -13,7 +13,8 @@ from partita.numerics.ward import cut, ward
 from partita.vocabulary.errors import DataError
 
 MOST_CLUSTERS = 100
-STABLE = 0.75
+# Hennig's marks for the Jaccard overlap.
+STABLE, _DISSOLVED = 0.75, 0.6
 _MOST_CHOSEN = 10
 
 
@@ -59,7 +60,7 @@ def partitioned(
                 labels = nearest(points.values, centres)
             return labels, centres, partitions.stability(points, partial(nearest, centres=centres), k, seed)
 
-        k = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= STABLE)
+        k = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= _DISSOLVED)
         labels, centres, stability = solve(k)
         structure = partitions.structure(points, k, simulate, seed)
 
@@ -89,7 +90,7 @@ def _covariance(values: Array, mass: Array) -> Array:
 def _chosen_k(points: Points, merges: Array, n_distinct: int, is_stable: Callable[[int], bool]) -> int:
     """HCPC's rule: from 3 to 10, the cut that lowers the inertia within clusters most, relative to the cut before.
 
-    Two clusters are taken if they do better by that rule and the larger cut is unstable.
+    Two clusters are taken if they do better by that rule and a cluster of the larger cut dissolves in resamples.
     """
     most = min(_MOST_CHOSEN, n_distinct, round(points.frequency.sum() / 2))
     if most < 3:

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 import pandas as pd
 
 from partita.numerics import Array
+from partita.summary import store
 from partita.vocabulary.output import PathLike
 from partita.vocabulary.phrases import joined, named, quoted
-from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, Label, Schema
+from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_SAVED, Label, Schema
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ def _present() -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    _extras: tuple["Result", ...] = field(default=(), kw_only=True)
+    _extras: tuple["Result", ...] = field(default=(), kw_only=True, metadata=NOT_SAVED)
 
     key: ClassVar[str] = ""
     """What it is called when it is shown with another result."""
@@ -107,6 +108,15 @@ class Result:
     def to_json(self, path: PathLike | None = None) -> str:
         """Every table, unrounded, as strict JSON. It is also written to `path`, if given."""
         return str(_present().to_json(self, path))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Result):
+    """A result that is a function of its summary and its options, and so can be saved without any row."""
+
+    def save(self, path: PathLike) -> None:
+        """Write the result to a file that `partita.load` reads."""
+        store.save(self, path, self.schema.files)
 
 
 def set_aside_notes(schema: Schema) -> list[str]:

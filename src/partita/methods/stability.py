@@ -18,6 +18,8 @@ from partita.vocabulary.schema import Schema
 if TYPE_CHECKING:
     from partita.methods.ca import Correspondence
 
+_FEWEST_COUNTS = 9.5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MapStability(Result):
@@ -62,6 +64,10 @@ class MapStability(Result):
                 moves = ratio(lines @ bases[side] - totals * places[side], totals, 0.0)
                 sums[side] += moves[:, :, None] * moves[:, None]
                 drawn[side] += totals[:, 0] > 0
+        # Resampling a few counts only gives them back, which would pass for precision.
+        drawn = [
+            times * (cloud.mass.to_numpy() * size >= _FEWEST_COUNTS) for times, cloud in zip(drawn, clouds, strict=True)
+        ]
         return [ratio(total, times[:, None, None]) for total, times in zip(sums, drawn, strict=True)]
 
     def _shapes(self, axes: list[int]) -> list[Array]:
@@ -81,13 +87,14 @@ class MapStability(Result):
             ["row", "column"], [self.map.rows, self.map.columns], self._shapes(axes), strict=True
         ):
             centres = cloud.coordinates.iloc[:, axes]
-            squares, directions = np.linalg.eigh(shapes)
+            squares, directions = np.linalg.eigh(np.nan_to_num(shapes))
+            squares[np.isnan(shapes[:, 0, 0])] = np.nan
             radii = np.sqrt(squares.clip(0))
             along = np.einsum("nij,ni->nj", directions, centres.to_numpy())
             tables[side] = centres.assign(
                 major_radius=radii[:, -1],
                 minor_radius=radii[:, 0],
                 angle=np.degrees(np.arctan2(directions[:, -1, -1] * (len(axes) > 1), directions[:, 0, -1])) % 180,
-                excludes_centre=(ratio(along**2, squares, np.inf).sum(axis=1) > 1) & (cloud.mass * self.n > 1.5),
+                excludes_centre=(ratio(along**2, squares, np.inf).sum(axis=1) > 1) & ~np.isnan(radii[:, 0]),
             )
         return pd.concat(tables, names=["side", "label"])

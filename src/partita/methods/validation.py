@@ -68,6 +68,7 @@ class RowChecks(OnRows):
     _groups: Array
     _leverages: Array
     """Per row, dᵀW⁻¹d for its gap d to its group's mean."""
+    _frequency: Array
     _weights: Array
     _third_moments: Array | None
     alpha: float
@@ -91,7 +92,7 @@ class RowChecks(OnRows):
         described, tally = self._rows.described, self._rows.moments.tally.sum(0)
         n, v, p, effective_n = described.n, described.df_within, described.whitening.rank, tally.effective_size.item()
         skewness = np.nan if self._third_moments is None else n * np.square(self._third_moments).sum()
-        kurtosis = n * self._weights @ self._leverages**2
+        kurtosis = n * (self._frequency * self._weights) @ self._leverages**2
         expected = n * p * (p + 2) / (v * (v + 2)) * (described.sizes * (1 - 1 / self._rows.tested.sizes) ** 2).sum()
         chi2, df = effective_n * skewness / 6, p * (p + 1) * (p + 2) / 6
         z = (kurtosis - expected) / np.sqrt(8 * p * (p + 2) / effective_n)
@@ -102,11 +103,16 @@ class RowChecks(OnRows):
     @table
     def outliers(self) -> pd.DataFrame:
         """The rows too far out for a normal sample of this size (Bonferroni), the farthest first."""
-        described, sizes = self._rows.described, self._rows.counts[self._groups]
-        p, v = described.whitening.rank, described.df_within
-        share = np.minimum(self._leverages * ratio(sizes, sizes - 1, 0.0), 1)
-        far = np.argsort(-share, kind="stable")[:10_000]
-        tests = p_columns(log_f_tail(ratio(share[far], 1 - share[far], np.inf) * (v - p) / p, p, v - p))
+        described, sizes = self._rows.described, self._rows.described.sizes[self._groups]
+        p, v = (
+            described.whitening.rank,
+            described.df_within - described.n + self._rows.moments.tally.sum(0).effective_size.item(),
+        )
+        # Each row is measured against the scatter of all the others.
+        stretched = self._leverages * ratio(sizes, sizes - self._weights, 0.0)
+        odds = ratio(stretched, 1 - self._weights * stretched, np.inf) * described.df_within / v
+        far = np.argsort(-odds, kind="stable")[:10_000]
+        tests = p_columns(log_f_tail(odds[far] * (v - p) / p, p, v - p))
         columns = {"group": self._rows.groups[self._groups[far]], "distance": self.distances.to_numpy()[far], **tests}
         found = pd.DataFrame(columns, self._index[far].to_flat_index().rename("row")).assign(
             p_adjusted=np.minimum(tests["p_value"] * self.n, 1)

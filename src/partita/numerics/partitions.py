@@ -31,7 +31,7 @@ class Points(NamedTuple):
         return np.asarray(self.frequency * self.weights)
 
     def sample(self, size: int, random: np.random.Generator) -> "Points":
-        """At most `size` rows, each listed by itself. The points must be in an order that does not depend on the input's."""
+        """At most `size` rows, each listed by itself."""
         edges = self.frequency.cumsum()
         total = round(edges[-1])
         rows = np.arange(total) if total <= size else np.sort(random.choice(total, size, replace=False))

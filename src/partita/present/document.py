@@ -120,6 +120,8 @@ class Section:
     plots: list[tuple[Any, str]] = field(default_factory=list)
     """Each a result and a kind of plot."""
     methods: str = ""
+    remark: str = ""
+    """What stands in a report in the place of tables."""
 
 
 @singledispatch

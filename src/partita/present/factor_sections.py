@@ -104,7 +104,7 @@ def _ties(result: Ties, full: bool) -> list[Section]:
             "Levels",
             result.levels,
             "v_test is the gap to the overall mean in standard errors.",
-            ("variable", "level", "n", "mean", "overall_mean", "v_test", *tests),
+            ("variable", "level", "n", "mean", *("overall_mean",) * (not result.active), "v_test", *tests),
         ),
     ]
     return [Section(f"What is {target} tied to?", [finding], [listing for listing in listings if len(listing.frame)])]

@@ -48,11 +48,15 @@ def manova_finding(result: Manova) -> str:
     variables += f", allowing for {listed(result._rows.covariates)}" * bool(result.covariates)
     if not result.verdict.p_value < result.alpha:
         return f"There is no clear evidence that {groups} differ on {variables} ({verdict_evidence(result.verdict)})."
-    effect, (low, high) = result.tests["effect_size"].iloc[0], result.effect_interval
+    low, high = result.effect_interval
     # The word must hold over the whole interval.
     words = [_strength(value) for value in (low, high)]
     degree = f" {words[0]}" if words[0] == words[1] else f" at least {words[0]}" * (low >= _VARIANCE_STEPS[-1])
-    size = f"η² = {figure(effect, 2)}, between {figure(low, 2)} and {figure(high, 2)}"
+    # The sample's own η² is too large when variables are many, so the limits stand in its place.
+    limits = figure(low, 2), figure(high, 2)
+    size = f"η² = {limits[0]}" if limits[0] == limits[1] else f"η² between {limits[0]} and {limits[1]}"
+    doubt = ", if their spreads were equal" * (result._verdict.spreads_differ and result.verdict.test == "wilks")
+    variables += doubt
     return _opening(f"{groups} differ{degree} on {variables} ({size}; {verdict_evidence(result.verdict)}).")
 
 
@@ -66,17 +70,17 @@ def opposition(coordinates: "pd.Series[float]", most: int = 2) -> tuple[list[Any
 
 
 def discriminant_findings(result: Discriminant) -> list[str]:
-    axes, groups = result.axes, _the_groups(len(result.centroids), result.schema.by_name)
+    axes, groups = result._all_axes, _the_groups(len(result.centroids), result.schema.by_name)
     if result._verdict is None:
         return [f"With shrinkage, no test says whether the axes separate {groups}.", _discriminant_axis(result, 0)]
-    verdict = result._verdict[0]
+    verdict = result._verdict.test
     if not verdict.p_value < result.alpha:
         return [f"No axis clearly separates {groups} ({verdict_evidence(verdict)})."]
     n_real = 1 + int((axes["p_value"].iloc[1:] < result.alpha).cumprod().sum())
     opening = f"{'One axis separates' if n_real == 1 else f'{n_real} axes separate'} {groups}"
     if len(axes) > 1:
         opening += f"; the first carries {percent(axes['share'].iloc[0])} of the separation"
-    return [f"{opening}.", *(_discriminant_axis(result, h) for h in range(min(n_real, 2)))]
+    return [f"{opening}.", *(_discriminant_axis(result, h) for h in range(min(n_real, len(result.axes), 2)))]
 
 
 def _discriminant_axis(result: Discriminant, h: int) -> str:
@@ -89,11 +93,14 @@ def _discriminant_axis(result: Discriminant, h: int) -> str:
     return f"Axis {h + 1} {degree}sets {listed(high)} ({traits}) against {listed(low)}."
 
 
-def description_finding(result: Description) -> str:
+def description_finding(result: Description, *, trusts_means: bool = True) -> str:
     groups = _the_groups(len(result.counts), result.schema.by_name)
     numeric, categorical = result.numeric, result.categorical
-    if result.schema.by == ("row",) and result.schema.categorical == ("column",):
-        groups, categorical = f"the {len(result.counts):,} rows", categorical.assign(variable="their profiles")
+    if not trusts_means:
+        numeric = numeric.assign(p_adjusted=np.nan)
+    if result.schema.categorical == ("column",) and not result.schema.numeric:
+        categorical = categorical.assign(variable="their profiles")
+        groups = f"the {len(result.counts):,} rows" if result.schema.by == ("row",) else groups
     variables = pd.concat(
         [
             numeric.assign(strength=numeric["eta2"], shown=[f"η² = {figure(x, 2)}" for x in numeric["eta2"]]),
@@ -155,10 +162,10 @@ def _marker(marker: Any) -> Marker:
     return Marker(marker_name(marker), *marker_values(marker), marker.effect_size, marker.v_test, marker.active)
 
 
-def group_findings(result: Description, most_groups: int = 6) -> list[str]:
+def group_findings(result: Description, *, trusts_means: bool = True, most_groups: int = 6) -> list[str]:
     """A sentence a group, from the markers large enough to matter."""
     markers, sentences = result.markers, []
-    markers = markers[markers["effect_size"].abs() >= 0.2]
+    markers = markers[(markers["effect_size"].abs() >= 0.2) & (markers["level"].notna() | trusts_means)]
     for group in result.counts.index[:most_groups]:
         traits = []
         for marker in markers[markers["group"] == group].head(2).itertuples():
@@ -167,7 +174,10 @@ def group_findings(result: Description, most_groups: int = 6) -> list[str]:
             traits.append(f"{words[found.v_test < 0]} {found.name} ({found.value} against {found.overall} overall)")
         if traits:
             sentences.append(f"{_group_title(result, group)}: {joined(traits)}.")
-    return sentences
+    rest = len(result.counts) - most_groups
+    return sentences + [f"The portraits below go on with the {counted(rest, 'other group')}."] * (
+        rest > 0 and bool(sentences)
+    )
 
 
 def ca_findings(result: Correspondence) -> list[str]:

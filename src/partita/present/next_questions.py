@@ -1,10 +1,10 @@
 """The sections after the first answer: which groups, which variables, and whether to trust it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import pandas as pd
 
+from partita.methods.assumptions import verdict as verdict_of
 from partita.methods.comparisons import Contrast
 from partita.methods.manova import Manova
 from partita.methods.selection import Selection
@@ -41,9 +41,10 @@ def effects(result: Manova) -> tuple[list[str], list[Listing]]:
         if mask.any()
     ]
     reading = "Each term is tested after all terms that do not contain it. a:b is an interaction."
-    return [f"Term by term, there is {'; and '.join(parts)}."], [
-        Listing("Effects (type II, Wilks' Λ)", table, reading, ("statistic", *F_TEST, "effect_size"))
-    ]
+    finding = f"Term by term, there is {'; and '.join(parts)}."
+    if result._verdict.spreads_differ:
+        finding = "The spreads differ, so the tests of single terms, which assume that they do not, give no verdict."
+    return [finding], [Listing("Effects (type II, Wilks' Λ)", table, reading, ("statistic", *F_TEST, "effect_size"))]
 
 
 def _which_groups(result: Manova) -> Section | None:
@@ -53,11 +54,12 @@ def _which_groups(result: Manova) -> Section | None:
     pairs = result.pairs.sort_values("distance", kind="stable", ignore_index=True)
     alike = pairs[~(pairs["p_adjusted"] < result.alpha)]
     names = [f"{plain(row.group, 40)} from {plain(row.other, 40)}" for row in alike.itertuples()]
-    if result.verdict.test != "wilks" or not result.verdict.p_value < result.alpha or n_pairs == 1:
+    if result._verdict.spreads_differ or not result.verdict.p_value < result.alpha or n_pairs == 1:
         finding = []
     elif len(alike):
         finding = [
-            f"{n_pairs - len(alike):,} of the {n_pairs:,} pairs clearly differ; the data do not tell "
+            f"{n_pairs - len(alike):,} of the {n_pairs:,} pairs clearly differ; on all variables together, the "
+            "data do not tell "
             f"{joined(names, 2)}."
         ]
     else:
@@ -96,11 +98,12 @@ def _which_variables(result: Manova) -> Section | None:
 
 def _spreads(result: Manova) -> Section | None:
     tests = {}
-    with suppress(DataError):
+    try:
         tests["Box's M (χ²)"] = {"statistic": result.box_m.chi2, "df1": result.box_m.df} | vars(result.box_m)
         tests["Johansen"] = vars(result.johansen)
-    if not tests:
-        return None
+    except DataError as error:
+        if not tests:
+            return Section("Can it be trusted?", [], remark=f"Equal spreads could not be tested. {plain(error)}")
     reading = (
         "A small p-value for Box's M says that the groups' spreads differ. Johansen's test compares the means even so."
     )
@@ -122,6 +125,9 @@ def _contrast(result: Contrast, full: bool) -> list[Section]:
     ]
     verdict = "shows a clear difference" if wilks["p_value"] < result.alpha else "shows no clear difference"
     evidence = f"η² = {figure(wilks['effect_size'], 2)}, {p_equals(wilks['p_value'], wilks['log10_p'])}"
+    evidence += (
+        "; but the spreads differ, and this test assumes that they do not" * verdict_of(result._rows).spreads_differ
+    )
     listings = [
         Listing(
             "Tests of the contrast",
@@ -154,8 +160,9 @@ def _selection(result: Selection, full: bool) -> list[Section]:
 
 @own_sections.register
 def _cross_validation(result: CrossValidation, full: bool) -> list[Section]:
+    rows = "weighted rows" if result.schema.weights else "rows"
     finding = (
-        f"Left out one at a time, {percent(result.accuracy, 1)} of the rows are put in their own group, "
+        f"Left out one at a time, {percent(result.accuracy, 1)} of the {rows} are put in their own group, "
         f"against {percent(result.chance, 1)} by always answering the largest."
     )
     confusion = Listing("True by predicted group", result.confusion, "Rows off the diagonal were put in a wrong group.")
@@ -195,13 +202,15 @@ def _permutations(result: PermutationTest, full: bool) -> list[Section]:
 @own_sections.register
 def _stability(result: MapStability, full: bool) -> list[Section]:
     ellipses = result.ellipses.reset_index().set_index("label")
-    unsure = ellipses.index[~ellipses["excludes_centre"]]
+    is_thin = ellipses["major_radius"].isna()
+    unsure = ellipses.index[~ellipses["excludes_centre"] & ~is_thin]
     level = f"{1 - result.map.alpha:.0%} confidence region"
     finding = (
         f"The {level} of {listed(unsure, 5)} holds the centre."
         if len(unsure)
         else f"No point's {level} holds the centre."
     )
+    finding += f" There are too few counts to tell for {listed(ellipses.index[is_thin], 5)}." * bool(is_thin.any())
     reading = "A point whose ellipse holds the centre may not differ from the average profile on these axes."
     listing = Listing(
         f"Confidence ellipses, from {result.resamples:,} resamples", ellipses, reading, tuple(ellipses.columns)

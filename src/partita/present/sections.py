@@ -139,7 +139,7 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
 
 
 @own_sections.register
-def _description(result: Description, full: bool) -> list[Section]:
+def _description(result: Description, full: bool, *, trusts_means: bool = True) -> list[Section]:
     categorical, active = result.categorical, ("active",) * bool(result.active)
     simulated = ("p_monte_carlo",) * bool(categorical["p_monte_carlo"].notna().any())
     listings = [
@@ -187,13 +187,16 @@ def _description(result: Description, full: bool) -> list[Section]:
     listings = [listing for listing in listings if len(listing.frame)]
     section = Section(
         "What marks each group?",
-        [findings.description_finding(result)],
+        [findings.description_finding(result, trusts_means=trusts_means)],
         listings,
         shown,
         len(result.counts) - len(shown),
     )
     if full:
-        section.details, section.plots = findings.group_findings(result), _plots(result, "heatmap")
+        section.details, section.plots = (
+            findings.group_findings(result, trusts_means=trusts_means),
+            _plots(result, "heatmap"),
+        )
         section.methods = methods.description(result)
     return [section]
 
@@ -235,8 +238,17 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
 
 @own_sections.register(Analysis)
 def _analysis(result: Analysis[Any, Any], full: bool) -> list[Section]:
-    parts = [own_sections(part, full) for part in (result.manova, result.discriminant, result.description) if part]
+    manova = result.manova
+    # Where unequal spreads explain what the usual tests see, the sentences must not take it for a gap in means.
+    trusts_means = manova is None or not manova._verdict.spreads_differ or manova.verdict.p_value < manova.alpha
+    parts = [own_sections(part, full) for part in (manova, result.discriminant) if part]
+    parts.append(_description(result.description, full, trusts_means=trusts_means))
     found = [first for first, *_ in parts]
+    if not trusts_means and len(result.description.markers):
+        found[-1].findings.append("The tests of single means assume equal spreads, so here they may mislead.")
+    if manova is not None and manova.covariates:
+        for section in found[1:]:
+            section.findings.insert(0, f"Without allowing for {findings.listed(manova._rows.covariates)}:")
     if not full:
         # The description repeats each variable's own test, and the findings sum up the axes.
         for section in found[:-1]:

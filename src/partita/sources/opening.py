@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
 from partita.sources.frames import in_memory, is_instance
@@ -26,6 +27,10 @@ def open_source(data: Any, options: FileOptions | None = None) -> Source:
         return open_paths(paths, options, spelling)
     if (source := in_memory(data, spelling)) is not None:
         return source
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        return DaskFrame(data, spelling)
+    if is_instance(data, "pyspark.sql", "DataFrame"):
+        return SparkFrame(data, spelling)
     if is_instance(data, "polars", "LazyFrame"):
         return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
     if is_instance(data, "duckdb", "DuckDBPyRelation"):

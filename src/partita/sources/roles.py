@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from partita.sources.columns import Kind, as_objects, kind_of
+from partita.sources.engines import Engine
 from partita.sources.frames import loose_column
 from partita.sources.source import InMemory, Source
+from partita.sources.spelling import Spelling
 from partita.sources.survey import (
     Finding,
     Holds,
@@ -64,6 +67,10 @@ def survey_all(source: Source, names: Sequence[str]) -> dict[str, Finding]:
 
 def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tuple[Source, Schema]:
     """The schema, and the source with any loose arrays attached as columns."""
+    if isinstance(source, Engine):
+        schema, spelling = source.examine(partial(_roles_and_spelling, choices, with_labels))
+        source.head = replace(source.head, spelling=spelling)
+        return source, schema
     source, choices = _attach_arrays(source, choices)
     finder = column_finder(source)
     by = finder.find_all(choices.by)
@@ -119,6 +126,12 @@ def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tupl
         notes=tuple(notes),
         files=source.files,
     )
+
+
+def _roles_and_spelling(choices: Choices, with_labels: bool, first_rows: Source) -> tuple[Schema, Spelling]:
+    if any(map(_is_loose, [*_factors(first_rows, choices.by), choices.weights, choices.frequency])):
+        raise DataError("With Dask or Spark, `by`, `weights` and `frequency` must name columns.")
+    return assign_roles(first_rows, choices, with_labels=with_labels)[1], first_rows.head.spelling
 
 
 def _why_identifier(source: Source, name: str, holds: Holds, by: list[str], frequency: str | None) -> str | None:

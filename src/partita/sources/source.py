@@ -11,6 +11,7 @@ import pandas as pd
 from partita.numerics.threads import in_parallel
 from partita.sources.table import Table, stack
 from partita.vocabulary import limits
+from partita.vocabulary.progress import progress
 from partita.vocabulary.schema import Label
 
 T = TypeVar("T")
@@ -41,6 +42,8 @@ class Source(ABC):
     saved_index: str | None = None
     """The column that pandas stored its row labels in."""
     n_rows: int | None = None
+    expected_rows: int | None = None
+    """A guess at the number of rows, for the progress bar."""
     repeatable = True
     is_remote = False
     has_folder_labels = False
@@ -62,11 +65,14 @@ class Source(ABC):
     def map(self, request: Request, work: Callable[[Table], T]) -> Iterator[T]:
         """`work` on every slice of rows, in order."""
 
-        def on_piece(piece: Piece) -> list[T]:
-            return [work(rows) for rows in piece().select(request.names).slices(request.rows)]
+        def on_piece(piece: Piece) -> tuple[int, list[T]]:
+            table = piece().select(request.names)
+            return len(table), [work(rows) for rows in table.slices(request.rows)]
 
-        for results in in_parallel(on_piece, self.pieces(request)):
-            yield from results
+        with progress(self.n_rows or self.expected_rows) as advance:
+            for n_rows, results in in_parallel(on_piece, self.pieces(request)):
+                advance(n_rows)
+                yield from results
 
     def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
         """`map`, then `merge`. An engine does both on its workers."""

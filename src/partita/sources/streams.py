@@ -97,6 +97,7 @@ class FileSet(Source):
             if sum(map(len, tops)) >= HEAD_ROWS:
                 break
         self.head = stack([top for top in tops if len(top)] or tops[:1])
+        self.expected_rows = (source.n_rows or source.expected_rows or 0) * len(files) or None
         self.has_folder_labels = any(constants for _, constants in files)
 
     def pieces(self, request: Request) -> Iterator[Piece]:

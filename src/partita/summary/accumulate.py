@@ -50,10 +50,8 @@ def summarize_batch(batch: Batch, schema: Schema, detail: Detail) -> Summary:
             for one, used in zip(columns, levels, strict=True)
         ]
         origin = complete.origin.sum(axis=0)
-        values = batch.numbers.minus(origin, len(batch))[rows]
-        whole = slice(None) if incomplete is None else np.flatnonzero(~np.isnan(values).any(axis=1))
-        burt = Burt.of(
-            [one[whole] for one in columns], values[whole], origin, None if layers is None else layers[:, whole]
+        burt = _cross(
+            columns, batch.numbers.minus(origin, len(batch))[rows], origin, layers, has_gaps=incomplete is not None
         )
     return Summary(schema, tuple(groups.labels), sizes, complete, incomplete, levels, *_left_out(batch, counting), burt)
 
@@ -108,6 +106,22 @@ def _levels(name: str, column: Coded, table: Crosstab) -> Levels:
     if len(used.labels) < len(column.labels):
         table = Crosstab((table.shape[0], len(used.labels)), table.rows, used.codes, table.tally)
     return Levels(tuple(used.labels), table)
+
+
+def _cross(columns: Sequence[Coded], values: Array, origin: Array, layers: Array | None, *, has_gaps: bool) -> Burt:
+    if not has_gaps:
+        return Burt.of(columns, values, origin, layers)
+
+    def of(rows: Any, width: int) -> Burt:
+        return Burt.of(
+            [one[rows] for one in columns],
+            values[rows, :width],
+            origin[:width],
+            None if layers is None else layers[:, rows],
+        )
+
+    gapped = np.isnan(values).any(axis=1)
+    return replace(of(~gapped, len(origin)), others=of(gapped, 0))
 
 
 def _left_out(batch: Batch, counting: Array | None) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
 
@@ -28,6 +28,8 @@ class Burt:
     origin: Array
     sums: Array
     """Levels × numeric variables: weighted sums, measured from `origin`."""
+    others: "Burt | None" = None
+    """The levels of the other rows, which count again once no numeric variable is wanted."""
 
     @classmethod
     def of(cls, columns: Sequence[Coded], values: Array, origin: Array, layers: Array | None) -> Self:
@@ -72,13 +74,17 @@ class Burt:
             layers += tally_by(place, size, part.tally.layers)
             np.add.at(weights.reshape(-1), (place[:, None] * size + place).ravel(), part.weights.ravel())
             np.add.at(sums, place, part.sums + np.outer(part.tally.weight, part.origin - origin))
-        return cls(Tally(layers), weights, origin, sums)
+        gapped = [(part.others, place) for part, place in zip(parts, places, strict=True) if part.others]
+        others = Burt.combine([one for one, _ in gapped], [place for _, place in gapped], size) if gapped else None
+        return cls(Tally(layers), weights, origin, sums, others)
 
-    def restricted(self, levels: Array, numeric: Array) -> Self:
-        sums = self.sums[np.ix_(levels, numeric)]
-        return type(self)(
-            Tally(self.tally.layers[:, levels]), self.weights[np.ix_(levels, levels)], self.origin[numeric], sums
-        )
+    def restricted(self, levels: Array, numeric: Array) -> "Burt":
+        tally, weights = Tally(self.tally.layers[:, levels]), self.weights[np.ix_(levels, levels)]
+        part = Burt(tally, weights, self.origin[numeric], self.sums[np.ix_(levels, numeric)])
+        others = self.others and self.others.restricted(levels, numeric[:0])
+        if others is None or numeric.size:
+            return replace(part, others=others)
+        return Burt.combine([part, others], [np.arange(len(levels))] * 2, len(levels))
 
 
 def _indicator(shape: Sequence[int]) -> Array:

@@ -34,7 +34,7 @@ class Contingency:
     @classmethod
     def of(cls, summary: Summary) -> Self:
         """The groups crossed with the summary's one categorical variable."""
-        ((labels, table),), schema = summary.levels, summary.schema
+        labels, table, schema = summary.levels[0].labels, summary.levels[0].table, summary.schema
         scale = table.tally.count.sum() / table.tally.weight.sum()
 
         def matrix(values: Array) -> Any:

@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from partita.numerics import Array
+from partita.summary import store
 from partita.summary.batch import unite
 from partita.summary.burt import Burt
 from partita.summary.moments import Moments, combine_moments
 from partita.summary.tally import Crosstab, Tally, tally_by
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.output import PathLike
 from partita.vocabulary.phrases import counted, named, quoted
 from partita.vocabulary.schema import Label, Schema
 
 
-class Levels(NamedTuple):
+@dataclass(frozen=True)
+class Levels:
     """One categorical variable: its labels, and its table of groups × levels."""
 
     labels: tuple[Label, ...]
@@ -65,6 +68,7 @@ class Summary:
     def restricted(self, schema: Schema) -> Self:
         """The summary of the variables in `schema`, in its order, over the same rows."""
         numeric = _positions(schema.numeric, self.schema.numeric)
+        complete = self.complete.of_variables(numeric)
         categorical = _positions(schema.categorical, self.schema.categorical)
         edges = np.cumsum([0, *(len(levels.labels) for levels in self.levels)])
         levels = np.concatenate([np.arange(0), *(np.arange(edges[j], edges[j + 1]) for j in categorical)])
@@ -72,10 +76,14 @@ class Summary:
             self,
             schema=schema,
             burt=self.burt and self.burt.restricted(levels, numeric),
-            complete=self.complete.of_variables(numeric),
-            incomplete=self.incomplete and self.incomplete.of_variables(numeric),
+            complete=complete if numeric.size else replace(complete, tally=Tally(self.sizes.layers[..., None])),
+            incomplete=self.incomplete.of_variables(numeric) if self.incomplete and numeric.size else None,
             levels=tuple(self.levels[j] for j in categorical),
         )
+
+    def save(self, path: PathLike) -> None:
+        """Write the summary to a file that `partita.load` reads."""
+        store.save(self, path, self.schema.files)
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Summary):
@@ -185,6 +193,7 @@ def _common_schema(first: Schema, second: Schema) -> Schema:
         first,
         set_aside={**second.set_aside, **first.set_aside},
         orders=orders,
+        declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
         files=(*first.files, *second.files),
         typed_as_text=first.typed_as_text or second.typed_as_text,
     )

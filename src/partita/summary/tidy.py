@@ -29,7 +29,8 @@ def tidied(summary: Summary) -> Summary:
         raise DataError(f"There are no rows to analyse{missing or ': every weight is 0' * bool(summary.weightless)}.")
     groups, places, notes = _tidy_groups(summary)
     levels = []
-    for name, (labels, table) in zip(schema.categorical, summary.levels, strict=True):
+    for name, one in zip(schema.categorical, summary.levels, strict=True):
+        labels, table = one.labels, one.table
         tidy = tidy_labels(name, labels, tally_by(table.columns, len(labels), table.tally.layers[:1])[0], schema)
         levels.append((tidy.labels, [tidy.places]))
         notes += tidy.notes
@@ -124,7 +125,7 @@ def _without_total_level(summary: Summary) -> tuple[Summary, list[str]]:
     """A long table may also list each group's total as one more level."""
     if summary.schema.frequency is None or summary.schema.numeric or len(summary.levels) != 1:
         return summary, []
-    ((labels, table),) = summary.levels
+    labels, table = summary.levels[0].labels, summary.levels[0].table
     counts = tally_by(table.columns, len(labels), table.tally.layers[:1])[0]
     is_total = np.isclose(2 * counts, counts.sum()) & np.array([names_a_total(label) for label in labels])
     if not is_total.any() or len(labels) < 3:

@@ -8,6 +8,8 @@ Label = Any
 """A group or a level: text, a number or a boolean; a tuple for crossed groups; None when missing."""
 
 MISSING_LEVEL = "(missing)"
+NOT_SAVED = {"saved": False}
+"""Marks a field that stays out of saved files."""
 
 # Reasons to set a column aside that more than one layer gives or reads.
 EXCLUDED = "listed in `exclude`"
@@ -39,8 +41,8 @@ class Schema:
     required: tuple[str, ...] = ()
     """Without groups: the categorical columns that a row must have to count."""
     notes: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    """The files that were read, so that no output replaces one. They are never saved or shown."""
+    files: tuple[str, ...] = field(default=(), metadata=NOT_SAVED)
+    """The files that were read, so that no output replaces one. They are never saved."""
 
     @property
     def measured(self) -> tuple[str, ...]:

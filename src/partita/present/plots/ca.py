@@ -54,11 +54,12 @@ def confidence(canvas: Canvas, result: Correspondence | MapStability, axes: Any 
         (ellipse(layer.coordinates[point, pair], shapes[point]), layer.colour)
         for layer, shapes in zip(layers, stability._shapes(pair), strict=False)
         for point in chosen.of(layer.cloud, pair)[0][: chosen.max_labels]
+        if not np.isnan(shapes[point]).any()
     ]
     reading = (
         "Points whose ellipses overlap could change places in another sample.",
         f"Ellipses are {1 - stability.map.alpha:.0%} confidence regions, from {stability.resamples:,} resampled "
-        "tables.",
+        "tables. Points with under 10 counts have none.",
     )
     cloud_map(canvas, "Correspondence map", table, layers, axes, chosen, reading, outlines)
 
@@ -125,8 +126,8 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
     residuals = (counts - expected) * np.sqrt(effective / expected) * table.holds_counts
 
     heights = table.row_totals[rows] / table.row_totals[rows].sum() * (1 - 0.008 * (len(rows) - 1))
-    widths = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300) * (1 - 0.005 * (len(columns) - 1))
-    tops, lefts = (heights + 0.008).cumsum() - heights - 0.008, (widths + 0.005).cumsum(axis=1) - widths - 0.005
+    widths = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300) * (1 - 0.009 * (len(columns) - 1))
+    tops, lefts = (heights + 0.008).cumsum() - heights - 0.008, (widths + 0.009).cumsum(axis=1) - widths - 0.009
     names = [[safe(label, 30) for label in labels] for labels in (table.rows[rows], table.columns[columns])]
     ax = canvas.one(
         "Counts against independence", height=max(3.2, 0.3 * len(rows)) + 1.4 + 0.06 * max(map(len, names[1]))
@@ -145,6 +146,11 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
         for i, j in cells
     ]
     canvas.hover(ax, centres, texts)
+
+    for (i, j), (x, y) in zip(cells, centres, strict=True):
+        if heights[i] * ax.bbox.height > 0.2 * canvas.figure.dpi and widths[i, j] > 0.017 * len(names[1][j]) + 0.005:
+            colour = "white" if abs(residuals[i, j]) > 4 else INK
+            ax.text(x, y, names[1][j], ha="center", va="center", size=TEXT - 1.5, color=colour)
 
     # Labels are spread out where thin tiles would crowd them, with a line back to each tile.
     ax.set(xlim=(0, 1), ylim=(1, 0), xticks=[], yticks=[])
@@ -173,7 +179,10 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
         bar.ax.tick_params(labelsize=TEXT - 1)
     some = f"The {len(rows)} × {len(columns)} heaviest lines. " * (counts.size < len(table.rows) * len(table.columns))
     shades = " Orange is more than independence would give, and blue is less." * table.holds_counts
-    canvas.explain("Each band is a row, split by its profile.", on_plot=f"{some}A tile's area is its count.{shades}")
+    canvas.explain(
+        "Each band is a row, split by its profile.",
+        on_plot=f"{some}A tile's area is its count, and columns come in the same order in every row.{shades}",
+    )
 
 
 def kinds(result: Correspondence) -> dict[str, Any]:

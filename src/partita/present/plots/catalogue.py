@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 
 from partita.methods.analysis import Analysis
 from partita.methods.ca import Correspondence
@@ -19,7 +21,7 @@ from partita.methods.result import Result
 from partita.methods.stability import MapStability
 from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
 from partita.present.plots.canvas import Canvas
-from partita.vocabulary.errors import DataError
+from partita.vocabulary.errors import DataError, require_count
 from partita.vocabulary.output import PathLike, atomic_output
 from partita.vocabulary.phrases import named
 
@@ -33,6 +35,11 @@ _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     MapStability: lambda result: {"ellipses": ca.confidence},
     Result: lambda result: {},
 }
+
+
+_OPTIONS = dict.fromkeys(["axes", "ellipses", "variables", "groups", "max_labels"], object) | dict.fromkeys(
+    ["min_cos2", "min_contribution"], Real
+)
 
 
 def plots_of(result: Result) -> dict[str, Callable[..., None]]:
@@ -53,8 +60,28 @@ def draw(canvas: Canvas, result: Result, kind: str | None, **options: Any) -> Ca
     plot = plots[kind or next(iter(plots))]
     if options.get("axes") is None or "axes" not in inspect.signature(plot).parameters:
         options.pop("axes", None)
-    plot(canvas, **options)
+    if unknown := options.keys() - _OPTIONS.keys():
+        raise DataError(f"A plot has no option {named(unknown)}. There are {named(_OPTIONS, 20)}.")
+    if unfit := [name for name, value in options.items() if not isinstance(value, _OPTIONS[name])]:
+        raise DataError(f"{named(unfit)} must be a number.")
+    require_count("max_labels", options.get("max_labels"))
+    with matplotlib.rc_context({"font.family": [*matplotlib.rcParams["font.family"], *_fallback_fonts()]}):
+        plot(canvas, **options)
     return canvas
+
+
+@cache
+def _fallback_fonts() -> list[str]:
+    """Installed fonts for the scripts that matplotlib's own lacks."""
+    wanted = [
+        "Noto Sans CJK JP",
+        "Noto Sans CJK SC",
+        "Hiragino Sans",
+        "PingFang SC",
+        "Microsoft YaHei",
+        "Malgun Gothic",
+    ]
+    return [name for name in wanted if name in font_manager.get_font_names()]
 
 
 def save(result: Result, path: PathLike, kind: str | None = None, **options: Any) -> None:

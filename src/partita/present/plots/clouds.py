@@ -119,10 +119,11 @@ def cloud_map(
         Tag(layers[i].coordinates[point, pair], layers[i].cloud.labels[point], layers[i].colour)
         for i, point in _by_turns(picks, selection.max_labels)
     ]
+    may_lack_room = len(tags) < sum(map(len, shown)) or sum(len(str(tag.label)) for tag in tags) > 300
     n_points, n_shown = sum(len(layer.cloud) for layer in layers), sum(map(len, shown))
     drawn = f" {n_shown:,} of {n_points:,} points are drawn." * (n_shown < n_points)
     canvas.explain(
-        reading[0], on_plot=reading[1] + drawn + " Labels go to those that contribute most." * (len(tags) < n_shown)
+        reading[0], on_plot=reading[1] + drawn + " Labels go first to those that contribute most." * may_lack_room
     )
     place_labels(ax, tags, avoid=np.vstack([points[:100] for points in shown]))
 

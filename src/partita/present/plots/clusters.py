@@ -1,5 +1,6 @@
 """Plots of a clustering."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -75,10 +76,14 @@ def dendrogram(canvas: Canvas, result: Clustering) -> None:
     )
 
 
+def _of_description(plot: Any, canvas: Canvas, result: Clustering, **options: Any) -> None:
+    plot(canvas, result.description, **options)
+
+
 def kinds(result: Clustering) -> dict[str, Any]:
     return {
         "map": cluster_map,
         "dendrogram": dendrogram,
-        "heatmap": lambda canvas, result: describe.heatmap(canvas, result.description),
-        "portrait": lambda canvas, result, **options: describe.portrait(canvas, result.description, **options),
+        "heatmap": partial(_of_description, describe.heatmap),
+        "portrait": partial(_of_description, describe.portrait),
     }

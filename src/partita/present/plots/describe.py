@@ -18,14 +18,14 @@ DIVERGING = LinearSegmentedColormap.from_list("below_above", [BLUE, "#ffffff", R
 _MOST_MARKERS, _MOST_GROUPS = 20, 40
 
 
-def _leading_lines(result: Description, groups: Any) -> list[pd.DataFrame]:
+def _leading_lines(result: Description, groups: Any, most: int) -> list[pd.DataFrame]:
     """Every group's figures for the strongest markers, taken from each group in turn; else for the largest gaps."""
     markers = result.markers[result.markers["group"].isin(groups)]
     cells = result._gaps[result._gaps["group"].isin(groups)]
     pool = markers if len(markers) else cells.sort_values("v_test", key=abs, ascending=False)
     by_turn = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
     is_mirror = by_turn["variable"].isin(result._binary) & by_turn["variable"].duplicated()
-    leading = by_turn[~is_mirror].drop_duplicates(["variable", "level"]).head(_MOST_MARKERS)
+    leading = by_turn[~is_mirror].drop_duplicates(["variable", "level"]).head(most)
     lines = []
     for marker in leading.itertuples():
         own = cells[cells["variable"] == marker.variable]
@@ -33,10 +33,18 @@ def _leading_lines(result: Description, groups: Any) -> list[pd.DataFrame]:
     return sorted(lines, key=lambda line: (np.nanargmax(line["effect_size"]), -line["effect_size"].max()))
 
 
-def heatmap(canvas: Canvas, result: Description) -> None:
+def _chosen(result: Description, groups: Any, most: int) -> list[int]:
+    """The groups asked for, else the largest."""
     counts = result.counts
-    groups = counts.index[np.sort(np.argsort(-counts.to_numpy(), kind="stable")[:_MOST_GROUPS])]
-    lines = _leading_lines(result, groups)
+    return Names(counts.index, "group").positions(groups) or sorted(
+        np.argsort(-counts.to_numpy(), kind="stable")[:most]
+    )
+
+
+def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels: int = _MOST_MARKERS) -> None:
+    counts = result.counts
+    groups = counts.index[_chosen(result, groups, _MOST_GROUPS)]
+    lines = _leading_lines(result, groups, max_labels)
     names = [marker_name(next(line.itertuples()), 64) for line in lines]
     is_clear = np.array([result._is_marker(line) for line in lines])
     effects = np.array([line["effect_size"] for line in lines])
@@ -63,6 +71,7 @@ def heatmap(canvas: Canvas, result: Description) -> None:
         for k, cell in enumerate(line.itertuples()):
             value, overall = marker_values(cell)
             canvas.hover(ax, np.array([[k, i]]), [f"{cell.group}, {names[i]}: {value} against {overall} overall"])
+            value = value if pd.isna(cell.level) else percent(line["value"].iloc[k])
             if len(groups) * len(value) <= 48 and len(groups) <= 10:
                 colour = FAINT if not is_clear[i, k] else "white" if abs(effects[i, k]) > 0.75 * reach else INK
                 ax.text(k, i, value, ha="center", va="center", fontsize=TEXT - 0.5, color=colour)
@@ -83,10 +92,14 @@ def heatmap(canvas: Canvas, result: Description) -> None:
         aspect=max(8, len(names) * 1.5),
         fraction=0.04,
         pad=0.02,
+        format="%.1f",
         extend="both" if np.nanmax(np.abs(effects)) > reach else "neither",
     )
     bar.ax.tick_params(labelsize=TEXT - 1, length=0)
-    some = f"The {len(groups)} largest of {len(counts):,} groups. " * (len(groups) < len(counts))
+    some = f"{len(groups)} of {len(counts):,} groups. " * (len(groups) < len(counts))
+    some += f"The {len(lines)} strongest markers. " * (
+        len(lines) == max_labels
+    ) + "Figures are means, or shares of the group. " * bool(ax.texts)
     canvas.explain(
         "Read down a column for a group's portrait, and along a row to compare groups.",
         on_plot=f"{some}Colour is the gap to the overall figure in standard deviations: "
@@ -96,12 +109,7 @@ def heatmap(canvas: Canvas, result: Description) -> None:
 
 def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels: int = 6) -> None:
     counts = result.counts
-    chosen = (
-        Names(counts.index, "group").positions(groups)
-        if groups is not None
-        else sorted(np.argsort(-counts.to_numpy(), kind="stable")[:8])
-    )
-    names = list(counts.index[chosen])
+    names = list(counts.index[_chosen(result, groups, 8)])
     markers = [result.markers[result.markers["group"] == name].head(max_labels) for name in names]
     labels = [[marker_name(marker, 64) for marker in own.itertuples()] for own in markers]
     n_lines = max(max(map(len, labels)), 1)

@@ -24,12 +24,12 @@ from partita.present.plots.canvas import (
 )
 from partita.present.plots.plane import MOST_LABELS, Tag, draw_ellipse, ellipse, place_labels
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names
+from partita.vocabulary.names import Names, as_list
 
 
 def _ranked(result: Manova, variables: Any) -> list[int]:
     """The variables asked for, else those on which the groups differ most."""
-    if variables is not None:
+    if as_list(variables):
         return Names(result._rows.variables, "variable").positions(variables)
     return list(np.argsort(-result.univariate["eta2"].to_numpy(), kind="stable"))
 
@@ -97,7 +97,7 @@ def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variabl
     tags = []
     for point, name, look in zip(points, names, looks(result, names), strict=True):
         ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
-        tags.append(Tag(point, name, look.colour, "bold"))
+        tags.append(Tag(point, name, look.colour, "bold" if len(groups) <= 10 else "normal"))
     ax.margins(0.1)
     axis_labels(ax, *(safe(result.schema.numeric[j]) for j in pair))
     legend(ax, [(between, "Hypothesis: between groups"), (within, "Error: within groups")])
@@ -106,9 +106,11 @@ def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variabl
     )
     canvas.explain(
         "Where the hypothesis ellipse reaches past the error ellipse, groups differ more than rows of one group do.",
-        on_plot="Marks are the groups' means. The error ellipse holds 68% of a group's rows; both are on its scale.",
+        on_plot="Marks are the groups' means; the outermost are named. The error ellipse holds 68% of a group's rows; "
+        "both are on its scale.",
     )
-    place_labels(ax, tags)
+    reach = np.square((points - centre) / np.sqrt(scatter.within[block].diagonal().clip(1e-300))).sum(axis=1)
+    place_labels(ax, [tags[k] for k in np.argsort(-reach, kind="stable")[:12]], avoid=points)
 
 
 def kinds(result: Manova) -> dict[str, Any]:

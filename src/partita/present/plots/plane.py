@@ -141,10 +141,11 @@ def correlation_circle(
         style = {"arrowstyle": "-|>", "color": colours[j], "linewidth": 1.1, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tuple(points[j]), (0, 0), arrowprops=style)
     canvas.hover(ax, points[order], [f"{arrows.index[j]}: {points[j, 0]:.2f}, {points[j, 1]:.2f}" for j in order])
+    measure = "correlations" if are_correlations else "covariances"
     shown = f"The {len(order)} longest arrows of {len(points):,}. " * (len(order) < len(points))
     canvas.explain(
         "A long arrow is a variable that this plane shows well. It points toward its higher values.",
-        on_plot=f"{shown}Coordinates are {'correlations' if are_correlations else 'covariances'} with the axes.{remark}",
+        on_plot=f"{shown}Coordinates are {measure} with the axes.{remark}",
     )
     tags = [Tag(points[j], arrows.index[j], colours[j]) for j in order]
     place_labels(ax, tags, lines=[np.array([[0, 0], 0.93 * points[j]]) for j in order])

@@ -42,9 +42,9 @@ class GroupScores:
     @property
     def rows_note(self) -> str:
         if self.sample is None:
-            return "No rows are drawn, as only their summary is at hand."
+            return "No rows are drawn, as they are no longer at hand."
         shown = len(self.sample.groups)
-        return f"Points are a sample of {shown:,} of the {self.n:,} rows." * (shown < self.n)
+        return f"{shown:,} points stand for the {self.n:,} rows." * (shown < self.n)
 
 
 def group_plane(canvas: Canvas, scores: GroupScores, axes: Any, ellipses: str | None) -> None:

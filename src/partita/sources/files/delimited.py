@@ -63,6 +63,8 @@ class DelimitedText(Source):
         rows = self._rows(text, 1)
         self.head = self.grid.start(rows, is_whole=self.is_whole)
         self.n_rows = len(self.head) if self.is_whole else None
+        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            self.expected_rows = len(self.head) * path.stat().st_size // max(self.head_bytes, 1)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         yield ready(self.head)

@@ -19,6 +19,7 @@ from partita.sources.files.options import FileOptions
 from partita.sources.source import Source
 from partita.sources.spelling import Spelling
 from partita.sources.streams import FileSet, Stream
+from partita.summary.store import is_saved
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import quoted
 
@@ -89,6 +90,10 @@ def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling)
             if not path.is_file():
                 return _spooled(file, label, options, spelling)
             start = file.read(32)
+        if is_saved(path):
+            raise DataError(
+                f"{quoted(label)} was saved by partita, and holds no rows. In Python, open it with partita.load."
+            )
         kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
         kind = kind or _SUFFIXES.get(path.suffix.lower(), "text")
         if kind in ("text", "gzip"):

@@ -1,0 +1,78 @@
+"""PCA, MCA, FAMD and clustering against their peers."""
+
+import factominer
+import numpy as np
+import pandas as pd
+import prince
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+
+import partita as pt
+from benchmarks import data
+from benchmarks.harness import case, memory, race
+
+
+def _with_scores(method, frame):
+    def ours():
+        result = method(frame, n_axes=5)
+        assert len(result.transform(frame)) == len(frame)
+        return result.axes["eigenvalue"].iloc[:2]
+
+    return ours
+
+
+def _prince_with_scores(model, frame):
+    def theirs():
+        assert len(model.fit(frame).row_coordinates(frame)) == len(frame)
+        return model.eigenvalues_[:2]
+
+    return theirs
+
+
+@case
+def mca():
+    frame = data.frame(500_000, 0, 19)
+    ours, theirs = _with_scores(pt.mca, frame), _prince_with_scores(prince.MCA(n_components=5, random_state=0), frame)
+    # prince's SVD is randomized, and on so flat a spectrum it is several percent off.
+    race("mca, 500k × 20, with row scores", "prince", ours, theirs, 25, 0.1)
+    memory("the same", ours, 300)
+
+
+@case
+def famd():
+    frame = data.frame(500_000, 10, 9)
+    ours, theirs = _with_scores(pt.famd, frame), _prince_with_scores(prince.FAMD(n_components=5, random_state=0), frame)
+    race("famd, 500k × (10 + 10), with row scores", "prince", ours, theirs, 12, 0.1)
+
+
+@case
+def pca():
+    values = data.numbers(1_000_000, 50, 8)[0]
+
+    def ours():
+        result = pt.pca(values, standardize=False)
+        assert result.variables.coordinates.size
+        return result.axes["eigenvalue"] * len(values) / (len(values) - 1)
+
+    race("pca, 1M × 50", "scikit-learn", ours, lambda: PCA().fit(values).explained_variance_, 1.3)
+
+
+@case
+def cluster():
+    frame = data.frame(1_000_000, 10, 10, n_groups=4)
+    planted = frame.pop("g").cat.codes.to_numpy()
+    frame.iloc[:, :10] += 3 * np.random.default_rng(0).normal(size=(4, 10))[planted]
+
+    def ours():
+        result = pt.cluster(frame, 4)
+        assert result.has_structure
+        assert data.six_tables(result.description)
+        return np.sort(result.clusters["n"])
+
+    def theirs():
+        scores = prince.FAMD(n_components=5, random_state=0).fit(frame).row_coordinates(frame)
+        labels = KMeans(4, random_state=0).fit_predict(scores)
+        factominer.catdes(frame.assign(cluster=pd.Categorical(labels)), "cluster")
+        return np.sort(np.bincount(labels))
+
+    race("cluster and describe, 1M × 20 mixed, checks included", "prince, KMeans, catdes", ours, theirs, 3, 0.01)
