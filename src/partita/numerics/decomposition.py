@@ -1,8 +1,10 @@
 """The one rank rule, the one sign rule, and the one decomposition that every factor method uses."""
 
 import operator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,10 +103,46 @@ def axis_signs(loadings: Array, labels: Any = None) -> Array:
     return signs
 
 
+@dataclass(frozen=True)
+class Deflated:
+    """The matrix S − LRᵀ, never formed. S is sparse, and L and R hold singular vectors of S whose value is 1."""
+
+    cells: Any
+    left: Any
+    right: Any
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.cells.shape  # type: ignore[no-any-return]
+
+    @property
+    def T(self) -> "Deflated":
+        return Deflated(self.cells.T, self.right, self.left)
+
+    def __matmul__(self, x: Array) -> Array:
+        return np.asarray(self.cells @ x - self.left @ (self.right.T @ x))
+
+    def gram(self) -> Any:
+        """SᵀS − RRᵀ as an operator, each thread taking a band of rows."""
+        from scipy.sparse.linalg import LinearOperator
+
+        cells, right_t = self.cells.tocsr(), self.right.T
+        edges = np.searchsorted(cells.indptr, np.linspace(0, cells.nnz, 1 + min(WORKERS, 1 + cells.nnz // 300_000)))
+        bands = [(band := cells[start:stop], band.T) for start, stop in pairwise(edges)]
+
+        # One pool for all the products; its threads end when the operator is dropped.
+        pool = ThreadPoolExecutor(len(bands))
+
+        def product(x: Array) -> Any:
+            return sum(pool.map(lambda band: band[1] @ (band[0] @ x), bands)) - self.right @ (right_t @ x)
+
+        return LinearOperator((self.shape[1],) * 2, product, matmat=product, dtype=float)
+
+
 def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of AᵀA and their unit eigenvectors, to rounding error.
 
-    A is an array or a scipy LinearOperator. Large ones are first reduced to the leading subspace of
+    A is an array or `Deflated`. Large ones are first reduced to the leading subspace of
     their short side, so that the figures always come from an SVD and small eigenvalues keep their digits.
     """
     short, long = sorted(matrix.shape)
@@ -120,7 +158,9 @@ def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
 
 
 def _gram(tall: Any) -> Any:
-    if not isinstance(tall, np.ndarray) or tall.shape[1] > 2000:
+    if isinstance(tall, Deflated):
+        return tall.gram()
+    if tall.shape[1] > 2000:
         return tall.T @ tall
     return reduce(operator.iadd, in_parallel(lambda rows: rows.T @ rows, np.array_split(tall, WORKERS)))
 

@@ -18,8 +18,8 @@ def leading_eigenvectors(gram: Any, count: int) -> Array:
     size = gram.shape[0]
 
     def solve(matrix: Any, wanted: int, tolerance: float) -> tuple[Array, Array]:
-        start = starts.standard_normal(size)
-        return eigsh(matrix, wanted, which="LA", v0=start, ncv=max(3 * wanted, 16), tol=tolerance, rng=starts)
+        start, width = starts.standard_normal(size), max(3 * wanted, 12)
+        return eigsh(matrix, wanted, which="LA", v0=start, ncv=width, tol=tolerance, rng=starts)
 
     values, vectors = solve(gram, count, 1e-14)
     while True:

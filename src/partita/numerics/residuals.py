@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from partita.numerics import Array
-from partita.numerics.decomposition import principal_axes
+from partita.numerics.decomposition import Deflated, principal_axes
 from partita.numerics.threads import in_parallel
 
 # Eigenvalues are squared correlations; below this one they are rounding error.
@@ -20,18 +20,14 @@ def profile_distances(counts: Any, centre: Array) -> Array:
     totals = counts @ np.ones(len(centre))
     if isinstance(counts, np.ndarray):
         return np.asarray(np.square(counts / totals[:, None] - centre) @ (1 / centre))
-    distances = np.empty(len(totals))
-    step = max(1, len(totals) * 2**18 // max(counts.nnz, 1))
-    counts = sparse.csr_array(counts)
-    for start in range(0, len(totals), step):
-        part = counts[start : start + step]
-        lines = np.repeat(np.arange(part.shape[0]), np.diff(part.indptr))
-        expected = centre[part.indices]
-        stored = np.bincount(lines, (part.data / totals[start + lines] - expected) ** 2 / expected, part.shape[0])
-        # Each empty cell adds its column's mass.
-        empty = np.maximum(1 - np.bincount(lines, expected, part.shape[0]), 0) * (np.diff(part.indptr) < len(centre))
-        distances[start : start + step] = stored + empty
-    return distances
+    squares = type(counts)((np.square(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+    distances = squares @ (1 / centre) / totals**2 - 1
+    # That difference loses digits near the centre. Rows so close are nearly full, and are taken as dense.
+    near = np.flatnonzero(distances < 0.01)
+    lines = sparse.csr_array(counts) if near.size else counts
+    for start in range(0, len(near), step := 1 + 2**20 // len(centre)):
+        distances[near[start : start + step]] = profile_distances(lines[near[start : start + step]].toarray(), centre)
+    return np.asarray(distances)
 
 
 @dataclass(frozen=True)
@@ -80,6 +76,13 @@ class Residuals:
             heaviest = self.counts[np.argsort(self.row_mass)[-50:]] > 0
             if heaviest[heaviest @ heaviest[-1]].any(axis=0).all():
                 return np.zeros(len(self.row_mass), dtype=np.intp), np.zeros(len(self.column_mass), dtype=np.intp)
+        else:
+            reached = np.arange(len(self.row_mass)) == self.row_mass.argmax()
+            for _ in range(3):
+                columns = self.counts.T @ reached.astype(float) > 0
+                if columns.all():
+                    return np.zeros(len(reached), dtype=np.intp), np.zeros(len(columns), dtype=np.intp)
+                reached = self.counts @ columns.astype(float) > 0
         from scipy.sparse.csgraph import connected_components
 
         cells, (n_rows, n_columns) = sparse.csr_array(self.counts), self.counts.shape
@@ -129,15 +132,7 @@ class Residuals:
         down, across = 1 / np.sqrt(self.row_mass * self.total), 1 / np.sqrt(self.column_mass * self.total)
         if is_dense:
             return self.counts * down[:, None] * across - (left @ right.T).toarray()
-        from scipy.sparse.linalg import LinearOperator
-
-        scaled = sparse.csr_array(sparse.diags_array(down) @ self.counts @ sparse.diags_array(across))
-        flipped, left_t, right_t = scaled.T, left.T, right.T
-
-        def forward(x: Array) -> Any:
-            return scaled @ x - left @ (right_t @ x)
-
-        def backward(y: Array) -> Any:
-            return flipped @ y - right @ (left_t @ y)
-
-        return LinearOperator(scaled.shape, forward, backward, forward, float, backward)
+        scaled = sparse.csr_array(self.counts, copy=True)
+        scaled.data *= np.repeat(down, np.diff(scaled.indptr))
+        scaled.data *= across.take(scaled.indices)
+        return Deflated(scaled, left, right)

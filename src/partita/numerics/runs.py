@@ -62,10 +62,13 @@ class Runs:
         if self._are_long(values):
             for run, line in zip(self, per_group, strict=True):
                 subtract_line(values[run], line, out=values[run])
-        elif values.flags.c_contiguous:
-            values -= np.repeat(per_group, self.sizes, axis=0)
-        else:
-            values -= np.repeat(per_group.T, self.sizes, axis=1).T
+            return values
+        # A band of runs at a time, so that the repeated lines stay in cache.
+        step = max(1, len(self.sizes) * 2**15 // max(values.size, 1))
+        for first in range(0, len(self.sizes), step):
+            sizes, lines = self.sizes[first : first + step], per_group[first : first + step]
+            band = values[self.edges[first] : self.edges[first + len(sizes)]]
+            band -= lines.repeat(sizes, axis=0) if values.flags.c_contiguous else lines.T.repeat(sizes, axis=1).T
         return values
 
     def products(self, values: Array) -> Array:

@@ -59,7 +59,7 @@ def _factors(result: Factors, full: bool) -> list[Section]:
     maps += ["circle"] * bool(n_shown > 1 and (result.variables or result.supplementary_variables))
     kinds = [
         *(maps[::-1] if result.key == "pca" else maps),
-        *["rows"] * (n_shown > 1 and getattr(result, "_sample", None) is not None),
+        *["rows"] * (full and n_shown > 1 and getattr(result, "_sample", None) is not None),
     ]
     findings = [f"{opening}.", *(_axis_sentence(result, h) for h in range(n_shown))]
     plots = [(result, kind) for kind in (*kinds, "contributions", "scree")]

@@ -72,6 +72,7 @@ def plan(source: Source, schema: Schema) -> Request:
     rows = max(_CELLS_IN_CACHE // width, 4096, 3000 * len(schema.categorical), 64 * n_levels, 128 * n_groups)
     rows = min(rows, 2**18, max(2**24 // width, 2048))
     if source.n_rows is not None:
-        # Each worker holds about two copies of its batch; together they stay well under half of the input.
-        rows = min(rows, max(source.n_rows // (6 * WORKERS), 8192 if width < 500 else 2048))
+        # Each worker holds a copy of its batch, and two where values are missing.
+        # Together they stay under half of the input.
+        rows = min(rows, max(source.n_rows // (4 * WORKERS), 8192 if width < 500 else 2048))
     return replace(request, rows=rows)

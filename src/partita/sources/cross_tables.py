@@ -46,6 +46,9 @@ def matrix_table(data: Any) -> Contingency | None:
         return matrix_table(pd.DataFrame(data))
     if isinstance(data, sparse.sparray | sparse.spmatrix) and np.ndim(cast(Any, data)) == 2:
         counts: Any = sparse.csr_array(cast(Any, data), dtype=float, copy=True)
+        # Products run faster on narrow indices.
+        if max(counts.nnz, *counts.shape) < 2**31:
+            counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts, np.int32)
         counts.sum_duplicates()
         counts.eliminate_zeros()
     elif isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "fiub":

@@ -54,6 +54,11 @@ class Source(ABC):
         return list(self.head.columns)
 
     @cached_property
+    def glimpse(self) -> Table:
+        """A few rows, enough to rule most doubts about a column out."""
+        return self.head.slice(0, 32)
+
+    @cached_property
     def notes(self) -> list[str]:
         """What reading set aside or assumed. It grows as the pass goes on."""
         return []

@@ -85,7 +85,7 @@ class Spelling:
     """For a column whose cells all carry one unit: the text before and after the number."""
 
     def parse(self, name: str, text: Any) -> Parsed:
-        if self.decimal == "." and name not in self.units and (plain := _plain_floats(text)) is not None:
+        if self.decimal == "." and name not in self.units and (plain := plain_floats(text)) is not None:
             return Parsed(plain, np.zeros(len(text), dtype=bool), [])
         text = normalized(text)
         is_gap = pc.fill_null(self.gaps.mask(text), False)
@@ -177,8 +177,10 @@ def _matches(text: Any, decimal: str) -> Any:
     )
 
 
-def _plain_floats(text: Any) -> Array | None:
+def plain_floats(text: Any) -> Array | None:
+    """The numbers, if every cell is blank or written as a program would."""
     try:
+        text = pc.if_else(pc.equal(text, ""), None, text)
         values = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:
         return None

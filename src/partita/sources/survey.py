@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from partita.numerics import Array
 from partita.sources.columns import Kind, kind_of, split_cells
 from partita.sources.source import DEEP_ROWS, Source
-from partita.sources.spelling import Spelling, common_unit, looks_like_number, normalized
+from partita.sources.spelling import Spelling, common_unit, looks_like_number, normalized, plain_floats
 from partita.sources.table import Table, stack
 from partita.vocabulary.phrases import named, quoted
 
@@ -59,9 +59,30 @@ def survey(source: Source, name: str, *, deep: bool) -> Finding:
     return finding
 
 
+def _plainly(text: Any, stored: Array, spelling: Spelling) -> Finding | None:
+    """The two commonest cases, words and clean decimals, told without a pattern for each rarer one."""
+    if not np.isnan(stored).all():
+        return None
+    cells = [cell.strip() for cell in text.drop_null().unique()[:200].to_pylist()]
+    cells = [cell for cell in cells if cell]
+    are_words = all(cell[0].isalpha() and cell[-1] != ")" and not spelling.gaps.is_word(cell) for cell in cells)
+    if 0 < len(cells) < 200 and are_words and not any(re.search(r"\d{4}|^inf", cell, re.IGNORECASE) for cell in cells):
+        return Finding(Holds.LABELS)
+    if (
+        spelling.untyped
+        and spelling.separator == ","
+        and any("." in cell for cell in cells)
+        and plain_floats(text) is not None
+    ):
+        return Finding(Holds.NUMBERS, marked=text.drop_null()[:200])
+    return None
+
+
 def _survey_cells(table: Table, name: str) -> Finding:
     spelling = table.spelling
     stored, text = split_cells(table.columns[name])
+    if (plain := _plainly(text, stored, spelling)) is not None:
+        return plain
     tally = text.drop_null().value_counts()
     cells, counts = normalized(tally.field("values")), tally.field("counts").to_numpy()
     is_gap = spelling.gaps.mask(cells).to_numpy(zero_copy_only=False)
@@ -130,7 +151,7 @@ def names_rows(source: Source, name: str) -> bool:
 
 def numbers_rows(source: Source, name: str) -> bool:
     """Whether a numeric column is an identifier: whole numbers, all different, too tightly packed for chance."""
-    if not _distinct_and_whole(source.head.slice(0, 32).numbers(name)):
+    if not _distinct_and_whole(source.glimpse.numbers(name)):
         return False
     if not _distinct_and_whole(source.head.numbers(name)):
         return False
@@ -145,7 +166,7 @@ def numbers_rows(source: Source, name: str) -> bool:
 
 def numbers_rows_of_groups(source: Source, name: str, by: str) -> bool:
     """Whether a numeric column counts 1, 2, 3, … afresh in each group."""
-    if len(source.head) != source.n_rows or not _whole(source.head.slice(0, 32).numbers(name)):
+    if len(source.head) != source.n_rows or not _whole(source.glimpse.numbers(name)):
         return False
     groups, values = source.head.labels(by).compacted().codes, source.head.numbers(name)
     sizes = np.bincount(groups, minlength=1)
@@ -168,7 +189,7 @@ def differs_on_every_row(source: Source, name: str) -> bool:
 
 def looks_like_codes(source: Source, name: str) -> bool:
     """A few whole numbers, each on many rows."""
-    if not _whole(source.head.slice(0, 32).numbers(name)):
+    if not _whole(source.glimpse.numbers(name)):
         return False
     values = source.head.numbers(name)
     values = values[~np.isnan(values)]

@@ -34,10 +34,12 @@ def summarize_batch(batch: Batch, schema: Schema, detail: Detail) -> Summary:
     # Without numeric variables there is nothing to sort.
     runs, order = Runs.sorting(groups.codes if schema.numeric else groups.codes[:0], n_groups)
     values = batch.numbers.take(order if isinstance(rows, slice) else rows[order])
-    complete, incomplete = _moments(values, runs, None if layers is None else layers[:, order], schema, detail)
-    sizes = Tally(
-        runs.sizes[None] * 1.0 if schema.numeric and layers is None else tally_by(groups.codes, n_groups, layers)
-    )
+    sorted_layers = None if layers is None else layers.take(order, axis=1)
+    complete, incomplete = _moments(values, runs, sorted_layers, schema, detail)
+    if not schema.numeric:
+        sizes = Tally(tally_by(groups.codes, n_groups, layers))
+    else:
+        sizes = Tally(runs.sizes[None] * 1.0 if sorted_layers is None else runs.sums(sorted_layers.T).T)
     if not schema.numeric:
         complete = replace(complete, tally=Tally(sizes.layers[..., None]))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from partita.sources.columns import Column
+from partita.sources.columns import Column, Kind, as_floats, kind_of
 from partita.sources.files.grid import Grid
 from partita.sources.source import Request
 
@@ -44,11 +44,12 @@ def parse_block(block: bytes, grid: Grid, request: Request, newline: bytes) -> d
             continue
         if not _is_regular(block, grid, newline, len(frame), skips_columns=len(fields) < grid.width):
             return None
-        # polars takes a spelled-out NaN for a number, and so hides that the file uses that word.
-        if schema is as_numbers and is_plain and any(frame[field].is_nan().any() for field in numeric):
-            continue
         table = frame.to_arrow(compat_level=pl.CompatLevel.newest())
-        return {name: table[field] for name, field in fields.items()}
+        columns = {name: table[field] for name, field in fields.items()}
+        numbers = {name: as_floats(column) for name, column in columns.items() if kind_of(column) is Kind.NUMBER}
+        # polars takes a spelled-out NaN for a number, and so hides that the file uses that word.
+        if all(np.count_nonzero(np.isnan(values)) == columns[name].null_count for name, values in numbers.items()):
+            return columns | numbers
     return None
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import chardet
 import numpy as np
@@ -29,7 +29,7 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import quoted
 
 HEAD_BYTES = 2**18
-BLOCK_BYTES = 2**23
+BLOCK_BYTES = 2**24
 _TAIL_BYTES = 2**13
 _HEAD_LINES = 80
 _SEPARATORS = "\t;|,"
@@ -74,12 +74,13 @@ class DelimitedText(Source):
         with self._open() as stream:
             stream.read(self.head_bytes)
             while more := stream.read(BLOCK_BYTES):
-                data = rest + more
-                end = _last_row_end(data, self.newline, len(data) - _TAIL_BYTES)
-                block, rest = memoryview(data)[:end], data[end:]
-                if end:
-                    yield partial(self._block, data[:end], line, request)
-                    line += count_bytes(block, self.newline)
+                end = _last_row_end(more, self.newline, len(more) - _TAIL_BYTES, rest.count(b'"'))
+                if not end:
+                    rest += more
+                    continue
+                block, rest = b"".join([rest, memoryview(more)[:end]]), more[end:]
+                yield partial(self._block, block, line, request)
+                line += count_bytes(block, self.newline)
         yield partial(self._by_rows, rest, line, is_last=True)
 
     def _block(self, block: bytes, line: int, request: Request) -> Table:
@@ -112,7 +113,7 @@ class DelimitedText(Source):
         return rows
 
     @contextmanager
-    def _open(self) -> Iterator[BinaryIO]:
+    def _open(self) -> Iterator[Any]:
         with self._decoding(), self.open_bytes() as raw:
             yield pa.transcoding_input_stream(raw, self.encoding, "utf-8")
 
@@ -163,14 +164,16 @@ def _holds_rows(cell: str, separator: str, n_cells: int) -> bool:
     return 2 * whole_rows > len(lines) and (len(lines) > 1 or cell.endswith(("\n", "\r")))
 
 
-def _last_row_end(data: bytes, newline: bytes, before: int | None = None) -> int:
+def _last_row_end(data: bytes, newline: bytes, before: int | None = None, earlier_quotes: int = 0) -> int:
     """Just past the last line end that is outside quotes; failing that, the last line end."""
     last = end = data.rfind(newline, 0, None if before is None else max(before, 0)) + 1
-    if data.find(b'"', 0, end) >= 0:
-        n_quotes = count_bytes(np.frombuffer(data, np.uint8, end), b'"')
+    if end and data.find(b'"', 0, end) >= 0:
+        n_quotes = earlier_quotes + count_bytes(np.frombuffer(data, np.uint8, end), b'"')
         for _ in range(1000):
             if n_quotes % 2 == 0:
                 return end or last
+            if not end:
+                break
             previous = data.rfind(newline, 0, end - 1) + 1
             n_quotes, end = n_quotes - data.count(b'"', previous, end), previous
     return last
