@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test bench frozen
+.PHONY: demo test engines bench pictures frozen
 
 demo: .venv/.installed
-	$(BIN)/partita analyze src/partita/datasets/penguins.csv --by species --categorical year
+	@mkdir -p build
+	$(BIN)/partita analyze src/partita/datasets/penguins.csv --by species --categorical year --html build/penguins.html
 
 test: .venv/.test
 	$(BIN)/ruff check .
@@ -13,6 +14,13 @@ test: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# Adds Dask and Spark, whose tests are skipped without them. Spark also needs Java.
+engines: .venv/.installed
+	$(INSTALL) --editable ".[dask,spark]"
+
+pictures: .venv/.installed
+	$(BIN)/python docs/draw.py
 
 # One or more cases: make bench CASES="manova ca"
 bench: .venv/.bench

@@ -18,6 +18,7 @@ def same_partition(got, wanted):
 
 def test_ward_equals_hcpc(iris, penguins):
     same_partition(pt.cluster(iris.iloc[:, :4], consolidate=False).labels, R["ward_iris"])
+    same_partition(pt.cluster(iris.iloc[:, :4]).labels, R["consolidated_iris"])
     weights = 1 + np.arange(1, 334) % 5
     same_partition(
         pt.cluster(penguins.dropna().iloc[:, 2:6], 5, weights=weights, consolidate=False).labels, R["ward_weighted"]

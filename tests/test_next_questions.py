@@ -256,7 +256,7 @@ def unequal_spreads(seed, sizes, sds, n_variables=4):
 
 @pytest.mark.parametrize(("sizes", "sds"), [((200, 60, 30, 4), (1, 1, 3, 1)), ((30,) * 6, (1, 1, 1, 1, 1, 3))])
 def test_the_verdict_is_not_too_quick_with_a_tiny_group_or_equal_sizes(sizes, sds):
-    rate = np.mean([pt.manova(unequal_spreads(seed, sizes, sds), "g").verdict.p_value < 0.05 for seed in range(500)])
+    rate = np.mean([pt.manova(unequal_spreads(seed, sizes, sds), "g").verdict.p_value < 0.05 for seed in range(1500)])
     assert rate <= 0.065
 
 

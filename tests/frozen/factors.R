@@ -34,6 +34,7 @@ freeze(list(
   condes = list(r = as.list(tied$quanti[, "correlation"]), p = as.list(tied$quanti[, "p.value"]), eta2 = as.list(tied$quali[, "R2"])),
   dimdesc = list(r = as.list(axis$quanti[, "correlation"]), p = as.list(axis$quali[, "p.value"])),
   ward_iris = ward(PCA(shipped("iris")[1:4], graph = FALSE), -1),
+  consolidated_iris = as.integer(HCPC(PCA(shipped("iris")[1:4], graph = FALSE), -1, graph = FALSE)$data.clust$clust),
   ward_tea = ward(MCA(tea[1:18], graph = FALSE), -1),
   ward_weighted = ward(PCA(penguins[3:6], row.w = weights, graph = FALSE), 5),
   ward_holidays = ward(CA(holidays, graph = FALSE), 4, rownames(holidays))

@@ -58,6 +58,9 @@ def partitioned(
                 tolerance = 0 if len(labels) <= 50_000 else 1e-4
                 centres = partitions.k_means(points, k, seed, init=centres, n_init=1, tol=tolerance).cluster_centers_
                 labels = nearest(points.values, centres)
+                if len(labels) <= partitions.WARD_POINTS and np.bincount(labels, minlength=k).all():
+                    labels = partitions.transferred(points, labels)
+                    centres = centres_of(points, labels)[0]
             return labels, centres, partitions.stability(points, partial(nearest, centres=centres), k, seed)
 
         k = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= _DISSOLVED)

@@ -11,7 +11,7 @@ from scipy import special
 from threadpoolctl import threadpool_limits
 
 from partita.numerics import Array
-from partita.numerics.decomposition import whitening
+from partita.numerics.decomposition import ratio, whitening
 from partita.numerics.threads import in_parallel
 
 WARD_POINTS = 2000
@@ -73,6 +73,23 @@ def centres_of(points: Points, labels: Array) -> tuple[Array, Array]:
     mass = points.mass
     masses = np.bincount(labels, mass)
     return np.column_stack([np.bincount(labels, mass * column) for column in points.values.T]) / masses[:, None], masses
+
+
+def transferred(points: Points, labels: Array) -> Array:
+    """Hartigan's moves of one point at a time, which get out of optima that Lloyd's k-means stays in."""
+    labels, rows, weights = labels.copy(), np.arange(len(labels)), points.weights[:, None]
+    for _ in range(len(labels)):
+        centres, masses = centres_of(points, labels)
+        distances = np.square(points.values[:, None] - centres).sum(axis=2)
+        can_leave = masses[labels] > points.mass * (1 + 1e-9)
+        saved = distances[rows, labels] * ratio(masses[labels], masses[labels] - points.weights, 0.0) * can_leave
+        gains = weights * (saved[:, None] * (1 - 1e-9) - distances * masses / (masses + weights))
+        gains[rows, labels] = 0
+        row, target = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[row, target] <= 0:
+            break
+        labels[row] = target
+    return labels
 
 
 def reduction(points: Points, k: int, seed: int) -> Array:

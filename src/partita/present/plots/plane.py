@@ -92,7 +92,7 @@ def place_labels(ax: Axes, tags: Sequence[Tag], *, avoid: Array | None = None, l
         _, _, texts, leaders = textalloc.allocate(
             ax,
             *points.T,
-            [safe(tag.label, 64, 24) for tag in tags],
+            [safe(tag.label, 64, 24 if " " in str(tag.label)[:25] else 34) for tag in tags],
             x_scatter=obstacles[:, 0],
             y_scatter=obstacles[:, 1],
             x_lines=[line[:, 0] for line in lines] or None,
