@@ -64,6 +64,19 @@ def test_noise_has_no_structure(kind, n_rows):
     assert str(result).startswith(f"These {result.k} groups only slice one cloud")
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random: random.integers(1, 6, (2000, 4)),
+        lambda random: (random.random((1000, 8)) < 0.2) * 1,
+        lambda random: random.lognormal(size=(500, 4)),
+        lambda random: random.random((500, 2)),
+    ],
+)
+def test_scales_and_skewed_or_flat_noise_have_no_structure(draw):
+    assert not pt.cluster(draw(np.random.default_rng(0))).has_structure
+
+
 def test_penguins_have_structure_and_their_clusters_are_described(penguins):
     result = pt.cluster(penguins, variables=penguins.columns[2:6])
     assert result.has_structure

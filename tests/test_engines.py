@@ -107,6 +107,12 @@ def test_spark(spark):
         pt.manova(remote.where("id < 0"), "g")
 
 
+def test_spark_columns_with_dots(spark, iris):
+    remote = spark.createDataFrame(iris)
+    scored = pt.pca(remote).transform(remote).toPandas()
+    same_frame(scored, iris.join(pt.pca(iris).transform(iris)))
+
+
 def test_only_summaries_reach_the_spark_driver(spark, monkeypatch):
     remote, collected = on_spark(spark, FRAME), []
     collect = type(remote).collect

@@ -153,3 +153,53 @@ def test_predict_keeps_cells_as_typed(run, tmp_path, write, iris):
     with pytest.warns(pt.DataWarning, match="line 3"):
         run("predict", tmp_path / "model", rows, "--output", tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ["007;0,20;1,4;3,5;5,1;1", "008;;1,4;3,5;5,1;"]
+
+
+def test_parts_that_write_labels_or_gaps_differently(write, penguins):
+    frame = mixed(0).assign(g=np.arange(120) % 3)
+    as_floats = write(frame[60:].astype({"g": float}).to_csv(index=False), "floats.csv")
+    merged = pt.summarize(write(frame[:60].to_csv(index=False)), "g") + pt.summarize(as_floats, "g")
+    same_analysis(pt.analyze(merged), pt.analyze(frame, "g"))
+    gapped, full = (
+        write(part.to_csv(index=False, na_rep="NA"), name)
+        for part, name in [(penguins, "a.csv"), (penguins.dropna(subset="body_mass_g"), "b.csv")]
+    )
+    with pytest.raises(pt.DataError, match="'NA' is a label in one"):
+        pt.summarize(gapped) + pt.summarize(full)
+    assert pt.famd(gapped).transform(full).notna().all(axis=None)
+
+
+def test_a_column_that_is_empty_in_one_part():
+    frame = mixed(0)
+    frame.loc[60:, "y"] = np.nan
+    same_analysis(
+        pt.analyze(pt.summarize(frame[60:], "g") + pt.summarize(frame[:60], "g", variables=list(frame))),
+        pt.analyze(frame, "g", variables=["x", "z", "y", "colour", "answer"]),
+    )
+    merged = pt.summarize(frame[:60]) + pt.summarize(frame[60:])
+    for method in (pt.mca, pt.famd):
+        same_frame(method(merged).axes, method(frame).axes)
+
+
+def test_identifiers_stay_out_of_summaries(iris):
+    frame = iris.assign(email=[f"person{i}@example.org" for i in range(150)], f=1)
+    for summary in (pt.summarize(frame, frequency="f"), pt.summarize(frame.astype({"email": "category"}))):
+        assert "email" in summary.schema.set_aside
+
+
+def test_predict_to_parquet_keeps_other_columns_and_widens_types(run, tmp_path, write, iris):
+    pt.pca(iris).save(tmp_path / "model")
+    run(
+        "predict",
+        tmp_path / "model",
+        write(iris.assign(lot="1.10").to_csv(index=False)),
+        "--output",
+        tmp_path / "a.parquet",
+    )
+    same_frame(pd.read_parquet(tmp_path / "a.parquet").iloc[:, :6], iris.assign(lot="1.10"))
+    (tmp_path / "parts").mkdir()
+    for name, value in [("1", 1), ("2", 1.5)]:
+        iris.assign(a=value).to_parquet(tmp_path / "parts" / f"{name}.parquet")
+    run("predict", tmp_path / "model", tmp_path / "parts", "--output", tmp_path / "b.parquet")
+    assert pd.read_parquet(tmp_path / "b.parquet")["a"].tolist() == [1] * 150 + [1.5] * 150
+    assert run("predict", tmp_path / "model", tmp_path / "parts", "--output", tmp_path / "parts" / "c.parquet")[0] == 2

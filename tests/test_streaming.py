@@ -1,5 +1,6 @@
 """Data that arrive in pieces give the results of the whole frame."""
 
+import io
 import os
 import signal
 import subprocess
@@ -40,6 +41,10 @@ SOURCES = {
     "DuckDB relation": lambda folder: duckdb.connect().from_arrow(pa.Table.from_pandas(FRAME)),
     "Arrow reader": lambda folder: pa.Table.from_pandas(FRAME).to_reader(1000),
     "list of frames": lambda folder: [FRAME[:5], pl.from_pandas(FRAME[5:9000]), pa.Table.from_pandas(FRAME[9000:])],
+    "pandas reader": lambda folder: pd.read_csv(
+        io.StringIO(FRAME.to_csv(index=False)), chunksize=5000, float_precision="round_trip"
+    ),
+    "overlapping globs": lambda folder: [several_files(folder, "csv"), folder / "part-0.csv"],
     "generator": lambda folder: (part for part in pieces(FRAME, 0, 3, 11_999)),
 }
 
@@ -121,8 +126,11 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(tmp_path):
 
     FRAME.to_csv(tmp_path / "rows.csv", index=False)
     pt.discriminant(FRAME, "g").save(tmp_path / "model")
+    (tmp_path / "many").mkdir()
+    for i in range(3000):
+        (tmp_path / "many" / f"{i}.csv").hardlink_to(tmp_path / "rows.csv")
     terminal, its_end = pty.openpty()
-    command = [sys.executable, "-m", "partita", "predict", "model", *["rows.csv"] * 3000, "--output", "scored.csv"]
+    command = [sys.executable, "-m", "partita", "predict", "model", "many", "--output", "scored.csv"]
     process = subprocess.Popen(command, cwd=tmp_path, stderr=its_end, env=os.environ | {"TERM": "xterm"})
     os.close(its_end)
     shown, deadline = b"", time.monotonic() + 60
@@ -131,5 +139,5 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=20) == 130
     assert b"Reading" in shown
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "rows.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["many", "model", "rows.csv"]
     os.close(terminal)

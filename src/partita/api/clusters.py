@@ -20,6 +20,7 @@ from partita.methods.describe import Description
 from partita.methods.partitioning import MOST_CLUSTERS, partitioned
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
+from partita.numerics.one_cloud import Margin
 from partita.numerics.partitions import Points, nearest
 from partita.sources.batches import to_batch
 from partita.sources.files.paths import reading_errors
@@ -101,7 +102,11 @@ def cluster(
     )
     values = scores.to_numpy()
     kept = ~np.isnan(values[:, 0]) & (frequency * weights > 0)
-    found = partitioned(Points(values[kept], frequency[kept], weights[kept]), k, consolidate, factors._one_cloud, seed)
+    repeats = None if batch.frequency is None else frequency[kept]
+    one_cloud = factors._one_cloud(
+        Margin.of(source.table.numbers(name)[kept].astype(float), repeats) for name in factors._scorer.numeric
+    )
+    found = partitioned(Points(values[kept], frequency[kept], weights[kept]), k, consolidate, one_cloud, seed)
     clusters = np.full(len(kept), -1)
     clusters[kept] = found.labels
 
@@ -110,7 +115,12 @@ def cluster(
     )
     variables = [name for name in source.names if name in (*described.numeric, *described.categorical)]
     summary, _ = grouped(source, by, shared | {"variables": variables}, Detail.SQUARES, with_labels=True)
-    summary = replace(summary, schema=summary.schema.without(described.set_aside).noting(*described.notes))
+    # The factor analysis has already said which rows were left out, and why.
+    notes = [note for note in summary.schema.notes if not note.startswith("Left out")] + list(described.notes)
+    notes += ["Without consolidation, `predict` and the stability use the nearest centre, not Ward's cut."] * (
+        not consolidate
+    )
+    summary = replace(summary, schema=replace(summary.schema, notes=()).without(described.set_aside).noting(*notes))
     description = Description(summary, alpha, factors.active, seed=seed)
     return ClusterResult(factors, description, found.partition, Members(scores.index, values, clusters))
 

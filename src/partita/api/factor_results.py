@@ -1,5 +1,6 @@
 """PCA, MCA and FAMD results as users get them: able to score rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -15,6 +16,7 @@ from partita.methods.famd import Famd
 from partita.methods.mca import Mca
 from partita.methods.pca import Pca
 from partita.numerics import Array
+from partita.numerics.one_cloud import Margin, OneCloud
 from partita.summary.labels import LabelIndex
 from partita.vocabulary.schema import ROW_NAMES
 
@@ -56,15 +58,12 @@ class ScoringFactors(Factors):
             row_names=next((name for name, reason in self.schema.set_aside.items() if reason == ROW_NAMES), None),
         )
 
-    def _one_cloud(self, n_rows: int, random: np.random.Generator) -> Array:
-        """Scores of rows without clusters: normal numbers with their covariance, and independent levels."""
+    def _one_cloud(self, margins: Iterable[Margin]) -> OneCloud:
         numeric = self._active[self._active < self._joint.n_numeric]
-        weights = self._coefficients[: len(numeric)]
-        covariance = weights.T @ self._joint.covariance[np.ix_(numeric, numeric)] @ weights
-        scores = random.multivariate_normal(np.zeros(len(covariance)), covariance, n_rows, check_valid="ignore")
-        for _, shares, added in self._level_scores.values():
-            scores += random.choice(added, n_rows, p=shares / shares.sum())
-        return scores
+        levels = [(shares, added) for _, shares, added in self._level_scores.values()]
+        return OneCloud.of(
+            self._joint.covariance[np.ix_(numeric, numeric)], margins, self._coefficients[: len(numeric)], levels
+        )
 
     @cached_property
     def _sample(self) -> pd.DataFrame | None:

@@ -22,7 +22,7 @@ from partita.summary.tidy import tidied
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list
 from partita.vocabulary.phrases import joined, named, quoted
-from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, Schema
+from partita.vocabulary.schema import EMPTY, EXCLUDED, NOT_CHOSEN, Schema
 
 
 def grouped(
@@ -40,15 +40,18 @@ def grouped(
     return tidied(summarize_fully(source, schema, detail)), Origin.of(source, reading)
 
 
-def summarize_fully(source: Source, schema: Schema, detail: Detail) -> Summary:
-    """Summarize; and again without any column that says nothing but whose gaps cost complete rows."""
+def summarize_fully(source: Source, schema: Schema, detail: Detail, *, may_merge: bool = False) -> Summary:
+    """Summarize; and again without any column that says nothing but whose gaps cost complete rows.
+
+    A summary that may be merged keeps its constant columns, which can vary in other parts.
+    """
     summary = summarize_source(source, schema, detail)
     if summary.incomplete is None or not detail or not source.repeatable:
         return summary
     moments = summary.available
     counts = moments.tally.count.sum(axis=0)
-    useless = np.flatnonzero(moments.is_constant() & (counts < summary.n))
-    reasons = {schema.numeric[j]: "constant" if counts[j] else "empty" for j in useless}
+    useless = np.flatnonzero(moments.is_constant() & (counts < (1 if may_merge else summary.n)))
+    reasons = {schema.numeric[j]: "constant" if counts[j] else EMPTY for j in useless}
     return summarize_source(source, schema.without(reasons), detail) if reasons else summary
 
 
@@ -69,8 +72,9 @@ def summarize_source(source: Source, schema: Schema, detail: Detail) -> Summary:
         ]:
             if places := [f"{quoted(word)} in {quoted(name)}" for name, word in pairs]:
                 notes.append(f"Read {joined(places)} as {reading}. `missing_values` overrides this.")
+    words = tuple(sorted(spelling.gaps.among_numbers)) if spelling.untyped else ()
     orders = {name: source.orders.get(name, order) for name, order in schema.orders.items()}
-    return replace(summary, schema=replace(schema, orders=orders).noting(*notes))
+    return replace(summary, schema=replace(schema, orders=orders, missing_words=words).noting(*notes))
 
 
 def _summarize_rows(rows: Table, schema: Schema, detail: Detail) -> Summary:

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Unpack
 
-from partita.api.first_pass import grouped, narrowed, summarize_source
+from partita.api.first_pass import grouped, narrowed, summarize_fully
 from partita.api.fitted import DiscriminantResult, ManovaResult
 from partita.api.options import Options, split_options
 from partita.api.tables import described_table
@@ -30,7 +30,7 @@ def summarize(data: Any, by: Any = None, **options: Unpack[Options]) -> Summary:
     if not schema.by:
         n_levels = sum(len(source.head.labels(name).compacted().labels) for name in schema.categorical)
         schema = replace(schema, crosses_levels=n_levels <= limits.CROSSED_LEVELS.most // 4)
-    return summarize_source(source, schema, Detail.BY_GROUP)
+    return summarize_fully(source, schema, Detail.BY_GROUP, may_merge=True)
 
 
 def manova(

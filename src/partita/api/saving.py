@@ -78,7 +78,9 @@ def predict_to_file(model: Any, data: Any, path: PathLike, reading: FileOptions)
             yield rows, added
 
     with reading_errors("the data"):
-        write_rows(path, source, parts())
+        write_rows(path, source, parts(), scorers[0].numeric)
+    for note in source.notes:
+        warnings.warn(note, DataWarning, stacklevel=2)
     if problems:
         warnings.warn(unscored_message(int(counts[1]), problems), DataWarning, stacklevel=2)
     return int(counts[0])

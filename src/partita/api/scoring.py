@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
-from partita.sources.columns import as_objects
+from partita.sources.columns import as_coded, as_objects
 from partita.sources.cross_tables import has_no_labels
 from partita.sources.engines import Engine
 from partita.sources.files.options import FileOptions
@@ -18,10 +18,11 @@ from partita.sources.opening import open_source
 from partita.sources.roles import survey_all
 from partita.sources.source import Request, Source
 from partita.sources.table import Table
-from partita.summary.labels import LabelIndex
+from partita.summary.labels import LabelIndex, clean_label
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.names import Names
 from partita.vocabulary.phrases import counted, quoted
+from partita.vocabulary.schema import Label
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ class Scorer:
 
     def values(self, rows: Table) -> Array:
         centred = rows.all_numbers(self.numeric).minus(self.centre, len(rows))
-        coded = {name: rows.labels(name) for name in self.categorical}
-        places = {name: known.places(coded[name].labels) for name, known in self.categorical.items()}
+        coded = {name: as_coded(rows.columns[name]) for name in self.categorical}
+        places = {name: _places(known, coded[name].labels, rows) for name, known in self.categorical.items()}
         levels = [places[name].take(column.codes) for name, column in coded.items()]
         with np.errstate(invalid="ignore", over="ignore"):
             values = self.compute(centred, *levels)
@@ -104,6 +105,16 @@ class Scorer:
                     f"{'missing' if label is None else f'{quoted(label)}, a level not seen in fitting'}"
                 )
         return "it has no count"
+
+
+def _places(known: LabelIndex, labels: Sequence[Label], rows: Table) -> Array:
+    """A word such as NA is the level of that name if the fit had one, and missing otherwise."""
+    places, gaps = known.places(labels), rows.spelling.gaps
+    for code in np.flatnonzero(places < 0).tolist():
+        word = str(clean_label(labels[code]))
+        if not word or (gaps.is_word(word) and (rows.spelling.untyped or gaps.stated is not None)):
+            places[code] = known.place(None)
+    return places
 
 
 def score(scorer: Scorer, data: Any, reading: FileOptions | None = None, *, warns: bool = True) -> Any:

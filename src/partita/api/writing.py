@@ -1,7 +1,9 @@
 """Writing rows back out with new columns, a batch at a time."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from partita.sources.columns import as_objects
-from partita.sources.roles import survey_all
 from partita.sources.source import Source
-from partita.sources.survey import Holds
 from partita.sources.table import Table
 from partita.summary.batch import Coded
 from partita.vocabulary.errors import DataError
@@ -26,38 +26,60 @@ def table_format(path: PathLike) -> str:
     return suffix
 
 
-def write_rows(path: PathLike, source: Source, parts: Iterable[tuple[Table, pd.DataFrame]]) -> None:
-    """Text stays as it was typed in a text file, with its separator and decimal mark; Parquet gets numbers."""
+def write_rows(
+    path: PathLike, source: Source, parts: Iterable[tuple[Table, pd.DataFrame]], numeric: Collection[str]
+) -> None:
+    """Cells stay as they were typed. Only in Parquet do those of the `numeric` columns become numbers."""
     import polars as pl
-    import pyarrow.parquet as pq
 
     kind, spelling = table_format(path), source.head.spelling
-    findings = survey_all(source, source.names) if kind == "parquet" and spelling.untyped else {}
-    numeric = {name for name, found in findings.items() if found.holds is Holds.NUMBERS}
-    separator = "\t" if kind == "tsv" else ";" if spelling.separator == ";" else ","
-    with atomic_output(path, source.files) as draft, draft.open("wb") as file, ExitStack() as stack:
-        parquet = None
-        for i, (rows, added) in enumerate(parts):
-            columns = {
-                name: _arrow(rows.numbers(name) if name in numeric else rows.columns[name]) for name in source.names
-            }
-            for name, values in added.items():
-                name = str(name)
-                while name in columns:
-                    name += "_"
-                columns[name] = pa.array(values)
-            table = pa.table(columns)
-            try:
-                if kind == "parquet":
-                    parquet = parquet or stack.enter_context(pq.ParquetWriter(file, table.schema))
-                    parquet.write_table(table.cast(parquet.schema))
-                else:
+    parsed = set(numeric) if kind == "parquet" and spelling.untyped else set()
+
+    def joined(rows: Table, added: pd.DataFrame) -> Any:
+        columns = {name: _arrow(rows.numbers(name) if name in parsed else rows.columns[name]) for name in source.names}
+        for name, values in added.rename(columns=str).items():
+            name = str(name)
+            while name in columns:
+                name += "_"
+            columns[name] = pa.array(values)
+        return pa.table(columns)
+
+    tables = starmap(joined, parts)
+    with atomic_output(path, source.files) as draft:
+        try:
+            if kind == "parquet":
+                _write_parquet(draft, tables)
+                return
+            separator = "\t" if kind == "tsv" else ";" if spelling.separator == ";" else ","
+            with draft.open("wb") as file:
+                for i, table in enumerate(tables):
                     frame = pl.DataFrame(table).with_columns(pl.col(pl.String).replace("", None))
                     frame.write_csv(
                         file, include_header=i == 0, separator=separator, decimal_comma=spelling.decimal == ","
                     )
-            except (pa.ArrowException, pl.exceptions.PolarsError) as error:
-                raise DataError(f"Cannot write these rows as {kind}: {error}. Try the other format.") from None
+        except (pa.ArrowException, pl.exceptions.PolarsError) as error:
+            raise DataError(f"Cannot write these rows as {kind}: {error}. Try the other format.") from None
+
+
+def _write_parquet(path: Path, tables: Iterator[Any]) -> None:
+    import pyarrow.parquet as pq
+
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            schema = pa.unify_schemas([first.schema, table.schema], promote_options="permissive")
+            if schema != first.schema:
+                break
+            writer.write_table(table.cast(schema))
+        else:
+            return
+    # A file has one schema, so a wider type means writing the earlier rows again.
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".partita-") as folder,
+        pq.ParquetFile(shutil.copy(path, folder)) as earlier,
+    ):
+        rows = (pa.table(batch).cast(schema) for batch in earlier.iter_batches())
+        _write_parquet(path, chain([schema.empty_table()], rows, [table], tables))
 
 
 def _arrow(column: Any) -> Any:

@@ -1,5 +1,6 @@
 """The commands for tables without a group column."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,7 +46,7 @@ def pca(
 
     For example:
 
-        partita pca iris.csv --supplementary Species --plot circle.png
+        partita pca iris.csv --supplementary Species --html report.html
     """
     options: dict[str, Any] = given(chosen, reading) | {
         "n_axes": n_axes,
@@ -146,22 +147,24 @@ def cluster(
     options = given(chosen, reading)
     if rows_to:
         table_format(rows_to)
+    source = cache(lambda: open_source(files, split_options(options, is_cross_table=table)[1]))
 
     def compute() -> Result:
-        source = open_source(files, split_options(options, is_cross_table=table)[1])
         rest: dict[str, Any]
         data, rest = (
-            (tables.ca(source, **options), {}) if table else (source, options | {"supplementary": supplementary})
+            (tables.ca(source(), **options), {}) if table else (source(), options | {"supplementary": supplementary})
         )
-        result = clusters.cluster(data, k, n_axes=n_axes, consolidate=consolidate, alpha=alpha, seed=seed, **rest)
-        if rows_to:
-            rows = source.collect()
-            if len(rows) != len(result.labels):
-                raise DataError("`output` needs one line per row of the table. Take out its totals and empty rows.")
-            write_rows(rows_to, source, [(rows, result.labels.to_frame())])
-        return result
+        return clusters.cluster(data, k, n_axes=n_axes, consolidate=consolidate, alpha=alpha, seed=seed, **rest)
 
-    deliver(compute, files, output, also_writes=rows_to)
+    def write(result: Any, path: Path) -> None:
+        rows = source().collect()
+        if len(rows) != len(result.labels):
+            raise DataError("`output` needs one line per row of the table. Take out its totals and empty rows.")
+        write_rows(
+            path, source(), [(rows, result.labels.to_frame())], (*result.schema.numeric, *result.factors.schema.numeric)
+        )
+
+    deliver(compute, files, output, (rows_to, write))
 
 
 @app.command(sort_key=10)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -16,6 +16,8 @@ from partita.summary.store import is_saved
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import check_output
+
+Writer = tuple[Path | None, Callable[[Any, Path], object]]
 
 
 @Parameter(name="*", group=Group("Output", sort_key=3))
@@ -45,35 +47,47 @@ def check_outputs(paths: list[Path | None], files: list[str]) -> None:
     # A file redirected to standard input is an input too.
     inputs += [Path("/dev/stdin")] * ("-" in files)
     targets = [check_output(path, inputs) for path in paths if path is not None]
+    folders = [Path(pattern).resolve() for pattern in files if Path(pattern).is_dir()]
+    if any(target.is_relative_to(folder) for target in targets for folder in folders):
+        raise DataError(
+            "An output lies in the input folder, where it would be read as data next time. Put it elsewhere."
+        )
     if len(set(targets)) < len(targets):
         raise DataError("Two outputs have the same name. Give each its own.")
 
 
-def deliver(
-    compute: Callable[[], Result], files: list[str], output: Output | None, also_writes: Path | None = None
-) -> None:
-    output = output or Output()
-    check_outputs([output.html, output.excel, output.plot, output.save, also_writes], files)
-    if output.plot:
-        from partita.present.plots.catalogue import picture_format, save
+def deliver(compute: Callable[[], Result], files: list[str], output: Output | None, *more: Writer) -> None:
+    chosen = output or Output()
 
-        picture_format(output.plot)
-    result = compute()
-    text = result.to_json() if output.json else result.to_text(full=output.full)
-    writers: list[tuple[Path | None, Callable[[Path], object]]] = [
-        (output.plot, lambda path: save(result, path, output.plot_kind, axes=output.plot_axes)),
-        (output.html, result.to_html),
-        (output.excel, result.to_excel),
-        (output.save, lambda path: cast(Model, result).save(path)),
+    def plot(result: Result, path: Path) -> None:
+        from partita.present.plots.catalogue import save
+
+        save(result, path, chosen.plot_kind, axes=chosen.plot_axes)
+
+    # Those that can still be refused come first, so that a refusal leaves no file.
+    writers: list[Writer] = [
+        (chosen.plot, plot),
+        *more,
+        (chosen.html, Result.to_html),
+        (chosen.excel, Result.to_excel),
+        (chosen.save, Model.save),
     ]
-    written = [also_writes] if also_writes else []
+    check_outputs([path for path, _ in writers], files)
+    if chosen.plot:
+        from partita.present.plots.catalogue import picture_format
+
+        picture_format(chosen.plot)
+    result = compute()
+    if chosen.save and not isinstance(result, Model):
+        raise DataError("This result cannot be saved. Keep its tables with `json` or `excel`.")
+    text = result.to_json() if chosen.json else result.to_text(full=chosen.full)
     for path, write in writers:
         if path is not None:
-            write(path)
-            written.append(path)
+            write(result, path)
     print(text, flush=True)
-    for path in written:
-        announce(path)
+    for path, _ in writers:
+        if path is not None:
+            announce(path)
 
 
 def announce(path: Path) -> None:

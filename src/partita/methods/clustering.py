@@ -59,6 +59,7 @@ class Clustering(Model):
         notes = [
             note for note in self.factors.notes if not note.endswith((f"({NOT_NUMERIC}).", f"({NOT_CATEGORICAL})."))
         ]
+        notes = [note for note in notes if not note.startswith("With the sampling weights")]
         return tuple(dict.fromkeys([*notes, *self.description.notes]))
 
     @property

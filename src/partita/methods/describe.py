@@ -23,7 +23,7 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError, require_alpha, require_choice, require_count
 from partita.vocabulary.names import Names
 from partita.vocabulary.phrases import joined, named, quoted
-from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
+from partita.vocabulary.schema import EMPTY, MISSING_LEVEL, Label, Schema
 
 _GAP_COLUMNS = [
     "group",
@@ -95,7 +95,7 @@ class Description(Model):
         schema, moments = self._summary.schema, self._summary.available
         is_empty = np.broadcast_to(moments.tally.count.sum(axis=0) == 0, len(schema.numeric))
         useless = {
-            schema.numeric[j]: "empty" if is_empty[j] else "constant" for j in np.flatnonzero(moments.is_constant())
+            schema.numeric[j]: EMPTY if is_empty[j] else "constant" for j in np.flatnonzero(moments.is_constant())
         }
         useless |= {name: "only one level, so no test" for name, labels in self._labels.items() if len(labels) < 2}
         return schema.without(useless)

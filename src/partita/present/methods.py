@@ -48,9 +48,8 @@ FACTORS = {
     ),
 }
 CLUSTERING = (
-    "Rows were clustered on their first factorial axes by Ward's method (past 2,000 rows, on small k-means clusters of "
-    "them), then by k-means unless that was turned off. Stability is the mean Jaccard overlap over 40 "
-    "bootstrap samples. "
-    "The clusters were compared with those that k-means finds in 30 simulated clouds of the same covariance, made of "
-    "normal numbers and independent categories. A skewed or flat cloud can also pass that test."
+    "Rows were clustered on their first factorial axes by Ward's method (past 2,000 rows, on small k-means clusters "
+    "of them), then by k-means unless that was turned off. Stability is the mean Jaccard overlap over 40 bootstrap "
+    "samples. The clusters were compared with those that k-means finds in 30 simulated clouds of the same covariance, "
+    "in which each number keeps its own law, with any gaps filled in, and categories are independent."
 )

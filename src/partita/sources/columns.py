@@ -155,6 +155,9 @@ def concatenate(columns: Sequence[Column]) -> Column:
     if len(columns) == 1:
         return columns[0]
     kinds = {kind_of(column) for column in columns}
+    types = {getattr(column, "type", None) for column in columns}
+    if len(types) == 1 and None not in types:
+        return pa.chunked_array([chunk for column in columns for chunk in getattr(column, "chunks", [column])], *types)
     if kinds == {Kind.NUMBER}:
         return np.concatenate([as_floats(column) for column in columns])
     if kinds == {Kind.LABEL}:
@@ -163,8 +166,4 @@ def concatenate(columns: Sequence[Column]) -> Column:
         return Coded(np.concatenate([to.take(piece.codes) for piece, to in zip(pieces, places, strict=True)]), labels)
     if all(isinstance(column, np.ndarray) for column in columns) and len(kinds) == 1:
         return np.concatenate(columns)
-    if len({getattr(column, "type", None) for column in columns}) == 1 and hasattr(columns[0], "type"):
-        return pa.chunked_array(
-            [chunk for column in columns for chunk in getattr(column, "chunks", [column])], columns[0].type
-        )
     return np.concatenate([as_objects(column) for column in columns])

@@ -125,38 +125,42 @@ class SparkFrame(Engine):
     def __init__(self, frame: Any, spelling: Spelling) -> None:
         from pyspark.sql.pandas.types import to_arrow_schema
 
-        super().__init__(frame, from_arrow(to_arrow_schema(frame.schema, timezone="UTC").empty_table(), spelling))
+        empty = from_arrow(to_arrow_schema(frame.schema, timezone="UTC").empty_table(), spelling)
+        # `mapInArrow` takes a dot in a name for a path into a struct, so columns travel under plain names.
+        self.aliases = {name: f"c{j}" for j, name in enumerate(empty.names)}
+        super().__init__(frame.toDF(*self.aliases.values()), empty)
 
     def examine(self, look: Callable[[Source], T]) -> T:
-        on_rows = partial(_examine_arrow, look, self.head.spelling)
-        found = _outcomes(self.frame.limit(self._preview_rows).repartition(1).mapInArrow(on_rows, _OUTCOME))
+        on_rows = partial(_examine_arrow, look, self.names, self.head.spelling)
+        found: list[T] = _outcomes(self.frame.limit(self._preview_rows).repartition(1).mapInArrow(on_rows, _OUTCOME))
         return found[0] if found else look(InMemory(self.head))
 
     def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
         job = _Job(request, work, merge, self.head.spelling)
-        needed = self.frame.select(*("`" + name.replace("`", "``") + "`" for name in request.names))
+        needed = self.frame.select(*(self.aliases[name] for name in request.names))
         level = needed.mapInArrow(partial(_on_arrow, job), _OUTCOME)
         # Partitions merge by sixteens, twice, and then all together; always in order, so that runs agree.
         for fan_in in (_FAN_IN, _FAN_IN, 2**30):
             gathered = level.repartition(_FAN_IN, (level["part"] / fan_in).cast("long")).sortWithinPartitions("part")
             level = gathered.mapInArrow(partial(_merge_outcomes, merge, fan_in), _OUTCOME)
-        found = _outcomes(level)
-        return found[0] if found else job.on([self.head])  # type: ignore[no-any-return]
+        found: list[T] = _outcomes(level) or [job.on([self.head])]
+        return found[0]
 
     def with_columns(self, compute: Callable[[Table], pd.DataFrame], *, as_series: bool) -> Any:
         """Spark's rows have no index to join on, so the new columns come beside the old ones."""
         from pyspark.sql.pandas.types import from_arrow_schema
         from pyspark.sql.types import StructType
 
-        added = pa.Schema.from_pandas(compute(self.head).rename(columns=str), preserve_index=False).remove_metadata()
-        taken, fields = {name.casefold() for name in self.names}, []
-        for field in added:
-            name = "predicted" if as_series and field.name.casefold() in taken else field.name
-            while name.casefold() in taken:
-                name += "_"
-            fields.append(pa.field(name, pa.string() if pa.types.is_large_string(field.type) else field.type))
+        added = pa.Schema.from_pandas(compute(self.head).rename(columns=str), preserve_index=False)
+        taken, names, fields = {name.casefold() for name in self.names}, [], []
+        for j, field in enumerate(added):
+            names.append("predicted" if as_series and field.name.casefold() in taken else field.name)
+            while names[-1].casefold() in taken:
+                names[-1] += "_"
+            fields.append(pa.field(f"new{j}", pa.string() if pa.types.is_large_string(field.type) else field.type))
         schema = StructType([*self.frame.schema.fields, *from_arrow_schema(pa.schema(fields)).fields])
-        return self.frame.mapInArrow(partial(_columns_of_arrow, compute, self.head.spelling, fields), schema)
+        on_rows = partial(_columns_of_arrow, compute, self.names, self.head.spelling, fields)
+        return self.frame.mapInArrow(on_rows, schema).toDF(*self.names, *names)
 
 
 # Results travel between Spark's own processes as it sends everything else: pickled.
@@ -183,9 +187,11 @@ def _outcomes(frame: Any) -> list[Any]:
     return [_unpacked(row["outcome"]) for row in frame.collect()]
 
 
-def _examine_arrow(look: Callable[[Source], Any], spelling: Spelling, batches: Iterator[Any]) -> Iterator[Any]:
+def _examine_arrow(
+    look: Callable[[Source], Any], names: list[str], spelling: Spelling, batches: Iterator[Any]
+) -> Iterator[Any]:
     if held := list(batches):
-        yield _outcome(0, lambda: look(from_arrow(pa.Table.from_batches(held), spelling)))
+        yield _outcome(0, lambda: look(from_arrow(pa.Table.from_batches(held).rename_columns(names), spelling)))
 
 
 def _on_arrow(job: _Job, batches: Iterator[Any]) -> Iterator[Any]:
@@ -193,7 +199,10 @@ def _on_arrow(job: _Job, batches: Iterator[Any]) -> Iterator[Any]:
 
     context, first = TaskContext.get(), next(batches, None)
     if first is not None and context is not None:
-        tables = (from_arrow(batch, job.spelling).table for batch in chain([first], batches))
+        tables = (
+            from_arrow(batch.rename_columns(list(job.request.names)), job.spelling).table
+            for batch in chain([first], batches)
+        )
         yield _outcome(context.partitionId(), lambda: job.on(tables))
     # Spark wants its input read to the end, even after a refusal.
     for _ in batches:
@@ -207,9 +216,14 @@ def _merge_outcomes(merge: Callable[[Iterable[Any]], Any], fan_in: int, batches:
 
 
 def _columns_of_arrow(
-    compute: Callable[[Table], pd.DataFrame], spelling: Spelling, fields: list[Any], batches: Iterator[Any]
+    compute: Callable[[Table], pd.DataFrame],
+    names: list[str],
+    spelling: Spelling,
+    fields: list[Any],
+    batches: Iterator[Any],
 ) -> Iterator[Any]:
     for batch in batches:
-        for field, (_, values) in zip(fields, compute(from_arrow(batch, spelling).table).items(), strict=True):
+        added = compute(from_arrow(batch.rename_columns(names), spelling).table)
+        for field, (_, values) in zip(fields, added.items(), strict=True):
             batch = batch.append_column(field, pa.array(values.to_numpy(), field.type, from_pandas=True))
         yield batch

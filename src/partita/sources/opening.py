@@ -1,6 +1,8 @@
 """From whatever a user passes as `data` to its source."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import IOBase
 from os import PathLike
 from typing import Any
 
@@ -32,14 +34,15 @@ def open_source(data: Any, options: FileOptions | None = None) -> Source:
     if is_instance(data, "pyspark.sql", "DataFrame"):
         return SparkFrame(data, spelling)
     if is_instance(data, "polars", "LazyFrame"):
-        return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
+        with _polars_errors():
+            return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
         return Stream(lambda names: _duckdb_batches(data, names), spelling, data.limit(HEAD_ROWS).to_arrow_table())
     if isinstance(data, list | tuple):
         return Stream(lambda _: data, spelling)
     if hasattr(data, "__arrow_c_stream__"):
         return SingleUseStream(pa.RecordBatchReader.from_stream(data), spelling)
-    if isinstance(data, Iterable) and not hasattr(data, "read") and not hasattr(data, "tocsr"):
+    if isinstance(data, Iterable) and not isinstance(data, IOBase) and not hasattr(data, "tocsr"):
         return SingleUseStream(data, spelling)
     raise DataError(
         f"Cannot read data of type {type(data).__name__}. "
@@ -50,7 +53,18 @@ def open_source(data: Any, options: FileOptions | None = None) -> Source:
 def _polars_batches(query: Any, names: Sequence[str] | None) -> Iterator[Any]:
     import polars as pl
 
-    yield from query.select(pl.selectors.by_name(names or [])).collect_batches(chunk_size=_BATCH_ROWS)
+    with _polars_errors():
+        yield from query.select(pl.selectors.by_name(names or [])).collect_batches(chunk_size=_BATCH_ROWS)
+
+
+@contextmanager
+def _polars_errors() -> Iterator[None]:
+    import polars as pl
+
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise DataError(f"The polars query failed: {str(error).splitlines()[0]}") from error
 
 
 def _duckdb_batches(relation: Any, names: Sequence[str] | None) -> Iterator[Any]:

@@ -17,6 +17,7 @@ from partita.sources.survey import (
     Finding,
     Holds,
     differs_on_every_row,
+    has_few_repeats,
     looks_like_codes,
     names_rows,
     numbers_rows,
@@ -26,10 +27,10 @@ from partita.sources.survey import (
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, names_counts
-from partita.vocabulary.phrases import named
-from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_NUMERIC, ROW_NAMES, Schema
+from partita.vocabulary.phrases import named, quoted
+from partita.vocabulary.schema import EMPTY, EXCLUDED, NOT_CHOSEN, NOT_NUMERIC, ROW_NAMES, Schema
 
-_UNUSABLE = {Holds.NOTHING: "empty", Holds.DATES: "dates or times", Holds.OBJECTS: "neither numbers nor labels"}
+_UNUSABLE = {Holds.NOTHING: EMPTY, Holds.DATES: "dates or times", Holds.OBJECTS: "neither numbers nor labels"}
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,10 @@ def assign_roles(source: Source, choices: Choices, *, with_labels: bool) -> tupl
             numeric.append(name)
         elif with_labels:
             categorical.append(name)
+            if not is_asked_for and has_few_repeats(source, name):
+                notes.append(
+                    f"{quoted(name)} has nearly as many levels as rows. If it is an identifier, use `exclude`."
+                )
         else:
             set_aside[name] = NOT_NUMERIC
     if chosen is None and (codes := [name for name in numeric if looks_like_codes(source, name)]):
@@ -136,7 +141,7 @@ def _roles_and_spelling(choices: Choices, with_labels: bool, first_rows: Source)
 
 def _why_identifier(source: Source, name: str, holds: Holds, by: list[str], frequency: str | None) -> str | None:
     # A row that stands for many has values that are not its own alone.
-    is_one_each = frequency is None
+    is_one_each = frequency is None or np.nansum(source.head.numbers(frequency)) <= 1.1 * len(source.head)
     if holds is not Holds.NUMBERS:
         is_unique = is_one_each and differs_on_every_row(source, name)
         return ROW_NAMES if is_unique else None

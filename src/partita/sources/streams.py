@@ -14,6 +14,7 @@ from partita.sources.spelling import Spelling
 from partita.sources.table import Table, stack
 from partita.summary.batch import Coded
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import named
 
 _HELD_CELLS = 2**23
 
@@ -105,6 +106,8 @@ class FileSet(Source):
             source = open_file()
             names = [name for name in request.names if name not in constants] or source.names[:1]
             source.head.select(names)
+            if extra := [name for name in source.names if name not in self.head.columns]:
+                source.notes.append(f"Left out {named(extra)}, which the first file lacks.")
             if source.head.spelling.untyped:
                 source.head.spelling.units = self.head.spelling.units
             for piece in source.pieces(replace(request, names=names)):

@@ -174,17 +174,22 @@ def numbers_rows_of_groups(source: Source, name: str, by: str) -> bool:
     return bool(sizes.max() > _FEW and np.array_equal(values[np.lexsort([values, groups])], counting))
 
 
+def _distinct_share(table: Table, name: str, least_rows: int) -> float:
+    coded = table.labels(name)
+    codes = coded.codes[~coded.is_missing()]
+    return len(pd.unique(codes)) / len(codes) if len(codes) >= least_rows else 0.0
+
+
 def differs_on_every_row(source: Source, name: str) -> bool:
-    """Whether a text column is an identifier or free text."""
-
-    def mostly_distinct(table: Table) -> bool:
-        coded = table.labels(name)
-        codes = coded.codes[~coded.is_missing()]
-        return len(codes) >= 6 and len(pd.unique(codes)) >= 0.9 * len(codes)
-
-    if kind_of(source.head.columns[name]) is not Kind.CELLS or not mostly_distinct(source.head):
+    """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
+    least_rows = 6 if kind_of(source.head.columns[name]) is Kind.CELLS else 50
+    if _distinct_share(source.head, name, least_rows) < 0.9:
         return False
-    return mostly_distinct(stack([table.select([name]) for table in _deeper(source, name)]))
+    return _distinct_share(stack([table.select([name]) for table in _deeper(source, name)]), name, least_rows) >= 0.9
+
+
+def has_few_repeats(source: Source, name: str) -> bool:
+    return len(source.head) == source.n_rows and _distinct_share(source.head, name, 100) > 0.5
 
 
 def looks_like_codes(source: Source, name: str) -> bool:

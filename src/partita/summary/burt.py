@@ -86,6 +86,13 @@ class Burt:
             return replace(part, others=others)
         return Burt.combine([part, others], [np.arange(len(levels))] * 2, len(levels))
 
+    def without_complete_rows(self, n_numeric: int) -> "Burt":
+        size = len(self.weights)
+        everything = self.restricted(np.arange(size), np.arange(0))
+        return Burt(
+            Tally(0 * self.tally.layers), 0 * self.weights, np.zeros(n_numeric), np.zeros((size, n_numeric)), everything
+        )
+
 
 def _indicator(shape: Sequence[int]) -> Array:
     """Combinations × levels: which levels each packed code stands for."""

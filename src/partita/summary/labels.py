@@ -104,7 +104,9 @@ def _as_numbers(labels: list[Label]) -> list[Label]:
     if not all(_PLAIN_NUMBER.fullmatch(text) and not re.search(r",\d{3}$", text) for text in texts):
         return labels
     numbers = {text: clean_label(float(text.replace(",", "."))) for text in texts}
-    return [numbers.get(label, label) for label in labels] if len(set(numbers.values())) == len(texts) else labels
+    # A program that writes 1.0 for 1 means the same label; 1.1 and 1.10 may be two sections.
+    fractions = [number for number in numbers.values() if isinstance(number, float)]
+    return [numbers.get(label, label) for label in labels] if len(set(fractions)) == len(fractions) else labels
 
 
 class LabelIndex:

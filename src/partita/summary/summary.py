@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import PathLike
 from partita.vocabulary.phrases import counted, named, quoted
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import EMPTY, Label, Schema
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,45 @@ class Summary:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Summary):
             return NotImplemented
-        schema = _common_schema(self.schema, other.schema)
-        return self.merge([self.restricted(schema), other.restricted(schema)])
+        first, second = self._with_empty(other.schema), other._with_empty(self.schema)
+        schema = _common_schema(first.schema, second.schema)
+        for one, another in [(first, second), (second, first)]:
+            if one.schema.typed_as_text and (words := one._text_labels() & set(another.schema.missing_words)):
+                raise DataError(
+                    f"These summaries do not match: {named(sorted(words))} is a label in one and a missing "
+                    "value in the "
+                    "other. Make both with the same `missing_values`."
+                )
+        return self.merge([first.restricted(schema), second.restricted(schema)])
+
+    def _text_labels(self) -> set[str]:
+        groups = chain.from_iterable(self.groups) if len(self.schema.by) > 1 else self.groups
+        return {
+            label.strip() for label in chain(groups, *(one.labels for one in self.levels)) if isinstance(label, str)
+        }
+
+    def _with_empty(self, other: Schema) -> Self:
+        """With the numeric variables that were set aside here for being empty, and that the other part has."""
+        empty = [name for name in other.numeric if self.schema.set_aside.get(name) == EMPTY]
+        if not empty:
+            return self
+        set_aside = {name: reason for name, reason in self.schema.set_aside.items() if name not in empty}
+        schema, old = replace(self.schema, numeric=(*self.schema.numeric, *empty), set_aside=set_aside), self.available
+        layers = np.broadcast_to(old.tally.layers, (len(old.tally.layers), *old.origin.shape))
+        layers, origin, offset, squares = (
+            np.concatenate([array, np.zeros((*array.shape[:-1], len(empty)))], axis=-1)
+            for array in (layers, old.origin, old.offset, old.squares)
+        )
+        # No row is complete any more.
+        n_groups, width = origin.shape
+        stacked = (n_groups,) * (self.complete.by_group is not None)
+        nothing = Moments(
+            Tally(0 * layers[..., :1]), 0 * origin, 0 * origin, 0 * origin, np.zeros((*stacked, width, width))
+        )
+        burt = self.burt and self.burt.without_complete_rows(width)
+        return replace(
+            self, schema=schema, complete=nothing, incomplete=Moments(Tally(layers), origin, offset, squares), burt=burt
+        )
 
     def __radd__(self, other: int) -> Self:
         # The built-in sum starts from 0.
@@ -193,6 +231,7 @@ def _common_schema(first: Schema, second: Schema) -> Schema:
         first,
         set_aside={**second.set_aside, **first.set_aside},
         orders=orders,
+        missing_words=tuple(sorted({*first.missing_words, *second.missing_words})),
         declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
         files=(*first.files, *second.files),
         typed_as_text=first.typed_as_text or second.typed_as_text,

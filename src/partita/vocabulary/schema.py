@@ -14,6 +14,7 @@ NOT_SAVED = {"saved": False}
 # Reasons to set a column aside that more than one layer gives or reads.
 EXCLUDED = "listed in `exclude`"
 NOT_CHOSEN = "not listed in `variables`"
+EMPTY = "empty"
 NOT_NUMERIC = "not numeric"
 NOT_CATEGORICAL = "not categorical"
 ROW_NAMES = "an identifier or free text: it differs on nearly every row"
@@ -34,6 +35,8 @@ class Schema:
     """Columns that the user or the data declares categorical, whatever they look like."""
     typed_as_text: bool = False
     """Labels came from a text file, where 1 and '1' cannot be told apart."""
+    missing_words: tuple[str, ...] = ()
+    """The words of a text file that were read as missing."""
     is_long_table: bool = False
     """Two columns are being crossed: a missing group is a level too, and counts need not be whole."""
     crosses_levels: bool = False

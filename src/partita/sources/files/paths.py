@@ -58,6 +58,8 @@ def open_paths(patterns: list[Any], options: FileOptions, spelling: Spelling) ->
         return _spooled(sys.stdin.buffer, "standard input", options, spelling)
     with reading_errors(str(patterns[0])):
         files = [(file, _folder_labels(file, pattern)) for pattern in patterns for file in matching_files(pattern)]
+    # A file that two patterns match is still one file.
+    files = list({file.resolve(): (file, labels) for file, labels in files}.values())
     if len(files) == 1 and not files[0][1]:
         source = _open_file(files[0][0], files[0][0].name, options, spelling)
     else:
