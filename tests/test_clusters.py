@@ -81,6 +81,7 @@ def test_penguins_have_structure_and_their_clusters_are_described(penguins):
     result = pt.cluster(penguins, variables=penguins.columns[2:6])
     assert result.has_structure
     assert pt.cluster(penguins).has_structure
+    assert pt.cluster(penguins.iloc[:, 2:]).has_structure
     assert result.labels.isna().sum() == 2
     assert result.description.numeric.set_index("variable")["active"].to_dict() == {
         name: name != "year" for name in penguins.select_dtypes("number")

@@ -10,7 +10,7 @@ import pandas as pd
 from partita.methods.ca import Correspondence
 from partita.methods.describe import Description
 from partita.methods.factors import Factors
-from partita.methods.partitioning import Partition
+from partita.methods.partitioning import STRUCTURE_LEVEL, Partition
 from partita.methods.result import Model, table
 from partita.numerics import Array
 from partita.numerics.partitions import Structure
@@ -18,8 +18,6 @@ from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import NOT_CATEGORICAL, NOT_NUMERIC, NOT_SAVED, Schema
 
-# Strict, because k and the axes were chosen on the same rows.
-_STRUCTURE_LEVEL = 0.001
 _TYPICAL_ROWS = 5
 
 
@@ -74,7 +72,7 @@ class Clustering(Model):
     @property
     def has_structure(self) -> bool:
         """Whether the clusters are tighter than slices of one cloud would be."""
-        return self.structure.p_value < _STRUCTURE_LEVEL
+        return self.structure.p_value < STRUCTURE_LEVEL
 
     @table
     def clusters(self) -> pd.DataFrame:

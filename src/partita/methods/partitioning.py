@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ MOST_CLUSTERS = 100
 # Hennig's marks for the Jaccard overlap.
 STABLE, _DISSOLVED = 0.75, 0.6
 _MOST_CHOSEN = 10
+# Strict, because k and the axes were chosen on the same rows, and up to three cuts are tried.
+STRUCTURE_LEVEL = 0.001
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,12 @@ def partitioned(
                     centres = centres_of(points, labels)[0]
             return labels, centres, partitions.stability(points, partial(nearest, centres=centres), k, seed)
 
-        k = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= _DISSOLVED)
+        suggested = k or _chosen_k(points, merges, n_distinct, lambda k: solve(k)[2].min() >= _DISSOLVED)
+        structure = _structure(
+            points, [suggested, *(other for other in (3, 2) if suggested != other <= n_distinct)], simulate, seed
+        )
+        k = k or structure.k
         labels, centres, stability = solve(k)
-        structure = partitions.structure(points, k, simulate, seed)
 
     # Clusters are numbered along the first axis.
     present = np.flatnonzero(np.bincount(labels))
@@ -83,6 +89,18 @@ def partitioned(
     return Partitioned(
         Partition(centres[by_axis], covariances, top, leaf_clusters, stability[by_axis], structure), in_row_order
     )
+
+
+def _structure(
+    points: Points, counts: list[int], simulate: Callable[[int, np.random.Generator], Array], seed: int
+) -> Structure:
+    """The first of these numbers of clusters that shows structure; failing that, the first.
+
+    A cut that splits real clusters can hide them, so smaller ones get a try.
+    """
+    tests = (partitions.structure(points, k, simulate, seed) for k in counts)
+    first = next(tests)
+    return next((test for test in chain([first], tests) if test.p_value < STRUCTURE_LEVEL), first)
 
 
 def _covariance(values: Array, mass: Array) -> Array:

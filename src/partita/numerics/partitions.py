@@ -125,6 +125,7 @@ def stability(points: Points, labels_of: Callable[[Array], Array], k: int, seed:
 class Structure:
     """The share of inertia that k-means leaves within clusters, in the data and in one cloud of the same covariance."""
 
+    k: int
     within_share: float
     null_within_share: float
     p_value: float
@@ -155,5 +156,5 @@ def structure(points: Points, k: int, simulate: Callable[[int, np.random.Generat
     # The chance that one more null sample would be as tight, by Student's prediction interval.
     spread = max(float(np.std(nulls, ddof=1)), 0.005 * float(np.mean(nulls)), 1e-12) * np.sqrt(1 + 1 / len(nulls))
     return Structure(
-        observed, float(np.mean(nulls)), float(special.stdtr(len(nulls) - 1, (observed - np.mean(nulls)) / spread))
+        k, observed, float(np.mean(nulls)), float(special.stdtr(len(nulls) - 1, (observed - np.mean(nulls)) / spread))
     )

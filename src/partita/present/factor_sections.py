@@ -117,7 +117,12 @@ def _clustering(result: Clustering, full: bool) -> list[Section]:
         f"they leave {percent(structure.within_share)} of the inertia within them, against "
         f"{percent(structure.null_within_share)}"
     )
-    if result.has_structure:
+    if structure.k != result.k:
+        findings = [
+            f"The rows hold clusters, which show best as {structure.k} ({evidence}). They were cut in "
+            f"{result.k}, as asked."
+        ]
+    elif result.has_structure:
         findings = [f"The rows fall into {result.k} clusters, tighter than slices of one cloud would be ({evidence})."]
     else:
         findings = [
