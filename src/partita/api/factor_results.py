@@ -60,10 +60,8 @@ class ScoringFactors(Factors):
 
     def _one_cloud(self, margins: Iterable[Margin]) -> OneCloud:
         numeric = self._active[self._active < self._joint.n_numeric]
-        levels = [(shares, added) for _, shares, added in self._level_scores.values()]
-        return OneCloud.of(
-            self._joint.covariance[np.ix_(numeric, numeric)], margins, self._coefficients[: len(numeric)], levels
-        )
+        shares = [shares for _, shares, _ in self._level_scores.values()]
+        return OneCloud.of(self._joint.covariance[np.ix_(numeric, numeric)], margins, shares, len(self.axes))
 
     @cached_property
     def _sample(self) -> pd.DataFrame | None:

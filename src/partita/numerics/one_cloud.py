@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from partita.numerics import Array
-from partita.numerics.decomposition import whitening
+from partita.numerics.decomposition import principal_axes, ratio, whitening
 
 # Up to this many values, a variable is a scale or a code, and its law is kept as it is.
 _FEW_VALUES = 12
@@ -52,28 +52,29 @@ def _valley(slopes: Array, widths: Array) -> Array:
 
 @dataclass(frozen=True)
 class OneCloud:
-    """Draws scores: numbers through a Gaussian copula, and levels independently."""
+    """Draws numbers through a Gaussian copula, and levels independently."""
 
     root: Array
     margins: list[Margin]
-    coefficients: Array
-    levels: list[tuple[Array, Array]]
-    """For each categorical variable, its levels' shares and what each adds to the scores."""
+    shares: list[Array]
+    """Of the levels of each categorical variable."""
+    n_axes: int
 
     @classmethod
-    def of(
-        cls, covariance: Array, margins: Iterable[Margin], coefficients: Array, levels: list[tuple[Array, Array]]
-    ) -> Self:
+    def of(cls, covariance: Array, margins: Iterable[Margin], shares: list[Array], n_axes: int) -> Self:
         sd = np.sqrt(covariance.diagonal())
         correlation = covariance / sd / sd[:, None]
         root = whitening(correlation).whiten(correlation).T if sd.size else correlation
-        return cls(root, list(margins), coefficients, levels)
+        return cls(root, list(margins), shares, n_axes)
 
     def __call__(self, n_rows: int, random: np.random.Generator) -> Array:
+        """Scores on the sample's own axes: choosing axes makes any sample look a little clustered."""
         numbers = special.ndtr(random.standard_normal((n_rows, len(self.root))) @ self.root)
         for column, margin in zip(numbers.T, self.margins, strict=True):
             column[:] = np.interp(column, margin.levels, margin.values - margin.values[0])
-        scores = numbers @ self.coefficients
-        for shares, added in self.levels:
-            scores += random.choice(added, n_rows, p=shares / shares.sum())
-        return np.asarray(scores)
+        blocks = [ratio(numbers - numbers.mean(axis=0), numbers.std(axis=0), 0.0)]
+        for shares in self.shares:
+            indicators = random.choice(len(shares), (n_rows, 1), p=shares / shares.sum()) == np.arange(len(shares))
+            blocks.append(ratio(indicators - indicators.mean(axis=0), np.sqrt(indicators.mean(axis=0)), 0.0))
+        table = np.hstack(blocks)
+        return np.asarray(table @ principal_axes(table, self.n_axes)[1])

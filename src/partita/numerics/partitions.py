@@ -153,8 +153,9 @@ def structure(points: Points, k: int, simulate: Callable[[int, np.random.Generat
     for draw in range(_NULL_SAMPLES):
         sphere = spherical(simulate(len(shares), random))[0][:, : len(root)]
         nulls.append(within_share(sphere @ root[: sphere.shape[1]], draw))
-    # The chance that one more null sample would be as tight, by Student's prediction interval.
-    spread = max(float(np.std(nulls, ddof=1)), 0.005 * float(np.mean(nulls)), 1e-12) * np.sqrt(1 + 1 / len(nulls))
-    return Structure(
-        k, observed, float(np.mean(nulls)), float(special.stdtr(len(nulls) - 1, (observed - np.mean(nulls)) / spread))
-    )
+    # Student's law on the tighter half of the null samples: a loose one, where k-means went astray, says nothing of
+    # how tight they get. The floor keeps a gap of a few percent from counting, however many rows there are.
+    middle = float(np.median(nulls))
+    tighter = np.sort(nulls)[: len(nulls) // 2]
+    spread = max(float(np.sqrt(np.mean((tighter - middle) ** 2))), 0.01 * middle, 1e-12)
+    return Structure(k, observed, middle, float(special.stdtr(len(tighter), (observed - middle) / spread)))
