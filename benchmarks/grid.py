@@ -17,7 +17,7 @@ import polars as pl
 
 import partita as pt
 from benchmarks import data
-from benchmarks.harness import case, duration, timed
+from benchmarks.harness import case, duration, near_floor, timed
 from benchmarks.scale import read_only
 
 N_NUMERIC, N_CATEGORICAL = 8, 3
@@ -104,3 +104,11 @@ def grid():
             print(f"| | {' | '.join(INTERFACES)} |\n{'|---' * (len(INTERFACES) + 1)}|")
             for name in METHODS:
                 print(f"| {name} | {' | '.join(column.get(name, '') for column in columns)} |", flush=True)
+
+
+@case
+def growth():
+    small, large = _rows(1_000_000, is_messy=True), _rows(10_000_000, is_messy=True)
+    for name in ("analyze", "famd", "cluster"):
+        at = partial(METHODS[name], by="g", weights="w")
+        near_floor(f"{name}, 10M rows", "itself on 1M rows", partial(at, large), partial(at, small), 12)
