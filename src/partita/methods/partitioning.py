@@ -58,8 +58,9 @@ def partitioned(
             labels = cut(merges, k)[leaves]
             centres = centres_of(points, labels)[0]
             if consolidate:
-                tolerance = 0 if len(labels) <= 50_000 else 1e-4
-                centres = partitions.k_means(points, k, seed, init=centres, n_init=1, tol=tolerance).cluster_centers_
+                # On a large cloud without clusters, the centres drift for hundreds of rounds and gain nothing.
+                stop = {"tol": 0} if len(labels) <= 50_000 else {"tol": 1e-4, "max_iter": 30}
+                centres = partitions.k_means(points, k, seed, init=centres, n_init=1, **stop).cluster_centers_
                 labels = nearest(points.values, centres)
                 if len(labels) <= partitions.WARD_POINTS and np.bincount(labels, minlength=k).all():
                     labels = partitions.transferred(points, labels)

@@ -36,11 +36,10 @@ def summarize_batch(batch: Batch, schema: Schema, detail: Detail) -> Summary:
     values = batch.numbers.take(order if isinstance(rows, slice) else rows[order])
     sorted_layers = None if layers is None else layers.take(order, axis=1)
     complete, incomplete = _moments(values, runs, sorted_layers, schema, detail)
-    if not schema.numeric:
-        sizes = Tally(tally_by(groups.codes, n_groups, layers))
-    else:
+    if schema.numeric:
         sizes = Tally(runs.sizes[None] * 1.0 if sorted_layers is None else runs.sums(sorted_layers.T).T)
-    if not schema.numeric:
+    else:
+        sizes = Tally(tally_by(groups.codes, n_groups, layers))
         complete = replace(complete, tally=Tally(sizes.layers[..., None]))
 
     columns = [column[rows] for column in batch.levels]

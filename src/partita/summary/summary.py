@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -12,13 +11,13 @@ from partita.numerics import Array
 from partita.summary import store
 from partita.summary.batch import unite
 from partita.summary.burt import Burt
+from partita.summary.matching import matched
 from partita.summary.moments import Moments, combine_moments
 from partita.summary.tally import Crosstab, Tally, tally_by
 from partita.vocabulary import limits
-from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import PathLike
-from partita.vocabulary.phrases import counted, named, quoted
-from partita.vocabulary.schema import EMPTY, Label, Schema
+from partita.vocabulary.phrases import counted, quoted
+from partita.vocabulary.schema import Label, Schema
 
 
 @dataclass(frozen=True)
@@ -89,45 +88,7 @@ class Summary:
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, Summary):
             return NotImplemented
-        first, second = self._with_empty(other.schema), other._with_empty(self.schema)
-        schema = _common_schema(first.schema, second.schema)
-        for one, another in [(first, second), (second, first)]:
-            if one.schema.typed_as_text and (words := one._text_labels() & set(another.schema.missing_words)):
-                raise DataError(
-                    f"These summaries do not match: {named(sorted(words))} is a label in one and a missing "
-                    "value in the "
-                    "other. Make both with the same `missing_values`."
-                )
-        return self.merge([first.restricted(schema), second.restricted(schema)])
-
-    def _text_labels(self) -> set[str]:
-        groups = chain.from_iterable(self.groups) if len(self.schema.by) > 1 else self.groups
-        return {
-            label.strip() for label in chain(groups, *(one.labels for one in self.levels)) if isinstance(label, str)
-        }
-
-    def _with_empty(self, other: Schema) -> Self:
-        """With the numeric variables that were set aside here for being empty, and that the other part has."""
-        empty = [name for name in other.numeric if self.schema.set_aside.get(name) == EMPTY]
-        if not empty:
-            return self
-        set_aside = {name: reason for name, reason in self.schema.set_aside.items() if name not in empty}
-        schema, old = replace(self.schema, numeric=(*self.schema.numeric, *empty), set_aside=set_aside), self.available
-        layers = np.broadcast_to(old.tally.layers, (len(old.tally.layers), *old.origin.shape))
-        layers, origin, offset, squares = (
-            np.concatenate([array, np.zeros((*array.shape[:-1], len(empty)))], axis=-1)
-            for array in (layers, old.origin, old.offset, old.squares)
-        )
-        # No row is complete any more.
-        n_groups, width = origin.shape
-        stacked = (n_groups,) * (self.complete.by_group is not None)
-        nothing = Moments(
-            Tally(0 * layers[..., :1]), 0 * origin, 0 * origin, 0 * origin, np.zeros((*stacked, width, width))
-        )
-        burt = self.burt and self.burt.without_complete_rows(width)
-        return replace(
-            self, schema=schema, complete=nothing, incomplete=Moments(Tally(layers), origin, offset, squares), burt=burt
-        )
+        return self.merge(matched(self, other))
 
     def __radd__(self, other: int) -> Self:
         # The built-in sum starts from 0.
@@ -202,38 +163,3 @@ def check_levels(name: str, n_levels: int) -> None:
 def _positions(wanted: Sequence[str], among: Sequence[str]) -> Array:
     position = {name: j for j, name in enumerate(among)}
     return np.array([position[name] for name in wanted], dtype=np.intp)
-
-
-def _common_schema(first: Schema, second: Schema) -> Schema:
-    differences = [
-        f"`{role}` is {ours!r} in the first and {theirs!r} in the second"
-        for role, ours, theirs in [
-            ("by", first.by_name, second.by_name),
-            ("weights", first.weights, second.weights),
-            ("frequency", first.frequency, second.frequency),
-        ]
-        if ours != theirs
-    ]
-    for role in ("numeric", "categorical"):
-        for side, one, other in [("first", first, second), ("second", second, first)]:
-            if extra := sorted(set(getattr(one, role)) - set(getattr(other, role))):
-                differences.append(f"only the {side} has {named(extra)} as {role}")
-    if differences:
-        raise DataError(
-            f"These summaries do not match: {'; '.join(differences)}. "
-            "Make both with the same `by`, `variables`, `categorical` and weights."
-        )
-    orders = {
-        name: tuple(dict.fromkeys((*first.orders.get(name, ()), *second.orders.get(name, ()))))
-        for name in {**first.orders, **second.orders}
-    }
-    merged = replace(
-        first,
-        set_aside={**second.set_aside, **first.set_aside},
-        orders=orders,
-        missing_words=tuple(sorted({*first.missing_words, *second.missing_words})),
-        declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
-        files=(*first.files, *second.files),
-        typed_as_text=first.typed_as_text or second.typed_as_text,
-    )
-    return merged.noting(*second.notes)

@@ -49,9 +49,8 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
     is_clear = np.array([result._is_marker(line) for line in lines])
     effects = np.array([line["effect_size"] for line in lines])
     longest = min(max(len(str(group)) for group in groups), 60)
-    is_upright = len(groups) <= 8 and max(
-        len(word) for group in groups for word in [*str(group).split(), ""]
-    ) <= 44 / len(groups)
+    longest_word = max((len(word) for group in groups for word in str(group).split()), default=0)
+    is_upright = len(groups) <= 8 and longest_word <= 44 / len(groups)
     height = 1.7 + len(names) * (row_height(names) + 0.03) + (0.2 if is_upright else 0.065 * min(longest, 30))
     ax = canvas.one(
         f"What marks each group of ‘{safe(result.schema.by_name, 30)}’", height, 6.4 + 0.09 * max(len(groups) - 16, 0)
@@ -97,9 +96,8 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
     )
     bar.ax.tick_params(labelsize=TEXT - 1, length=0)
     some = f"{len(groups)} of {len(counts):,} groups. " * (len(groups) < len(counts))
-    some += f"The {len(lines)} strongest markers. " * (
-        len(lines) == max_labels
-    ) + "Figures are means, or shares of the group. " * bool(ax.texts)
+    some += f"The {len(lines)} strongest markers. " * (len(lines) == max_labels)
+    some += "Figures are means, or shares of the group. " * bool(ax.texts)
     canvas.explain(
         "Read down a column for a group's portrait, and along a row to compare groups.",
         on_plot=f"{some}Colour is the gap to the overall figure in standard deviations: "
