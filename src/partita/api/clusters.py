@@ -132,13 +132,10 @@ def _loaded(data: Any, options: Mapping[str, Any], supplementary: Any) -> tuple[
     if source.is_remote:
         raise DataError("Clustering holds the rows in memory. Cluster a sample, then use `predict` on all of them.")
     source, schema = assign_roles(source, choices, with_labels=True)
-    extra = column_finder(source).find_all(supplementary)
-    outside = [
-        name
-        for name in schema.categorical
-        if choices.variables is not None and name not in column_finder(source).find_all(choices.variables)
-    ]
-    active = [name for name in (*schema.numeric, *schema.categorical) if name not in (*extra, *outside)]
+    finder, usable = column_finder(source), (*schema.numeric, *schema.categorical)
+    extra = set(finder.find_all(supplementary))
+    chosen = set(usable if choices.variables is None else finder.find_all(choices.variables))
+    active = [name for name in usable if name in chosen and name not in extra]
     if not active:
         raise DataError("No variable is left to build clusters on. Name some in `variables`.")
     described = schema

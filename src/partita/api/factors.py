@@ -17,7 +17,7 @@ from partita.summary.tidy import tidied
 from partita.vocabulary.errors import DataError, require_choice
 from partita.vocabulary.names import Names, as_list, as_texts
 from partita.vocabulary.phrases import joined, quoted
-from partita.vocabulary.schema import MISSING_LEVEL, NOT_CATEGORICAL, NOT_NUMERIC, Schema
+from partita.vocabulary.schema import MISSING_LEVEL, Schema
 
 F = TypeVar("F", bound=ScoringFactors)
 
@@ -127,9 +127,7 @@ def _with_supplementary(choices: Choices, extra: tuple[str, ...]) -> Choices:
 def _for_method(kind: type[ScoringFactors], schema: Schema, extra: tuple[str, ...]) -> Schema:
     if unfit := [f"{quoted(name)} is {schema.set_aside[name]}" for name in extra if name in schema.set_aside]:
         raise DataError(f"A `supplementary` column cannot be used: {joined(unfit)}.")
-    reasons = dict.fromkeys(() if kind.takes_numbers else schema.numeric, NOT_CATEGORICAL)
-    reasons |= dict.fromkeys(() if kind.takes_levels else schema.categorical, NOT_NUMERIC)
-    return schema.without({name: reason for name, reason in reasons.items() if name not in extra})
+    return schema.without(kind.unusable(schema, extra))
 
 
 def _summaries(source: Source, schema: Schema, extra: tuple[str, ...]) -> tuple[Summary, tuple[Summary, ...]]:

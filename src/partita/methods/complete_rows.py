@@ -37,9 +37,8 @@ class CompleteRows:
     def of(cls, summary: Summary, covariates: tuple[str, ...] = ()) -> Self:
         schema = summary.schema.without(dict.fromkeys(summary.schema.categorical, NOT_NUMERIC))
         if not schema.numeric:
-            reasons = joined(f"{quoted(name)} is {reason}" for name, reason in schema.set_aside.items())
             raise DataError(
-                f"There is no numeric variable{': ' * bool(reasons)}{reasons}. "
+                f"There is no numeric variable{schema.why_set_aside}. "
                 "Name some in `variables`, or use `describe` for categorical ones."
             )
         present = np.flatnonzero(summary.complete.tally.count[:, 0])

@@ -22,7 +22,7 @@ from partita.summary.tidy import group_index
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError, require_alpha, require_choice, require_count
 from partita.vocabulary.names import Names
-from partita.vocabulary.phrases import joined, named, quoted
+from partita.vocabulary.phrases import named
 from partita.vocabulary.schema import EMPTY, MISSING_LEVEL, Label, Schema
 
 _GAP_COLUMNS = [
@@ -68,8 +68,7 @@ class Description(Model):
         require_count("seed", self.seed, least=0)
         require_groups(self._summary.groups, self._summary.schema)
         if not self.schema.numeric and not self.schema.categorical:
-            reasons = joined(f"{quoted(name)} is {reason}" for name, reason in self.schema.set_aside.items())
-            raise DataError(f"No variable is left to describe the groups with{': ' * bool(reasons)}{reasons}.")
+            raise DataError(f"No variable is left to describe the groups with{self.schema.why_set_aside}.")
         n_cells = len(self._summary.groups) * sum(map(len, self._labels.values()))
         limits.CELLS.check(n_cells, "The table of groups × levels")
         assert self._active is not None

@@ -18,7 +18,7 @@ from partita.summary.moments import Moments
 from partita.summary.summary import Summary
 from partita.summary.tally import Tally
 from partita.vocabulary.errors import DataError, require_count
-from partita.vocabulary.phrases import joined, named, quoted
+from partita.vocabulary.phrases import named
 from partita.vocabulary.schema import MISSING_LEVEL, NOT_CATEGORICAL, NOT_NUMERIC, Schema
 
 
@@ -40,8 +40,14 @@ class Factors(Model):
     def __post_init__(self) -> None:
         require_count("n_axes", self.n_axes)
         if not self._active.size:
-            reasons = joined(f"{quoted(name)} is {reason}" for name, reason in self.schema.set_aside.items())
-            raise DataError(f"No variable is left to build axes on{': ' * bool(reasons)}{reasons}.")
+            raise DataError(f"No variable is left to build axes on{self.schema.why_set_aside}.")
+
+    @classmethod
+    def unusable(cls, schema: Schema, supplementary: tuple[str, ...]) -> dict[str, str]:
+        """The columns of a kind that this method does not take, each with the reason."""
+        reasons = dict.fromkeys(() if cls.takes_numbers else schema.numeric, NOT_CATEGORICAL)
+        reasons |= dict.fromkeys(() if cls.takes_levels else schema.categorical, NOT_NUMERIC)
+        return {name: reason for name, reason in reasons.items() if name not in supplementary}
 
     def _scales(self, variances: Array, shares: Array) -> Array:
         """What the active numeric variables, then the active indicators, are multiplied by."""
@@ -69,9 +75,7 @@ class Factors(Model):
     @cached_property
     def schema(self) -> Schema:
         schema, joint = self._summary.schema, self._joint
-        reasons = dict.fromkeys(() if self.takes_numbers else schema.numeric, NOT_CATEGORICAL)
-        reasons |= dict.fromkeys(() if self.takes_levels else schema.categorical, NOT_NUMERIC)
-        reasons = {name: reason for name, reason in reasons.items() if name not in self.supplementary}
+        reasons = self.unusable(schema, self.supplementary)
         reasons |= {schema.numeric[j]: "constant" for j in np.flatnonzero(joint.moments.is_constant())}
         n_levels = pd.Series([name for name, _ in joint.columns[joint.n_numeric :]]).value_counts()
         return schema.without(reasons | dict.fromkeys(map(str, n_levels.index[n_levels < 2]), "constant"))
@@ -108,7 +112,7 @@ class Factors(Model):
     def _axes(self) -> tuple[Array, Array]:
         """Eigenvalues and unit eigenvectors."""
         matrix = self._matrix
-        root = whitening(matrix).whiten(matrix).T
+        root = whitening(matrix).root(matrix)
         eigenvalues, vectors = principal_axes(root, kept_axes(self.n_axes, len(root)))
         return eigenvalues, vectors * axis_signs(vectors, self._labels(self._active))
 

@@ -44,8 +44,7 @@ class LeaveOneOut:
 
     @cached_property
     def _roots(self) -> list[Array]:
-        """R with RᵀR the scatter, and as few lines as its rank."""
-        return [factor.whiten(matrix).T for factor, matrix in zip(self._factors, self._matrices, strict=True)]
+        return [factor.root(matrix) for factor, matrix in zip(self._factors, self._matrices, strict=True)]
 
     def work_per_row(self) -> int:
         return sum(len(root) ** 2 * root.shape[1] for root in self._roots) if self.gamma else 0

@@ -59,6 +59,10 @@ class Whitening:
         """Rows in coordinates where S is the identity."""
         return _solve_lower(self.factor, rows[:, self.kept].T).T
 
+    def root(self, scatter: Array) -> Array:
+        """R with RᵀR = S, and as few lines as its rank."""
+        return self.whiten(scatter).T
+
     def coefficients(self, directions: Array) -> Array:
         """Whitened directions as weights on the original variables; redundant ones get 0."""
         weights = np.zeros((self.size, directions.shape[1]))

@@ -64,7 +64,7 @@ class OneCloud:
     def of(cls, covariance: Array, margins: Iterable[Margin], shares: list[Array], n_axes: int) -> Self:
         sd = np.sqrt(covariance.diagonal())
         correlation = covariance / sd / sd[:, None]
-        root = whitening(correlation).whiten(correlation).T if sd.size else correlation
+        root = whitening(correlation).root(correlation) if sd.size else correlation
         return cls(root, list(margins), shares, n_axes)
 
     def __call__(self, n_rows: int, random: np.random.Generator) -> Array:

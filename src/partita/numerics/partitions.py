@@ -140,7 +140,7 @@ def structure(points: Points, k: int, simulate: Callable[[int, np.random.Generat
     def spherical(values: Array) -> tuple[Array, Array]:
         centred = values - shares @ values
         factor = whitening(covariance := centred.T * shares @ centred)
-        return factor.whiten(centred), factor.whiten(covariance).T
+        return factor.whiten(centred), factor.root(covariance)
 
     root = spherical(sample.values)[1]
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -122,4 +122,4 @@ class InMemory(Source):
 
 
 def ready(table: Table) -> Piece:
-    return partial(lambda rows: rows, table)
+    return lambda: table

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from partita.vocabulary.phrases import joined, quoted
+
 Label = Any
 """A group or a level: text, a number or a boolean; a tuple for crossed groups; None when missing."""
 
@@ -59,6 +61,12 @@ class Schema:
     @property
     def by_name(self) -> str:
         return " × ".join(self.by)
+
+    @property
+    def why_set_aside(self) -> str:
+        """To end an error about having no variable left: a colon and each column's reason, or nothing."""
+        reasons = joined(f"{quoted(name)} is {reason}" for name, reason in self.set_aside.items())
+        return reasons and f": {reasons}"
 
     def without(self, reasons: Mapping[str, str]) -> Self:
         """The schema with more variables set aside."""
