@@ -140,10 +140,9 @@ def small():
 
 @case
 def pictures():
-    result = pt.analyze(data.frame(1_000_000, 20, 5), "g")
-    seconds, _ = timed(
-        lambda: pt.discriminant(result.discriminant._origin.source, "g").plot().figure.canvas.draw(), most=2
-    )
+    frame = data.frame(1_000_000, 20, 5)
+    result = pt.analyze(frame, "g")
+    seconds, _ = timed(lambda: pt.discriminant(frame, "g").plot().figure.canvas.draw(), most=2)
     line("fit and plot, 1M × 20", "", duration(seconds), "", "", "about 2 s", seconds < 2)
     megabytes = len(result.to_html().encode()) / 1e6
     line("report of 1M × 25: size", "", f"{megabytes:.2f} MB", "", "", "under 2 MB", megabytes < 2)

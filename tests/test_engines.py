@@ -73,7 +73,7 @@ def test_dask(client):
     assert (type(scores), type(groups)) == (type(remote), type(remote["g"]))
     same_frame(scores.compute(), rule.transform(FRAME), rtol=1e-10)
     assert groups.compute().fillna("").tolist() == rule.predict(FRAME).fillna("").tolist()
-    assert len(rule._sample.groups) > 2900
+    assert len(rule.scores_by_group().sample.groups) > 2900
 
 
 def test_a_dask_worker_killed_midway(client, tmp_path):

@@ -8,10 +8,10 @@ import pytest
 from scipy import linalg, sparse, stats
 
 import partita as pt
+from partita.inference.multiplicity import benjamini_hochberg, holm
+from partita.inference.small_cells import moment_matched_p, monte_carlo_p
 from partita.numerics.decomposition import whitening
 from partita.numerics.hypergeometric import one_sided_test
-from partita.numerics.independence import moment_matched_p, monte_carlo_p
-from partita.numerics.multiplicity import benjamini_hochberg, holm
 from partita.numerics.tails import log_chi2_tail, log_f_tail
 from tests.helpers import close
 

@@ -88,7 +88,7 @@ def test_commands(run, arguments, expected):
         (["manova", PENGUINS, "--by", "specis"], "Did you mean 'species'"),
         (["manova", PENGUINS], "--by"),
         (["manova", "absent.csv", "--by", "g"], "no file 'absent.csv'"),
-        (["manova", PENGUINS, "--by", "species", "--alpha", "5"], "alpha must lie"),
+        (["manova", PENGUINS, "--by", "species", "--alpha", "5"], "--alpha"),
         (["manova", PENGUINS, "--by", "species", "--nonsense"], "--nonsense"),
         (["ca", PENGUINS], "--rows"),
     ],

@@ -97,7 +97,7 @@ def test_a_group_keeps_its_colour_where_another_is_absent():
 def test_many_rows_are_sampled_the_same_way_each_time_and_small_groups_stay():
     frame = mixed(0, 60_000)
     frame.loc[:19, "g"] = "rare"
-    first, second = (pt.discriminant(frame, "g")._sample for _ in range(2))
+    first, second = (pt.discriminant(frame, "g").scores_by_group().sample for _ in range(2))
     close(first.scores, second.scores)
     assert len(first.groups) <= 3004
     assert np.bincount(first.groups)[-1] == 20

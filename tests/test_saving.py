@@ -116,7 +116,7 @@ def test_damage_is_refused_or_harmless(write):
 
 @pytest.mark.parametrize(
     ("manifest", "message"),
-    [({"format": 2}, "Upgrade partita"), ({"format": 1, "content": {"type": "Popen"}}, "not saved by partita")],
+    [({"format": 3}, "Upgrade partita"), ({"format": 1, "content": {"type": "Popen"}}, "not saved by partita")],
 )
 def test_newer_or_foreign_files(tmp_path, manifest, message):
     with zipfile.ZipFile(tmp_path / "file", "w") as archive:

@@ -1,35 +1,74 @@
 """How do these groups differ? MANOVA, discriminant analysis, group description and correspondence analysis."""
 
 from partita import datasets
-from partita.api.clusters import ClusterResult, cluster
+from partita.api.clusters import cluster
 from partita.api.column_ties import describe_column
-from partita.api.factor_results import FamdResult, McaResult, PcaResult
+from partita.api.correspondence import ca
 from partita.api.factors import famd, mca, pca
-from partita.api.fitted import DiscriminantResult, ManovaResult
-from partita.api.groups import analyze, describe, discriminant, manova, summarize
+from partita.api.groups import analyze, describe, discriminant, manova
 from partita.api.reading import read
-from partita.api.saving import load
-from partita.api.tables import ca
+from partita.api.saving import load, predict
+from partita.api.summaries import summarize
+from partita.inference.independence import IndependenceTest
+from partita.inference.laws import ChiSquareTest, FTest
+from partita.inference.separate import BoxTest
+from partita.inference.structure import Structure
 from partita.methods.analysis import Analysis
-from partita.methods.ca import Correspondence
-from partita.methods.describe import Description
+from partita.methods.clouds import PointCloud
+from partita.methods.clustering.clustering import ClusterResult
+from partita.methods.correspondence.correspondence import Correspondence, Profiles
+from partita.methods.correspondence.stability import MapStability
+from partita.methods.description.description import Description
+from partita.methods.description.ties import Ties
+from partita.methods.discriminant.cross_validation import CrossValidation
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.factors.factors import Factors
+from partita.methods.factors.famd import FamdResult
+from partita.methods.factors.mca import McaResult
+from partita.methods.factors.pca import PcaResult
+from partita.methods.means.contrast import Contrast
+from partita.methods.means.manova import ManovaResult
+from partita.methods.means.row_checks import PermutationTest, RowChecks
+from partita.methods.means.selection import Selection
+from partita.methods.result import Result
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError, DataWarning
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import Reason, Schema
 from partita.vocabulary.version import __version__
 
 __all__ = [
     "Analysis",
+    "BoxTest",
+    "ChiSquareTest",
     "ClusterResult",
+    "Contrast",
     "Correspondence",
+    "CrossValidation",
     "DataError",
     "DataWarning",
     "Description",
     "DiscriminantResult",
+    "FTest",
+    "Factors",
     "FamdResult",
+    "IndependenceTest",
     "ManovaResult",
+    "MapStability",
     "McaResult",
+    "Note",
     "PcaResult",
+    "PermutationTest",
+    "PointCloud",
+    "Profiles",
+    "Reason",
+    "Result",
+    "RowChecks",
+    "Schema",
+    "Selection",
+    "Structure",
     "Summary",
+    "Ties",
     "__version__",
     "analyze",
     "ca",
@@ -43,6 +82,7 @@ __all__ = [
     "manova",
     "mca",
     "pca",
+    "predict",
     "read",
     "summarize",
 ]

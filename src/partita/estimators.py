@@ -11,18 +11,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, check_non_negative, validate_data
 
+from partita.api.correspondence import ca
 from partita.api.factors import famd, mca, pca
-from partita.api.first_pass import summarize_source
-from partita.api.fitted import DiscriminantResult
-from partita.api.tables import ca
+from partita.methods.correspondence.transition import place_new_rows
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.discriminant.rules import plain_priors
 from partita.numerics import Array
-from partita.numerics.decomposition import ratio
+from partita.rows.batch import Coded
+from partita.sources.chunk import Chunk
+from partita.sources.dataset import Dataset
+from partita.sources.origin import Origin
 from partita.sources.source import InMemory
-from partita.sources.table import Table
-from partita.summary.batch import Coded
-from partita.summary.moments import Detail
-from partita.summary.summary import Summary
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.summary import Summary, combined
 from partita.summary.tally import Tally
+from partita.vocabulary import options
+from partita.vocabulary.checking import checked
 from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.schema import Schema
 
@@ -87,38 +91,40 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
         names = self._names()
         columns = dict(zip(names, X.T, strict=True)) | {_CLASS: Coded(codes, self.classes_.tolist()), _WEIGHT: weights}
         schema = Schema(by=(_CLASS,), numeric=tuple(names), weights=_WEIGHT)
-        table = Table(columns, range(len(X)), matrix=X if X.flags.c_contiguous else None)
-        part = summarize_source(InMemory(table), schema, Detail.BY_GROUP)
+        rows = Chunk(columns, range(len(X)), matrix=X if X.flags.c_contiguous else None)
+        part = Dataset(InMemory(rows), schema).summarize(DiscriminantResult.needs)
         self.summary_: Summary = part if is_first else self.summary_ + part
 
     def _solve(self) -> None:
         labels, summary = self.classes_.tolist(), self.summary_
         if len(summary.groups) < 2:
-            raise DataError("The rows hold only one class; at least two are needed.")
+            raise DataError("one_class")
         self._seen = np.sort([labels.index(group) for group in summary.groups])
         groups = tuple(labels[k] for k in self._seen)
-        ordered = Summary.combine([summary], groups, [np.array([groups.index(group) for group in summary.groups])], [])
+        ordered = combined([summary], (groups, [np.array([groups.index(group) for group in summary.groups])]))
         if self._repeats:
-            moments = replace(ordered.complete, tally=Tally(ordered.complete.tally.weight[None]))
-            schema = replace(ordered.schema, weights=None)
-            ordered = replace(ordered, schema=schema, sizes=Tally(ordered.sizes.weight[None]), complete=moments)
-        priors = (
-            np.asarray(self.priors)[self._seen]
-            if np.ndim(self.priors) == 1 and len(self.priors) == len(labels)
-            else self.priors
+            moments = replace(ordered.moments.complete, tally=Tally(ordered.moments.complete.tally.weight[None]))
+            schema, sizes = replace(ordered.schema, weights=None), Tally(ordered.sizes.weight[None])
+            ordered = replace(ordered, schema=schema, sizes=sizes, parts={GroupMoments.name: GroupMoments(moments)})
+        priors = plain_priors(checked("priors", options.Priors, self.priors))
+        if np.shape(priors) == (len(labels),):
+            priors = tuple(priors[k] for k in self._seen)
+        n_axes, covariance = (
+            checked("n_axes", options.NAxes, self.n_axes),
+            checked("covariance", options.Covariance, self.covariance),
         )
 
         def fitted(shrinkage: Any) -> DiscriminantResult:
-            return DiscriminantResult(ordered, 0.05, self.n_axes, priors, self.covariance, shrinkage)
+            return DiscriminantResult(ordered, 0.05, n_axes, priors, covariance, shrinkage, _reader=Origin())
 
-        if self.shrinkage != "if_needed":
-            self.result_ = fitted(self.shrinkage)
+        if not (isinstance(self.shrinkage, str) and self.shrinkage == "if_needed"):
+            self.result_ = fitted(checked("shrinkage", options.Shrinkage, self.shrinkage))
             return
         try:
             self.result_ = fitted(None)
         except DataError as error:
             self.result_ = fitted("auto")
-            warnings.warn(f"The covariance was shrunk. {error}", DataWarning, stacklevel=3)
+            warnings.warn(DataWarning("shrunk_as_needed", cause=error.note), stacklevel=3)
 
     def _rows(self, X: Any, **checks: Any) -> Any:
         if hasattr(self, "summary_") and not hasattr(self, "result_"):
@@ -158,7 +164,7 @@ class CorrespondenceAnalysis(_OnAxes):
         check_non_negative(X, type(self).__name__)
         standard = self.result_.columns.standard_coordinates
         counts = (X if isinstance(X, np.ndarray) else sparse.csr_array(X))[:, standard.index.to_numpy()]
-        return ratio(counts @ standard.to_numpy(), counts.sum(axis=1)[:, None], 0.0)
+        return np.nan_to_num(place_new_rows(standard.to_numpy(), counts).T)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

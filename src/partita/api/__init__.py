@@ -1,1 +1,1 @@
-"""The public functions: data → summary → result, and the second passes."""
+"""The public functions. Each names the parts that its method needs, and hands it the summary."""

@@ -4,142 +4,124 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
-from partita.api.factor_results import FamdResult, McaResult, PcaResult, ScoringFactors
-from partita.api.first_pass import narrowed, summarize_fully, summarize_source
-from partita.api.options import Options, split_options
-from partita.api.second_pass import Origin
+from partita.api.summaries import narrowed, with_variables
+from partita.methods.factors.factors import Factors
+from partita.methods.factors.famd import FamdResult
+from partita.methods.factors.mca import McaResult
+from partita.methods.factors.pca import PcaResult
+from partita.sources.dataset import Dataset
+from partita.sources.detect.roles import column_finder
+from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
-from partita.sources.roles import Choices, assign_roles, column_finder
-from partita.sources.source import Source
-from partita.summary.moments import Detail
+from partita.sources.origin import Origin
+from partita.summary.parts.burt import Burt
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.supplements import Supplements
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
-from partita.vocabulary.errors import DataError, require_choice
+from partita.vocabulary import options as o
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list, as_texts
-from partita.vocabulary.phrases import joined, quoted
-from partita.vocabulary.schema import MISSING_LEVEL, Schema
+from partita.vocabulary.schema import Schema
 
-F = TypeVar("F", bound=ScoringFactors)
+F = TypeVar("F", bound=Factors)
 
 
+@public
 def pca(
-    data: Any,
+    data: o.Data,
     *,
-    n_axes: int | None = None,
-    supplementary: Any = None,
-    standardize: bool = True,
-    **options: Unpack[Options],
+    n_axes: o.NAxes = None,
+    supplementary: o.Supplementary = None,
+    standardize: o.Standardize = True,
+    **options: Unpack[o.Options],
 ) -> PcaResult:
-    """Principal component analysis of the numeric columns. Rows with a missing value are dropped.
+    """Find the main axes of the numeric columns: principal component analysis.
 
-    Args:
-        data: As in `analyze`.
-        n_axes: How many axes to keep: by default all, or 10 if there are more than 50.
-        supplementary: Columns of either kind, placed on the axes without shaping them.
-        standardize: Give every variable a variance of 1.
-        **options: As in `analyze`.
+    Rows with a missing value are dropped.
+
+    Example:
+        >>> pt.pca(pt.datasets.iris(), supplementary="Species").axes["share"].round(3).tolist()
+        [0.73, 0.229, 0.037, 0.005]
     """
-    return fit(PcaResult, data, options, n_axes, supplementary, standardize=standardize)
+    return _fit(PcaResult, data, options, supplementary, "level", n_axes=n_axes, standardize=standardize)
 
 
+@public
 def mca(
-    data: Any,
+    data: o.Data,
     *,
-    n_axes: int | None = None,
-    supplementary: Any = None,
-    passive_levels: Any = None,
-    min_share: float = 0.0,
-    missing: str = "level",
-    **options: Unpack[Options],
+    n_axes: o.NAxes = None,
+    supplementary: o.Supplementary = None,
+    passive_levels: o.PassiveLevels = None,
+    min_share: o.MinShare = 0.0,
+    missing: o.Missing = "level",
+    **options: Unpack[o.Options],
 ) -> McaResult:
-    """Multiple correspondence analysis of the categorical columns, and of any others named in `variables`.
+    """Find the main axes of the categorical columns: multiple correspondence analysis.
 
-    Args:
-        data: As in `analyze`.
-        n_axes: As in `pca`.
-        supplementary: As in `pca`.
-        passive_levels: Levels to keep out of the axes, as "variable=level", or as "level" for every variable.
-        min_share: Levels on a smaller share of the rows are kept out too.
-        missing: "level" makes a missing category a level of its own; "drop" leaves its row out.
-        **options: As in `analyze`.
+    Any column named in `variables` is read as labels.
+
+    Example:
+        >>> pt.mca(pt.datasets.penguins(), passive_levels="(missing)").active
+        ('species', 'island', 'sex')
     """
-    return fit(
-        McaResult,
-        data,
-        options,
-        n_axes,
-        supplementary,
-        missing,
-        passive_levels=as_texts(passive_levels),
-        min_share=min_share,
+    passive = as_texts(passive_levels)
+    return _fit(
+        McaResult, data, options, supplementary, missing, n_axes=n_axes, passive_levels=passive, min_share=min_share
     )
 
 
+@public
 def famd(
-    data: Any,
+    data: o.Data,
     *,
-    n_axes: int | None = None,
-    supplementary: Any = None,
-    missing: str = "level",
-    **options: Unpack[Options],
+    n_axes: o.NAxes = None,
+    supplementary: o.Supplementary = None,
+    missing: o.Missing = "level",
+    **options: Unpack[o.Options],
 ) -> FamdResult:
-    """Factor analysis of numeric and categorical columns together. The arguments are as in `mca`."""
-    return fit(FamdResult, data, options, n_axes, supplementary, missing)
+    """Find the main axes of numeric and categorical columns together: factor analysis of mixed data.
+
+    Example:
+        >>> pt.famd(pt.datasets.iris(), n_axes=2).axes["share"].round(2).tolist()
+        [0.65, 0.22]
+    """
+    return _fit(FamdResult, data, options, supplementary, missing, n_axes=n_axes)
 
 
-def fit(
-    kind: type[F],
-    data: Any,
-    options: Mapping[str, Any],
-    n_axes: int | None,
-    supplementary: Any,
-    missing: str = "level",
-    **settings: Any,
-) -> F:
-    require_choice("missing", missing, "level", "drop")
-    choices, reading = split_options(options)
+def _fit(kind: type[F], data: Any, options: Mapping[str, Any], supplementary: Any, missing: str, **settings: Any) -> F:
     if isinstance(data, Summary):
-        extra = tuple(
-            Names([*data.schema.numeric, *data.schema.categorical], "summarized variable").find_all(supplementary)
-        )
-        summary = narrowed(data, _with_supplementary(choices, extra))
-        if missing == "drop" and any(None in levels.labels for levels in summary.levels):
-            raise DataError(
-                f"Rows cannot be dropped from a summary. Use `passive_levels` with {MISSING_LEVEL} instead."
-            )
-        return kind(tidied(summary.restricted(_for_method(kind, summary.schema, extra))), n_axes, extra, **settings)
-    source = open_source(data, reading)
+        extra = tuple(Names(data.schema.variables, "summarized variable").find_all(supplementary))
+        summary = narrowed(data, with_variables(options, extra))
+        if missing == "drop" and any(None in labels for labels in summary.levels):
+            raise DataError("summary_cannot_drop")
+        summary = tidied(summary.restricted(_usable(kind, summary.schema, extra)))
+        return kind(summary, supplementary=extra, **settings, _reader=Origin())
+    source = open_source(data, reading := FileOptions.of(options))
     extra = tuple(column_finder(source).find_all(supplementary))
-    if not kind.takes_numbers and choices.variables is not None:
-        named = [name for name in column_finder(source).find_all(choices.variables) if name not in extra]
-        choices = replace(choices, categorical=[*as_list(choices.categorical), *named])
-    source, schema = assign_roles(source, _with_supplementary(choices, extra), with_labels=True)
-    schema = _for_method(kind, schema, extra)
+    if not kind.takes_numbers:
+        named = [name for name in column_finder(source).find_all(options.get("variables")) if name not in extra]
+        options = {**options, "categorical": [*as_list(options.get("categorical")), *named]}
+    dataset = Dataset.of(source, with_variables(options, extra))
+    schema = _usable(kind, dataset.schema, extra)
     required = tuple(name for name in schema.categorical if name not in extra and missing == "drop")
-    summary, partial = _summaries(source, replace(schema, crosses_levels=True, required=required), extra)
-    return kind(summary, n_axes, extra, partial, _origin=Origin.of(source, reading), **settings)
+    optional = tuple(name for name in schema.numeric if name in extra)
+    summary = factor_summary(replace(dataset, schema=replace(schema, required=required, optional=optional)))
+    return kind(summary, supplementary=extra, **settings, _reader=Origin(dataset.source, reading))
 
 
-def _with_supplementary(choices: Choices, extra: tuple[str, ...]) -> Choices:
-    return choices if choices.variables is None else replace(choices, variables=[*as_list(choices.variables), *extra])
-
-
-def _for_method(kind: type[ScoringFactors], schema: Schema, extra: tuple[str, ...]) -> Schema:
-    if unfit := [f"{quoted(name)} is {schema.set_aside[name]}" for name in extra if name in schema.set_aside]:
-        raise DataError(f"A `supplementary` column cannot be used: {joined(unfit)}.")
+def _usable(kind: type[Factors], schema: Schema, extra: tuple[str, ...]) -> Schema:
+    if unfit := schema.reasons(extra):
+        raise DataError("unusable_supplementary", reasons=unfit)
     return schema.without(kind.unusable(schema, extra))
 
 
-def _summaries(source: Source, schema: Schema, extra: tuple[str, ...]) -> tuple[Summary, tuple[Summary, ...]]:
-    """A supplementary number with gaps must not cost the axes any rows, so it gets a summary of its own."""
-    summary = summarize_fully(source, schema, Detail.BY_GROUP)
-    if summary.incomplete is None:
-        return tidied(summary), ()
-    schema, counts = summary.schema, summary.available.tally.count.sum(axis=0)
-    gapped = [name for name, count in zip(schema.numeric, counts, strict=True) if name in extra and count < summary.n]
-    if not gapped:
-        return tidied(summary), ()
-    rest = tuple(name for name in schema.numeric if name not in gapped)
-    schemas = [replace(schema, numeric=numeric) for numeric in (rest, *((*rest, name) for name in gapped))]
-    main, *partial = (summarize_source(source, one, Detail.BY_GROUP) for one in schemas)
-    return tidied(main), tuple(map(tidied, partial))
+def factor_summary(dataset: Dataset) -> Summary:
+    crossings = [Crosstabs.of, Burt.of] if dataset.schema.categorical else []
+    supplements = [Supplements.of] if dataset.schema.optional else []
+    summary = dataset.summarize_complete_rows([GroupMoments.with_products, *crossings, *supplements])
+    part = summary.part(Supplements)
+    return tidied(summary if part is None else summary.restricted(part.without_gapped(summary.schema)))

@@ -5,47 +5,52 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from partita.api.options import ReadOptions, split_options
+from partita.rows.labels import tidy_labels
+from partita.sources.chunk import Chunk
 from partita.sources.columns import Kind, kind_of
-from partita.sources.files.paths import reading_errors
+from partita.sources.dataset import Dataset
+from partita.sources.detect.contents import Holds, examine
+from partita.sources.detect.roles import column_finder
+from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
-from partita.sources.roles import column_finder, survey_all
-from partita.sources.survey import Holds
-from partita.sources.table import Table
-from partita.summary.labels import tidy_labels
+from partita.vocabulary import options as o
+from partita.vocabulary.checking import public
+from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import MISSING_LEVEL, Schema
 
 
-def read(path: Any, *, categorical: Any = None, **options: Unpack[ReadOptions]) -> pd.DataFrame:
+@public
+def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[o.ReadOptions]) -> pd.DataFrame:
     """Read a file as the analyses do: numbers parsed, labels tidied, titles and totals set aside.
 
     What was assumed is listed in the frame's `attrs["notes"]`.
-    """
-    source = open_source(path, split_options(options)[1])
-    declared = column_finder(source).find_all(categorical)
-    findings = survey_all(source, source.names)
-    numeric = [name for name, found in findings.items() if found.holds is Holds.NUMBERS and name not in declared]
 
-    with reading_errors("the data"):
-        table = source.loaded(numeric).table
+    Example:
+        >>> pt.datasets.iris().to_csv("iris.csv", sep=";", decimal=",", index=False)
+        >>> pt.read("iris.csv")["Sepal.Length"].head(2).tolist()
+        [5.1, 4.9]
+    """
+    source = open_source(path, FileOptions.of(options))
+    declared = column_finder(source).find_all(categorical)
+    contents = {name: found for name, found in examine(source, source.names).items() if name not in declared}
+    numeric = tuple(name for name, found in contents.items() if found.holds is Holds.NUMBERS)
+    rows = Dataset(source, Schema(numeric=numeric)).loaded().chunk
     schema, notes, columns = Schema(orders=source.orders), list(source.notes), {}
-    for name, column in table.columns.items():
+    for name, column in rows.columns.items():
         if name in numeric:
-            is_whole = table.spelling.untyped and bool(((column == np.rint(column)) & (np.abs(column) < 2**53)).all())
+            is_whole = rows.spelling.untyped and bool(((column == np.rint(column)) & (np.abs(column) < 2**53)).all())
             columns[name] = column.astype(np.int64) if is_whole else column
         elif kind_of(column) in (Kind.DATE, Kind.OTHER):
             columns[name] = column.to_pandas() if hasattr(column, "to_pandas") else column
         else:
-            columns[name] = _labels(table, name, schema, notes, as_category=name in declared)
+            columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
-    frame.attrs["notes"] = notes + [
-        found.note for name, found in findings.items() if found.note and name not in declared
-    ]
+    frame.attrs["notes"] = notes + [found.note for found in contents.values() if found.note]
     return frame
 
 
-def _labels(table: Table, name: str, schema: Schema, notes: list[str], *, as_category: bool) -> Any:
-    coded = table.labels(name).compacted()
+def _labels(rows: Chunk, name: str, schema: Schema, notes: list[Note], *, as_category: bool) -> Any:
+    coded = rows.labels(name).compacted()
     tidy = tidy_labels(name, coded.labels, np.bincount(coded.codes), schema)
     notes += tidy.notes
     labels = [label for label in tidy.labels if label != MISSING_LEVEL]

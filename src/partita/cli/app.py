@@ -1,13 +1,24 @@
-"""The application that every command joins."""
+"""The application, and how a command takes its options, with their help, from the function that it mirrors."""
 
-from cyclopts import App, Parameter
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal, get_args, get_origin
 
+from cyclopts import App, Group, Parameter
+
+from partita.vocabulary import options
+from partita.vocabulary.checking import parameters_of
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.version import __version__
 
+_OWN = Group("Options", sort_key=-1)
 app = App(
     name="partita",
     version=f"partita {__version__}",
     help_format="markdown",
+    group_parameters=_OWN,
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
     help="""How do these groups differ?
@@ -20,3 +31,73 @@ For example:
     partita cluster survey.csv --html report.html
 """,
 )
+
+_GROUPS = {
+    **dict.fromkeys(options.ColumnOptions.__annotations__, Group("Columns", sort_key=1)),
+    **dict.fromkeys(options.ReadOptions.__annotations__, Group("Reading the file", sort_key=2)),
+}
+_SETTINGS: dict[str, Any] = {"k": {"name": ["--k", "-k"]}, "missing_values": {"allow_leading_hyphen": True}}
+_COMMANDS = "analyze manova discriminant describe ca pca mca famd cluster describe_column summarize merge predict"
+
+
+def described(option: Any, **settings: Any) -> Parameter:
+    """A parameter whose help is the option's own description."""
+    return Parameter(help=get_args(option)[1].text, **settings)
+
+
+Files = Annotated[list[str], described(options.Files, name="FILE", allow_leading_hyphen=False)]
+
+
+def command(mirrored: Callable[..., Any] = lambda: None) -> Callable[[Callable[..., None]], None]:
+    """Register a command. Its `**options` are those of the mirrored function, after its data, that it does not name."""
+
+    def register(run: Callable[..., None]) -> None:
+        own = [one for one in inspect.signature(run).parameters.values() if one.kind is not one.VAR_KEYWORD]
+        taken = {"data", *(one.name for one in own)}
+        flags = [_flag(one) for one in parameters_of(mirrored) if one.name not in taken]
+
+        @wraps(run)
+        def call(*values: Any, **given: Any) -> None:
+            run(*values, **{name: _PARSERS[name](x) if name in _PARSERS else x for name, x in given.items()})
+
+        parameters = sorted([*flags, *own], key=lambda one: one.kind)
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {one.name: one.annotation for one in parameters}
+        app.command(call, sort_key=_COMMANDS.split().index(run.__name__))
+
+    return register
+
+
+def _flag(parameter: inspect.Parameter) -> inspect.Parameter:
+    name, kind = parameter.name, get_args(parameter.annotation)[0]
+    if kind == options.NameList or name in ("by", "missing_values"):
+        kind = list[str] | None
+    elif kind not in (bool, int, float, int | None) and get_origin(kind) is not Literal:
+        kind = str | None
+    negative = f"--no-{name}" if parameter.default is True else ()
+    flag = described(parameter.annotation, group=_GROUPS.get(name, _OWN), negative=negative, **_SETTINGS.get(name, {}))
+    return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, flag])
+
+
+def by_group(text: str, option: str = "priors") -> Any:
+    """'a=1,b=-1' as a dictionary; anything else as it is."""
+    if not re.search(r".=\s*[-+]?[\d.]+\s*$", text):
+        return text
+    try:
+        return {name.strip(): float(number) for name, number in (pair.rsplit("=", 1) for pair in text.split(","))}
+    except ValueError:
+        raise DataError("numbers_by_group", option=option, got=text) from None
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "priors": by_group,
+    "shrinkage": _number_or_word,
+    "missing_values": lambda lists: [word.strip() for words in lists for word in words.split(",")],
+}

@@ -1,31 +1,48 @@
 """The commands that compare groups, and correspondence analysis."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
-from partita.api import groups, tables
-from partita.cli.app import app
-from partita.cli.follow_ups import Classifying, Testing
-from partita.cli.options import Alpha, Axes, By, Columns, Describing, Files, Missing, Reading, Seed, given
+from partita.api import correspondence, groups
+from partita.cli.app import Files, by_group, command, described
 from partita.cli.output import Output, data_in, deliver
+from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
+from partita.vocabulary import options as o
+
+CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
 
 
-@app.command(sort_key=1)
+@Parameter(name="*", group=Group("Further tests", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class Testing:
+    contrast: Annotated[list[str] | None, described(o.Contrast)] = None
+    select: Annotated[Literal["forward", "backward", "stepwise"] | None, described(o.Direction)] = None
+    check_rows: Annotated[bool, Parameter(help="Test normality and list outlying rows.")] = False
+    permutations: Annotated[int | None, described(o.Permutations)] = None
+
+    def results(self, fitted: Callable[[], ManovaResult], seed: int) -> list[Result]:
+        asked: list[tuple[Any, Any]] = [
+            (self.contrast, lambda texts: fitted().contrast([by_group(text, "contrast") for text in texts])),
+            (self.select, lambda direction: fitted().select(direction)),
+            (self.check_rows or None, lambda _: fitted().check_rows()),
+            (self.permutations, lambda count: fitted().permutation_test(permutations=count, seed=seed)),
+        ]
+        return [run(value) for value, run in asked if value is not None]
+
+
+@command(groups.analyze)
 def analyze(
     files: Files,
     /,
     *,
-    by: By = None,
-    alpha: Alpha = 0.05,
-    n_axes: Axes = None,
-    describing: Describing | None = None,
-    testing: Testing | None = None,
-    classifying: Classifying | None = None,
-    chosen: Columns | None = None,
-    reading: Reading | None = None,
-    output: Output | None = None,
+    cross_validate: CrossValidate = False,
+    tests: Testing = Testing(),
+    output: Output = Output(),
+    **options: Any,
 ) -> None:
     """Say whether the groups differ, along which axes, and what marks each one.
 
@@ -34,31 +51,26 @@ def analyze(
         partita analyze penguins.csv --by species
         partita analyze penguins.csv --by species --categorical year --json
     """
-    tests, rule = testing or Testing(), classifying or Classifying()
-    options = given(describing, chosen, reading) | rule.options()
 
     def compute() -> Result:
-        result = groups.analyze(data_in(files), by, covariates=tests.covariates, alpha=alpha, n_axes=n_axes, **options)
+        result = groups.analyze(data_in(files), **options)
+        further = tests.results(lambda: result.required(result.manova), options.get("seed", 0))
         return result.including(
-            *tests.extras(lambda: result._required(result.manova), options.get("seed", 0)),
-            *rule.extras(lambda: result._required(result.discriminant)),
+            *further, *([result.required(result.discriminant).cross_validate()] if cross_validate else [])
         )
 
     deliver(compute, files, output)
 
 
-@app.command(sort_key=2)
+@command(groups.manova)
 def manova(
     files: Files,
     /,
     *,
-    by: By = None,
-    alpha: Alpha = 0.05,
-    seed: Seed = 0,
-    testing: Testing | None = None,
-    chosen: Columns | None = None,
-    reading: Reading | None = None,
-    output: Output | None = None,
+    seed: Annotated[int, described(o.Seed)] = 0,
+    tests: Testing = Testing(),
+    output: Output = Output(),
+    **options: Any,
 ) -> None:
     """Test whether the groups' means differ.
 
@@ -67,27 +79,17 @@ def manova(
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
     """
-    tests = testing or Testing()
 
     def compute() -> Result:
-        result = groups.manova(data_in(files), by, covariates=tests.covariates, alpha=alpha, **given(chosen, reading))
-        return result.including(*tests.extras(lambda: result, seed))
+        result = groups.manova(data_in(files), **options)
+        return result.including(*tests.results(lambda: result, seed))
 
     deliver(compute, files, output)
 
 
-@app.command(sort_key=3)
+@command(groups.discriminant)
 def discriminant(
-    files: Files,
-    /,
-    *,
-    by: By = None,
-    alpha: Alpha = 0.05,
-    n_axes: Axes = None,
-    classifying: Classifying | None = None,
-    chosen: Columns | None = None,
-    reading: Reading | None = None,
-    output: Output | None = None,
+    files: Files, /, *, cross_validate: CrossValidate = False, output: Output = Output(), **options: Any
 ) -> None:
     """Find the axes that best separate the groups.
 
@@ -95,29 +97,16 @@ def discriminant(
 
         partita discriminant iris.csv --by Species --cross-validate
     """
-    rule = classifying or Classifying()
 
     def compute() -> Result:
-        result = groups.discriminant(
-            data_in(files), by, alpha=alpha, n_axes=n_axes, **rule.options(), **given(chosen, reading)
-        )
-        return result.including(*rule.extras(lambda: result))
+        result = groups.discriminant(data_in(files), **options)
+        return result.including(result.cross_validate()) if cross_validate else result
 
     deliver(compute, files, output)
 
 
-@app.command(sort_key=4)
-def describe(
-    files: Files,
-    /,
-    *,
-    by: By = None,
-    alpha: Alpha = 0.05,
-    describing: Describing | None = None,
-    chosen: Columns | None = None,
-    reading: Reading | None = None,
-    output: Output | None = None,
-) -> None:
+@command(groups.describe)
+def describe(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
     """Find the means and levels that mark each group. Without --by, FILE is a contingency table.
 
     For example:
@@ -125,32 +114,17 @@ def describe(
         partita describe customers.parquet --by cluster --active age,income
         partita describe holidays.csv
     """
-    deliver(
-        lambda: groups.describe(data_in(files), by, alpha=alpha, **given(describing, chosen, reading)), files, output
-    )
+    deliver(lambda: groups.describe(data_in(files), **options), files, output)
 
 
-@app.command(sort_key=5)
+@command(correspondence.ca)
 def ca(
     files: Files,
     /,
     *,
-    rows: Annotated[str | None, Parameter(help="The column whose levels are the table's rows.")] = None,
-    columns: Annotated[str | None, Parameter(help="The column whose levels are the table's columns.")] = None,
-    supplementary_rows: Annotated[
-        list[str] | None, Parameter(help="Rows to place on the map without shaping it.")
-    ] = None,
-    supplementary_columns: Annotated[list[str] | None, Parameter(help="Likewise for columns.")] = None,
-    blank_as_zero: Annotated[bool, Parameter(help="Read blank cells as 0.")] = False,
-    keep_totals: Annotated[bool, Parameter(help="Do not look for totals to drop.")] = False,
-    bootstrap: Annotated[int | None, Parameter(help="Give confidence ellipses from this many resamples.")] = None,
-    missing: Missing = "level",
-    alpha: Alpha = 0.05,
-    n_axes: Axes = None,
-    seed: Seed = 0,
-    chosen: Columns | None = None,
-    reading: Reading | None = None,
-    output: Output | None = None,
+    bootstrap: Annotated[int | None, described(o.Resamples)] = None,
+    output: Output = Output(),
+    **options: Any,
 ) -> None:
     """Map which rows and columns of a contingency table go together.
 
@@ -160,16 +134,9 @@ def ca(
         partita ca penguins.csv --rows species --columns island
         partita ca long.csv --rows job --columns lodging --frequency count
     """
-    options: dict[str, Any] = given(chosen, reading) | {
-        "supplementary_rows": supplementary_rows,
-        "supplementary_columns": supplementary_columns,
-        "blank_as_zero": blank_as_zero,
-        "keep_totals": keep_totals,
-        "missing": missing,
-    }
 
     def compute() -> Result:
-        result = tables.ca(data_in(files), rows, columns, n_axes=n_axes, alpha=alpha, seed=seed, **options)
+        result = correspondence.ca(data_in(files), **options)
         return result if bootstrap is None else result.including(result.bootstrap(bootstrap))
 
     deliver(compute, files, output)

@@ -9,22 +9,23 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 
 from partita.api.saving import load
+from partita.cli.app import described
 from partita.methods.result import Model, Result
 from partita.present.formats import plain
-from partita.sources.files.paths import matching_files, reading_errors
-from partita.summary.store import is_saved
+from partita.sources.files.paths import check_outputs, matching_files, reading_errors
+from partita.store.archive import is_saved
 from partita.summary.summary import Summary
+from partita.vocabulary import options
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.output import check_output
+from partita.vocabulary.output import picture_format
 
 Writer = tuple[Path | None, Callable[[Any, Path], object]]
 
 
 @Parameter(name="*", group=Group("Output", sort_key=3))
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Output:
-    full: bool = False
-    """Print every table that a report has, such as the pairs of groups."""
+    full: Annotated[bool, described(options.Full)] = False
     json: bool = False
     """Print every table, unrounded, as JSON."""
     html: Path | None = None
@@ -35,30 +36,11 @@ class Output:
     """Save the result, for `predict` or partita.load."""
     plot: Path | None = None
     """Write the main plot, as .png, .svg or .pdf."""
-    plot_kind: str | None = None
-    """Another plot than the main one."""
-    plot_axes: Annotated[list[int] | None, Parameter(consume_multiple=True)] = None
-    """The axis or the two axes to plot, as: 1 3"""
+    plot_kind: Annotated[str | None, described(options.PlotKind)] = None
+    plot_axes: Annotated[list[int] | None, described(options.PlotAxes, consume_multiple=True)] = None
 
 
-def check_outputs(paths: list[Path | None], files: list[str]) -> None:
-    """Before any work, so that a long run does not end in a refusal."""
-    inputs = [file for pattern in files if pattern != "-" for file in matching_files(pattern)]
-    # A file redirected to standard input is an input too.
-    inputs += [Path("/dev/stdin")] * ("-" in files)
-    targets = [check_output(path, inputs) for path in paths if path is not None]
-    folders = [Path(pattern).resolve() for pattern in files if Path(pattern).is_dir()]
-    if any(target.is_relative_to(folder) for target in targets for folder in folders):
-        raise DataError(
-            "An output lies in the input folder, where it would be read as data next time. Put it elsewhere."
-        )
-    if len(set(targets)) < len(targets):
-        raise DataError("Two outputs have the same name. Give each its own.")
-
-
-def deliver(compute: Callable[[], Result], files: list[str], output: Output | None, *more: Writer) -> None:
-    chosen = output or Output()
-
+def deliver(compute: Callable[[], Result], files: list[str], chosen: Output, *more: Writer) -> None:
     def plot(result: Result, path: Path) -> None:
         from partita.present.plots.catalogue import save
 
@@ -74,12 +56,12 @@ def deliver(compute: Callable[[], Result], files: list[str], output: Output | No
     ]
     check_outputs([path for path, _ in writers], files)
     if chosen.plot:
-        from partita.present.plots.catalogue import picture_format
-
         picture_format(chosen.plot)
+    elif chosen.plot_kind or chosen.plot_axes:
+        raise DataError("option_needs_option", option="plot_kind" if chosen.plot_kind else "plot_axes", needed="plot")
     result = compute()
     if chosen.save and not isinstance(result, Model):
-        raise DataError("This result cannot be saved. Keep its tables with `json` or `excel`.")
+        raise DataError("cannot_be_saved")
     text = result.to_json() if chosen.json else result.to_text(full=chosen.full)
     for path, write in writers:
         if path is not None:
@@ -101,8 +83,8 @@ def data_in(files: list[str]) -> Any:
         if not paths or not all(map(is_saved, paths)):
             return files
     if len({path.resolve() for path in paths}) < len(paths):
-        raise DataError("A summary is named twice, so its rows would count twice.")
+        raise DataError("summary_named_twice")
     summaries = [load(path) for path in paths]
     if not all(isinstance(summary, Summary) for summary in summaries):
-        raise DataError("A saved result is not data. Use it with `predict`, or save a summary with `summarize`.")
-    return sum(summaries)
+        raise DataError("result_is_not_data")
+    return Summary.merge(summaries)

@@ -2,19 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from partita.api import groups
-from partita.api.options import split_options
-from partita.api.saving import load, predict_to_file
-from partita.api.writing import table_format
-from partita.cli.app import app
-from partita.cli.options import By, Columns, Files, Reading, given
-from partita.cli.output import announce, check_outputs, data_in
+from partita.api import saving, summaries
+from partita.cli.app import Files, command, described
+from partita.cli.output import announce, data_in
+from partita.sources.files.paths import check_outputs
 from partita.summary.summary import Summary
-from partita.vocabulary.errors import DataError
+from partita.vocabulary import options as o
 from partita.vocabulary.phrases import counted
 
 Save = Annotated[Path, Parameter(name=["--save", "--output"], help="The file to write.")]
@@ -26,10 +23,8 @@ def _keep(summary: Summary, path: Path) -> None:
     announce(path)
 
 
-@app.command(sort_key=11)
-def summarize(
-    files: Files, /, *, save: Save, by: By = None, chosen: Columns | None = None, reading: Reading | None = None
-) -> None:
+@command(summaries.summarize)
+def summarize(files: Files, /, *, save: Save, **options: Any) -> None:
     """Save a summary of the rows, which the other commands take in the place of a data file.
 
     For example:
@@ -37,10 +32,10 @@ def summarize(
         partita summarize monday.csv --by shop --save monday.partita
     """
     check_outputs([save], files)
-    _keep(groups.summarize(files, by, **given(chosen, reading)), save)
+    _keep(summaries.summarize(files, **options), save)
 
 
-@app.command(sort_key=12)
+@command()
 def merge(files: Files, /, *, save: Save) -> None:
     """Add saved summaries up.
 
@@ -50,20 +45,17 @@ def merge(files: Files, /, *, save: Save) -> None:
         partita analyze week.partita
     """
     check_outputs([save], files)
-    merged = data_in(files)
-    if not isinstance(merged, Summary):
-        raise DataError("Only saved summaries can be merged. Make them with `summarize`.")
-    _keep(merged, save)
+    _keep(Summary.merge([data_in(files)]), save)
 
 
-@app.command(sort_key=13)
+@command(saving.predict)
 def predict(
-    model: Annotated[Path, Parameter(help="A file saved from discriminant, analyze, cluster, pca, mca or famd.")],
+    model: Annotated[Path, Parameter(help="A file saved from discriminant, analyze, cluster, ca, pca, mca or famd.")],
     files: Files,
     /,
     *,
-    output: Annotated[Path, Parameter(help="Where to write the rows with their new columns: .csv, .tsv or .parquet.")],
-    reading: Reading | None = None,
+    output: Annotated[Path, described(o.Output)],
+    **options: Any,
 ) -> None:
     """Apply a saved model to rows of any number.
 
@@ -72,9 +64,5 @@ def predict(
         partita discriminant iris.csv --by Species --save model.partita
         partita predict model.partita new.csv --output scored.csv
     """
-    fitted = load(model)
-    check_outputs([output], [str(model), *files])
-    table_format(output)
-    n_rows = predict_to_file(fitted, files, output, split_options(given(reading))[1])
-    print(f"Scored {counted(n_rows, 'row')}.", file=sys.stderr)
+    print(f"Scored {counted(saving.predict(model, files, output, **options), 'row')}.", file=sys.stderr)
     announce(output)

@@ -1,1 +1,1 @@
-"""The methods: each one a pure function of a summary."""
+"""From a summary to a result: a folder for each family of methods, and one result class for each method."""

@@ -1,52 +1,71 @@
 """MANOVA, discriminant analysis and description of the same groups."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
-from partita.methods.describe import Description
-from partita.methods.discriminant import Discriminant
-from partita.methods.manova import Manova
-from partita.methods.result import Model
+from partita.methods.description.description import Claims, Description
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.means.manova import ManovaResult
+from partita.methods.result import Model, is_set_aside_for
+from partita.rows.reader import Scorer
+from partita.store.archive import Record
+from partita.summary.parts.crosstabs import Crosstabs
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.schema import NOT_NUMERIC, Schema
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import Reason, Schema
 
 T = TypeVar("T")
-M = TypeVar("M", bound=Manova)
-D = TypeVar("D", bound=Discriminant)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Model, Generic[M, D]):
+class Analysis(Model):
     """All that applies. A part that does not is None, and the notes say why."""
 
-    manova: M | None
-    discriminant: D | None
+    manova: ManovaResult | None
+    discriminant: DiscriminantResult | None
     description: Description
-    _why_absent: tuple[str, ...] = ()
+    _why_absent: tuple[Note, ...] = ()
 
-    exported = (
-        "manova",
-        "discriminant",
-        "description",
-    )
+    key = "analyze"
+    needs = (*ManovaResult.needs, Crosstabs.of)
+    exported = ("manova", "discriminant", "description")
 
     @property
     def schema(self) -> Schema:
         return self.description.schema
-
-    def _required(self, part: T | None) -> T:
-        if part is None:
-            raise DataError(" ".join(self._why_absent))
-        return part
 
     @property
     def n(self) -> int:
         return self.description.n
 
     @cached_property
-    def notes(self) -> tuple[str, ...]:
-        parts = [part.notes for part in (self.description, self.manova, self.discriminant) if part is not None]
+    def notes(self) -> tuple[Note, ...]:
+        notes = (note for part in (self.description, self.manova, self.discriminant) if part for note in part.notes)
         # The description uses the categorical columns that the other two set aside.
-        notes = [note for notes in parts for note in notes if not note.endswith(f"({NOT_NUMERIC}).")]
-        return (*self._why_absent, *dict.fromkeys(notes))
+        return (
+            *self._why_absent,
+            *dict.fromkeys(note for note in notes if not is_set_aside_for(note, Reason.NOT_NUMERIC)),
+        )
+
+    def required(self, part: T | None) -> T:
+        """`manova` or `discriminant` itself; or, if it is None, an error that says why."""
+        if part is None:
+            raise DataError("part_is_absent", why=" ".join(self._why_absent))
+        return part
+
+    def claims(self) -> Claims:
+        """Those of the description that the MANOVA does not cast doubt on."""
+        return self.description.claims(withholds_means=self.manova is not None and not self.manova.single_means_hold)
+
+    def scorers(self) -> list[Scorer]:
+        return self.required(self.discriminant).scorers()
+
+    def _contents(self) -> Record:
+        parts = {name: getattr(self, name) for name in self.exported}
+        return {"results": {name: part.record() for name, part in parts.items() if part}, "notes": self._why_absent}
+
+    @classmethod
+    def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
+        return results.get("manova"), results.get("discriminant"), results["description"], record.get("notes", ())

@@ -1,23 +1,28 @@
-"""What all results share: immutability, tables built on first use, and the hook to their presentation."""
+"""What all results share: immutability, tables built on first use, saving, and the hook to their presentation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from importlib import import_module
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, Unpack, cast
 
 import pandas as pd
 
-from partita.numerics import Array
-from partita.summary import store
-from partita.vocabulary.output import PathLike
-from partita.vocabulary.phrases import joined, named, quoted
-from partita.vocabulary.schema import EXCLUDED, NOT_CHOSEN, NOT_SAVED, Label, Schema
+from partita.rows.labels import group_index
+from partita.rows.reader import Reader, Scorer
+from partita.store import archive
+from partita.store.archive import Record
+from partita.summary.summary import Summary
+from partita.vocabulary import options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import ROLES, Reason, Schema
 
 T = TypeVar("T")
 
 
-class table(Generic[T]):
+class cached_table(Generic[T]):
     """A cached property whose frame is handed out as a copy-on-write view, so that editing it is harmless."""
 
     def __init__(self, build: Callable[[Any], T]) -> None:
@@ -33,6 +38,11 @@ class table(Generic[T]):
         return cast(T, value if value is None else value.copy(deep=False))
 
 
+def option(default: T, saved_as: str = "") -> T:
+    """A field that is saved among a result's options. A file that lacks it gets this default, so it must not change."""
+    return field(default=default, metadata={"saved_as": saved_as})
+
+
 def _present() -> Any:
     """The one way from a result to the layer below it, taken only when something is shown."""
     return import_module("partita.present")
@@ -40,19 +50,23 @@ def _present() -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    _extras: tuple["Result", ...] = field(default=(), kw_only=True, metadata=NOT_SAVED)
+    """What every analysis returns. It prints its findings, and holds its figures as pandas tables."""
 
-    key: ClassVar[str] = ""
-    """What it is called when it is shown with another result."""
+    extras: tuple["Result", ...] = field(default=(), kw_only=True)
+    """The further results that `including` added."""
 
+    key: ClassVar[str]
+    """What it is called in a saved file, and when it is shown with another result."""
     exported: ClassVar[Any] = ()
     """The attributes that JSON and Excel output hold."""
 
     def including(self, *extras: "Result") -> Self:
         """This result, to be printed or written together with further ones, such as its cross-validation."""
+        for extra in (extra for extra in extras if not isinstance(extra, Result)):
+            raise DataError("wrong_kind", option="extras", expected="results", got=type(extra).__name__)
         # A copy keeps the tables that are already built.
         together = copy(self)
-        vars(together)["_extras"] = (*self._extras, *extras)
+        vars(together)["extras"] = (*self.extras, *extras)
         return together
 
     @property
@@ -66,79 +80,125 @@ class Result:
         raise NotImplementedError
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """Everything that was set aside, assumed or doubtful."""
-        return (*set_aside_notes(self.schema), *self.schema.notes)
+        by_reason: dict[Reason, list[str]] = {}
+        for name, reason in self.schema.set_aside.items():
+            if reason not in (Reason.EXCLUDED, Reason.NOT_CHOSEN):
+                by_reason.setdefault(reason, []).append(name)
+        set_aside = (Note("set_aside", names=names, reason=reason) for reason, names in by_reason.items())
+        return (*set_aside, *self.schema.notes)
 
-    @table
+    @cached_table
     def roles(self) -> pd.DataFrame:
         """Each column's role, and the reason where it was set aside."""
         schema = self.schema
-        roles = dict.fromkeys(schema.by, "group") | dict.fromkeys(schema.numeric, "numeric")
+        roles = dict.fromkeys(schema.by, "") | dict.fromkeys(schema.numeric, "numeric")
         roles |= dict.fromkeys(schema.categorical, "categorical") | dict.fromkeys(schema.set_aside, "set aside")
-        roles |= {name: role for name, role in [(schema.weights, "weights"), (schema.frequency, "frequency")] if name}
-        reasons = [schema.set_aside.get(name, "") for name in roles]
+        roles |= {name: ROLES[role].shown_as for role in ROLES for name in schema.columns(role)}
+        reasons = [str(Note(schema.set_aside[name])) if name in schema.set_aside else "" for name in roles]
         return pd.DataFrame({"role": roles.values(), "reason": reasons}, index=pd.Index(roles, name="column"))
 
     def __repr__(self) -> str:
         return self.to_text()
 
-    def to_text(self, *, full: bool = False) -> str:
-        """The printout; with `full`, every table that a report has."""
+    @public
+    def to_text(self, *, full: options.Full = False) -> str:
+        """The printout."""
         return str(_present().text(self, full))
 
     def _repr_html_(self) -> str:
         return str(_present().notebook(self))
 
-    def plot(self, kind: str | None = None, *, ax: Any = None, axes: Any = None, **options: Any) -> Any:
-        """Draw the main plot, or another `kind`, on `ax` or on a new figure.
+    @public
+    def plot(self, kind: options.PlotKind = None, **settings: Unpack[options.PlotOptions]) -> Any:
+        """Draw a plot. Returns matplotlib axes, or a figure if it has several panels.
 
-        `axes` numbers the factorial axes from 1, as in (1, 3). Returns matplotlib axes, or a figure for several panels.
+        Example:
+            >>> pt.ca(pt.datasets.caith()).plot("asymmetric", axes=(1, 3)).get_xlabel()
+            'Axis 1 (86.6%)'
         """
-        return _present().plot(self, kind, ax, axes=axes, **options)
+        return _present().plot(self, kind, **settings)
 
-    def to_html(self, path: PathLike | None = None) -> str:
-        """A report as one self-contained page. It is also written to `path`, if given."""
+    @public
+    def to_html(self, path: options.AlsoTo = None) -> str:
+        """A report, as one self-contained page."""
         return str(_present().to_html(self, path))
 
-    def to_excel(self, path: PathLike) -> None:
-        """Write a workbook with the findings and a sheet per table."""
+    @public
+    def to_excel(self, path: options.File) -> None:
+        """Write a workbook with the findings and a sheet for each table."""
         _present().to_excel(self, path)
 
-    def to_json(self, path: PathLike | None = None) -> str:
-        """Every table, unrounded, as strict JSON. It is also written to `path`, if given."""
+    @public
+    def to_json(self, path: options.AlsoTo = None) -> str:
+        """Every table, unrounded, as strict JSON."""
         return str(_present().to_json(self, path))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Result):
-    """A result that is a function of its summary and its options, and so can be saved without any row."""
+    """A result that can be saved without any row."""
 
-    def save(self, path: PathLike) -> None:
+    _reader: Reader = field(kw_only=True)
+
+    @property
+    def missing_values(self) -> tuple[str, ...] | None:
+        """The codes for a missing value that were stated for the fitted rows. They hold for new rows too."""
+        return self._reader.missing_values
+
+    def scorers(self) -> list[Scorer]:
+        """What `partita.predict` adds to each row."""
+        raise DataError("not_a_model")
+
+    @public
+    def save(self, path: options.File) -> None:
         """Write the result to a file that `partita.load` reads."""
-        store.save(self, path, self.schema.files)
+        archive.save(self.record(), path, self.schema.files)
+
+    def record(self) -> Record:
+        chosen = {name: getattr(self, own) for name, own in self._option_fields().items()}
+        return {"method": self.key, "options": chosen, "missing_values": self.missing_values, **self._contents()}
+
+    @classmethod
+    def from_record(cls, record: Record, results: Mapping[str, Any], reader: Reader) -> Self:
+        """`results` are those that the record holds within it, already built."""
+        chosen = {cls._option_fields()[name]: value for name, value in record.get("options", {}).items()}
+        return cls(*cls._from_contents(record, results), **chosen, _reader=reader)
+
+    @classmethod
+    def _option_fields(cls) -> dict[str, str]:
+        return {one.metadata["saved_as"] or one.name: one.name for one in fields(cls) if "saved_as" in one.metadata}
+
+    def _contents(self) -> Record:
+        raise NotImplementedError
+
+    @classmethod
+    def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
+        raise NotImplementedError
 
 
-def set_aside_notes(schema: Schema) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in schema.set_aside.items():
-        if reason not in (EXCLUDED, NOT_CHOSEN):
-            by_reason.setdefault(reason, []).append(name)
-    return [f"Set aside {named(names)} ({reason})." for reason, names in by_reason.items()]
+@dataclass(frozen=True, eq=False, repr=False)
+class SummaryModel(Model):
+    """A function of one tidy summary and of its options."""
+
+    _summary: Summary
+
+    @cached_table
+    def all_groups(self) -> "pd.Index[Any]":
+        """Every group of the data, even one that this method has no row of."""
+        return group_index(self._summary.groups, self._summary.schema)
+
+    def _contents(self) -> Record:
+        return self._summary.record()
+
+    @classmethod
+    def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
+        return (Summary.from_record(record),)
 
 
-def weight_notes(schema: Schema, n: float, effective_n: float) -> list[str]:
-    if schema.weights is None:
-        return []
-    return [
-        f"With the sampling weights {quoted(schema.weights)}, the {n:,.0f} rows count for {effective_n:,.1f} in tests. "
-        "Strata and clusters of the sample design are not modelled."
-    ]
-
-
-def lone_group_notes(groups: Sequence[Label], counts: Array) -> list[str]:
-    lone = [quoted(group) for group, count in zip(groups, counts, strict=True) if count == 1]
-    return [f"Only one row stands for the group {joined(lone)}: its spread is unknown."] if lone else []
+def is_set_aside_for(note: Note, *reasons: Reason) -> bool:
+    return note.code == "set_aside" and note.parameters["reason"] in reasons
 
 
 def axis_names(count: int) -> "pd.Index[str]":

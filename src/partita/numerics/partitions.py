@@ -1,22 +1,20 @@
-"""Finding clusters among points, and asking whether they are real."""
+"""Finding clusters among points, and seeing whether they come back in resamples."""
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 from threadpoolctl import threadpool_limits
 
 from partita.numerics import Array
-from partita.numerics.decomposition import ratio, whitening
+from partita.numerics.decomposition import ratio
 from partita.numerics.threads import in_parallel
 
 WARD_POINTS = 2000
 _REDUCED_POINTS, _REDUCTION_SAMPLE = 200, 20_000
-_CHECKED_POINTS, _RESAMPLES, _NULL_SAMPLES = 1500, 40, 30
+CHECKED_POINTS, _RESAMPLES = 1500, 40
 
 
 class Points(NamedTuple):
@@ -108,7 +106,7 @@ def without_gaps(labels: Array) -> Array:
 def stability(points: Points, labels_of: Callable[[Array], Array], k: int, seed: int) -> Array:
     """Hennig's: each cluster's mean Jaccard overlap with its best match among the clusters of a bootstrap sample."""
     random = np.random.default_rng([seed, 1])
-    sample = points.sample(max(_CHECKED_POINTS, 20 * k), random)
+    sample = points.sample(max(CHECKED_POINTS, 20 * k), random)
     labels, overlaps = labels_of(sample.values), []
     for draw in range(_RESAMPLES):
         rows = np.flatnonzero(counts := random.multinomial(len(labels), np.full(len(labels), 1 / len(labels))))
@@ -119,43 +117,3 @@ def stability(points: Points, labels_of: Callable[[Array], Array], k: int, seed:
         sizes = shared.sum(axis=1, keepdims=True)
         overlaps.append((shared / np.maximum(sizes + shared.sum(axis=0) - shared, 1e-300)).max(axis=1))
     return np.asarray(np.mean(overlaps, axis=0))
-
-
-@dataclass(frozen=True)
-class Structure:
-    """The share of inertia that k-means leaves within clusters, in the data and in one cloud of the same covariance."""
-
-    k: int
-    within_share: float
-    null_within_share: float
-    p_value: float
-
-
-def structure(points: Points, k: int, simulate: Callable[[int, np.random.Generator], Array], seed: int) -> Structure:
-    """`simulate` draws rows that hold no clusters. Each draw is given exactly the data's covariance."""
-    random = np.random.default_rng([seed, 2])
-    sample = points.sample(max(_CHECKED_POINTS, 20 * k), random)
-    shares = sample.mass / sample.mass.sum()
-
-    def spherical(values: Array) -> tuple[Array, Array]:
-        centred = values - shares @ values
-        factor = whitening(covariance := centred.T * shares @ centred)
-        return factor.whiten(centred), factor.root(covariance)
-
-    root = spherical(sample.values)[1]
-
-    def within_share(values: Array, draw: int) -> float:
-        return float(
-            k_means(sample._replace(values=values), k, draw).inertia_ / sample.mass.sum() / np.square(root).sum()
-        )
-
-    observed, nulls = within_share(sample.values, seed), []
-    for draw in range(_NULL_SAMPLES):
-        sphere = spherical(simulate(len(shares), random))[0][:, : len(root)]
-        nulls.append(within_share(sphere @ root[: sphere.shape[1]], draw))
-    # Student's law on the tighter half of the null samples: a loose one, where k-means went astray, says nothing of
-    # how tight they get. The floor keeps a gap of a few percent from counting, however many rows there are.
-    middle = float(np.median(nulls))
-    tighter = np.sort(nulls)[: len(nulls) // 2]
-    spread = max(float(np.sqrt(np.mean((tighter - middle) ** 2))), 0.01 * middle, 1e-12)
-    return Structure(k, observed, middle, float(special.stdtr(len(tighter), (observed - middle) / spread)))

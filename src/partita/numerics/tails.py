@@ -26,15 +26,6 @@ def log_f_tail(f: Any, df1: Any, df2: Any) -> Array:
     return _logarithm(special.fdtrc(df1, df2, np.maximum(f, 0)), f, _far_f, df1, df2)
 
 
-def chi2_critical_value(alpha: float, df: float) -> float:
-    return float(special.chdtri(df, alpha))
-
-
-def p_columns(log_p: Any) -> dict[str, Array]:
-    """The two columns that every table of tests carries."""
-    return {"p_value": np.exp(log_p), "log10_p": np.asarray(log_p) / np.log(10)}
-
-
 def _arrays(*values: Any) -> tuple[Array, ...]:
     return np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in values))
 

@@ -37,7 +37,7 @@ def to_excel(result: Result, path: PathLike) -> None:
         write_workbook(result, draft)
 
 
-def plot(result: Result, kind: str | None, ax: Any, **options: Any) -> Any:
+def plot(result: Result, kind: str | None, ax: Any = None, **options: Any) -> Any:
     from partita.present.plots.canvas import Canvas
     from partita.present.plots.catalogue import draw
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from partita.methods.result import Result
 from partita.present.formats import figure, formatted_column, is_figures, plain
-from partita.summary.labels import natural_order
+from partita.rows.labels import natural_order
 
 F_TEST = ("f", "df1", "df2", "p_value")
 

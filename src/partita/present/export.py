@@ -14,6 +14,7 @@ from partita.present.document import has_labels
 from partita.present.sections import all_findings, all_notes
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
 from partita.vocabulary.version import __version__
 
 
@@ -25,11 +26,11 @@ def contents(value: Any) -> Any:
             try:
                 part = getattr(value, name)
                 if isinstance(part, pd.DataFrame):
-                    limits.EXPORTED_CELLS.check(part.size, f"The table `{name}`")
+                    limits.EXPORTED_CELLS.check(part.size, name)
                 tree[name] = contents(part)
             except DataError as error:
-                tree[name] = f"Left out. {error}"
-        for extra in getattr(value, "_extras", ()):
+                tree[name] = Note("not_exported", cause=error.note)
+        for extra in getattr(value, "extras", ()):
             tree[extra.key if extra.key not in tree else f"{extra.key}_{len(tree)}"] = contents(extra)
         return {name: part for name, part in tree.items() if part is not None}
     if is_dataclass(value):

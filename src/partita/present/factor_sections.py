@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from partita.methods.clustering import Clustering
-from partita.methods.factors import Factors
-from partita.methods.partitioning import STABLE
-from partita.methods.ties import Ties
+from partita.methods.clustering.clustering import ClusterResult
+from partita.methods.clustering.partitioning import STABLE
+from partita.methods.description.ties import Ties
+from partita.methods.factors.factors import Factors
 from partita.present import methods
 from partita.present.document import F_TEST, Listing, Section, own_sections
-from partita.present.findings import listed, opposition, pulls
-from partita.present.formats import figure, percent, plain
+from partita.present.findings import leaders, listed, opposition, pulls
+from partita.present.formats import percent, plain
 from partita.present.listings import axes_listing, cloud_listing, untested_if_active
-from partita.vocabulary.phrases import counted, joined
+from partita.vocabulary.phrases import counted
 
 _TITLES = {
     "pca": "Principal component analysis",
@@ -48,7 +48,7 @@ def _factors(result: Factors, full: bool) -> list[Section]:
     }
     listings = [axes_listing(axes)]
     listings += [
-        cloud_listing(title, cloud, 3 if full else 2, has_mass="evels" in title)
+        cloud_listing(title, cloud, 3 if full else 2, has_mass=cloud in (result.levels, result.supplementary_levels))
         for title, cloud in clouds.items()
         if cloud
     ]
@@ -59,7 +59,7 @@ def _factors(result: Factors, full: bool) -> list[Section]:
     maps += ["circle"] * bool(n_shown > 1 and (result.variables or result.supplementary_variables))
     kinds = [
         *(maps[::-1] if result.key == "pca" else maps),
-        *["rows"] * (full and n_shown > 1 and getattr(result, "_sample", None) is not None),
+        *["rows"] * (full and n_shown > 1 and result.row_sample is not None),
     ]
     findings = [f"{opening}.", *(_axis_sentence(result, h) for h in range(n_shown))]
     plots = [(result, kind) for kind in (*kinds, "contributions", "scree")]
@@ -69,22 +69,9 @@ def _factors(result: Factors, full: bool) -> list[Section]:
 @own_sections.register
 def _ties(result: Ties, full: bool) -> list[Section]:
     numeric, categorical, target = result.numeric, result.categorical, plain(result.target, 40)
-    ties = pd.concat(
-        [
-            numeric.assign(
-                strength=numeric["correlation"] ** 2, shown=[f"r = {figure(r, 2)}" for r in numeric["correlation"]]
-            ),
-            categorical.assign(
-                strength=categorical["eta2"], shown=[f"η² = {figure(x, 2)}" for x in categorical["eta2"]]
-            ),
-        ]
-    )
-    ties = ties[ties["active"].astype(bool) | (ties["p_adjusted"] < result.alpha)].sort_values(
-        "strength", ascending=False
-    )
-    leaders = joined(f"{plain(tie.variable, 40)} ({tie.shown})" for tie in ties.head(3).itertuples())
+    closest = leaders(result.leaders)
     finding = (
-        f"The closest ties of {target} are with {leaders}." if leaders else f"Nothing is clearly tied to {target}."
+        f"The closest ties of {target} are with {closest}." if closest else f"Nothing is clearly tied to {target}."
     )
     tests = ("p_adjusted", *("active",) * bool(result.active))
     listings = [
@@ -111,8 +98,8 @@ def _ties(result: Ties, full: bool) -> list[Section]:
 
 
 @own_sections.register
-def _clustering(result: Clustering, full: bool) -> list[Section]:
-    structure, unstable = result.structure, result.clusters.index[result.stability < STABLE]
+def _clustering(result: ClusterResult, full: bool) -> list[Section]:
+    structure, unstable = result.structure, result.unstable
     evidence = (
         f"they leave {percent(structure.within_share)} of the inertia within them, against "
         f"{percent(structure.null_within_share)}"
@@ -137,7 +124,7 @@ def _clustering(result: Clustering, full: bool) -> list[Section]:
         findings.append("Each comes back in resamples of the rows.")
     reading = f"stability is the mean overlap with the best match in a resample. From {STABLE} up, a cluster is stable."
     listings = [Listing("Clusters", result.clusters, reading, ("n", "share", "stability"))]
-    if full and result._members is not None:
+    if full and result.has_rows:
         reading = "The rows nearest to each cluster's centre, by their label or counted from 0."
         listings.append(Listing("Typical rows", result.typical_rows, reading, ("group", "row", "distance")))
     plots = [(result, "map"), (result, "dendrogram")]

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.methods.assumptions import FTest
-from partita.methods.ca import Correspondence
+from partita.inference.laws import FTest
 from partita.methods.clouds import PointCloud
-from partita.methods.describe import Description
-from partita.methods.discriminant import Discriminant
-from partita.methods.manova import Manova
+from partita.methods.correspondence.correspondence import Correspondence
+from partita.methods.description.description import Claims, Description
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.means.manova import ManovaResult
 from partita.present.document import Marker, Portrait
 from partita.present.formats import contrasted, figure, p_equals, percent, plain
 from partita.present.palette import looks
 from partita.vocabulary.phrases import counted, joined
+from partita.vocabulary.schema import Schema
 
 # Cohen's large, medium and small effects: for η², and for χ²/n.
 _VARIANCE_STEPS, _INERTIA_STEPS = (0.14, 0.06, 0.01), (0.25, 0.09, 0.01)
@@ -25,8 +26,12 @@ def _strength(effect: float, steps: tuple[float, ...] = _VARIANCE_STEPS) -> str:
     return next((word for least, word in words if effect >= least), "only negligibly")
 
 
-def _the_groups(count: int, by: str) -> str:
-    return f"the {count:,} clusters" if by == "cluster" else f"the {count:,} groups of ‘{plain(by, 40)}’"
+def _the_groups(count: int, schema: Schema) -> str:
+    if schema.groups_are_clusters:
+        return f"the {count:,} clusters"
+    if len(schema.unnamed) == 2:
+        return f"the {count:,} rows"
+    return f"the {count:,} groups of ‘{plain(schema.by_name, 40)}’"
 
 
 def _opening(sentence: str) -> str:
@@ -42,11 +47,11 @@ def verdict_evidence(test: FTest) -> str:
     return f"{name}, {p_equals(test.p_value, test.log10_p)}"
 
 
-def manova_finding(result: Manova) -> str:
-    groups, names = _the_groups(len(result.counts), result.schema.by_name), result._rows.variables
+def manova_finding(result: ManovaResult) -> str:
+    groups, names = _the_groups(len(result.counts), result.schema), result.variables
     variables = listed(names) if len(names) < 3 else f"the {len(names):,} numeric variables"
-    variables += f", allowing for {listed(result._rows.covariates)}" * bool(result.covariates)
-    if not result.verdict.p_value < result.alpha:
+    variables += f", allowing for {listed(result.adjusted_for)}" * bool(result.covariates)
+    if not result.differs:
         return f"There is no clear evidence that {groups} differ on {variables} ({verdict_evidence(result.verdict)})."
     low, high = result.effect_interval
     # The word must hold over the whole interval.
@@ -55,8 +60,8 @@ def manova_finding(result: Manova) -> str:
     # The sample's own η² is too large when variables are many, so the limits stand in its place.
     limits = figure(low, 2), figure(high, 2)
     size = f"η² = {limits[0]}" if limits[0] == limits[1] else f"η² between {limits[0]} and {limits[1]}"
-    doubt = ", if their spreads were equal" * (result._verdict.spreads_differ and result.verdict.test == "wilks")
-    variables += doubt
+    if result.spreads_differ and result.verdict.test == "wilks":
+        variables += ", if their spreads were equal"
     return _opening(f"{groups} differ{degree} on {variables} ({size}; {verdict_evidence(result.verdict)}).")
 
 
@@ -69,21 +74,19 @@ def opposition(coordinates: "pd.Series[float]", most: int = 2) -> tuple[list[Any
     return ends[0], ends[1]
 
 
-def discriminant_findings(result: Discriminant) -> list[str]:
-    axes, groups = result._all_axes, _the_groups(len(result.centroids), result.schema.by_name)
-    if result._verdict is None:
+def discriminant_findings(result: DiscriminantResult) -> list[str]:
+    axes, groups, n_real = result.axes, _the_groups(len(result.centroids), result.schema), result.n_clear_axes
+    if result.verdict is None:
         return [f"With shrinkage, no test says whether the axes separate {groups}.", _discriminant_axis(result, 0)]
-    verdict = result._verdict.test
-    if not verdict.p_value < result.alpha:
-        return [f"No axis clearly separates {groups} ({verdict_evidence(verdict)})."]
-    n_real = 1 + int((axes["p_value"].iloc[1:] < result.alpha).cumprod().sum())
+    if not n_real:
+        return [f"No axis clearly separates {groups} ({verdict_evidence(result.verdict)})."]
     opening = f"{'One axis separates' if n_real == 1 else f'{n_real} axes separate'} {groups}"
-    if len(axes) > 1:
+    if result.n_possible_axes > 1:
         opening += f"; the first carries {percent(axes['share'].iloc[0])} of the separation"
     return [f"{opening}.", *(_discriminant_axis(result, h) for h in range(min(n_real, len(result.axes), 2)))]
 
 
-def _discriminant_axis(result: Discriminant, h: int) -> str:
+def _discriminant_axis(result: DiscriminantResult, h: int) -> str:
     high, low = opposition(result.centroids.iloc[:, h], most=3)
     loadings = result.structure_within.iloc[:, h]
     leading = loadings[loadings.abs() >= loadings.abs().max() / 2].sort_values(key=np.abs, ascending=False).head(3)
@@ -93,28 +96,23 @@ def _discriminant_axis(result: Discriminant, h: int) -> str:
     return f"Axis {h + 1} {degree}sets {listed(high)} ({traits}) against {listed(low)}."
 
 
-def description_finding(result: Description, *, trusts_means: bool = True) -> str:
-    groups = _the_groups(len(result.counts), result.schema.by_name)
-    numeric, categorical = result.numeric, result.categorical
-    if not trusts_means:
-        numeric = numeric.assign(p_adjusted=np.nan)
-    if result.schema.categorical == ("column",) and not result.schema.numeric:
-        categorical = categorical.assign(variable="their profiles")
-        groups = f"the {len(result.counts):,} rows" if result.schema.by == ("row",) else groups
-    variables = pd.concat(
-        [
-            numeric.assign(strength=numeric["eta2"], shown=[f"η² = {figure(x, 2)}" for x in numeric["eta2"]]),
-            categorical.assign(
-                strength=categorical["cramers_v"] ** 2, shown=[f"V = {figure(x, 2)}" for x in categorical["cramers_v"]]
-            ),
-        ]
-    ).sort_values("strength", ascending=False, kind="stable")
+def leaders(variables: pd.DataFrame) -> str:
+    """The first three variables, each with the one measure of strength that it has."""
+    symbols = {"correlation": "r", "eta2": "η²", "cramers_v": "V"}
 
-    def leaders(rows: pd.DataFrame) -> str:
-        return joined(f"{plain(row.variable, 40)} ({row.shown})" for row in rows.head(3).itertuples())
+    def shown(line: "pd.Series[Any]") -> str:
+        measure = next((name for name in symbols if pd.notna(line.get(name))), "eta2")
+        return f"{plain(line['variable'], 40)} ({symbols[measure]} = {figure(line[measure], 2)})"
 
-    active, tested = variables[variables["active"].astype(bool)], variables[~variables["active"].astype(bool)]
-    found = tested[tested["p_adjusted"] < result.alpha]
+    return joined(shown(line) for _, line in variables.head(3).iterrows())
+
+
+def description_finding(result: Description, claims: Claims) -> str:
+    groups, variables = _the_groups(len(result.counts), result.schema), claims.variables
+    if "column" in result.schema.unnamed:
+        variables = variables.assign(variable="their profiles")
+    active, tested = variables[variables["active"]], variables[~variables["active"]]
+    found = tested[tested["is_clear"]]
     sentences = []
     if len(active):
         sentences.append(f"Of the variables that built {groups}, {leaders(active)} set them apart most.")
@@ -150,7 +148,7 @@ def portraits(result: Description, most_groups: int, most_markers: int) -> list[
     markers, counts = result.markers, result.counts
     found = []
     groups = list(counts.index[:most_groups])
-    for group, look in zip(groups, looks(result, groups), strict=True):
+    for group, look in zip(groups, looks(result.all_groups, groups), strict=True):
         own = markers[markers["group"] == group]
         shown = [_marker(marker) for marker in own.head(most_markers).itertuples()]
         size = f"{counted(counts[group], 'row')}, {percent(result.shares[group])}"
@@ -162,10 +160,9 @@ def _marker(marker: Any) -> Marker:
     return Marker(marker_name(marker), *marker_values(marker), marker.effect_size, marker.v_test, marker.active)
 
 
-def group_findings(result: Description, *, trusts_means: bool = True, most_groups: int = 6) -> list[str]:
+def group_findings(result: Description, claims: Claims, most_groups: int = 6) -> list[str]:
     """A sentence a group, from the markers large enough to matter."""
-    markers, sentences = result.markers, []
-    markers = markers[(markers["effect_size"].abs() >= 0.2) & (markers["level"].notna() | trusts_means)]
+    markers, sentences = claims.markers[claims.markers["effect_size"].abs() >= 0.2], []
     for group in result.counts.index[:most_groups]:
         traits = []
         for marker in markers[markers["group"] == group].head(2).itertuples():
@@ -187,11 +184,11 @@ def ca_findings(result: Correspondence) -> list[str]:
         return [f"{sides} are exactly independent: all rows have the same profile, so there is no axis."]
     degree, size = _strength(result.total_inertia, _INERTIA_STEPS), f"Cramér's V = {figure(test.cramers_v, 2)}"
     axes = [_ca_axis(result, h, share) for h, share in enumerate(shares.iloc[:2]) if not h or share >= 0.1]
-    if np.isnan(test.chi2) or result._table.adds_up_to_100:
+    if not result.has_verdict:
         return [f"The profiles of the rows differ {degree} ({size}); no test applies to shares.", *axes]
     p = p_equals(test.p_verdict, None if test.has_small_cells else test.log10_p)
     evidence = f"χ² = {figure(test.chi2, 4)} on {test.df:,} df, {'Monte Carlo ' * test.is_simulated}{p}"
-    if not test.p_verdict < result.alpha:
+    if not result.is_associated:
         return [f"{sides} are not clearly associated ({evidence}): the map may show only chance."]
     return [f"{sides} are {degree} associated ({size}, {evidence}).", *axes]
 

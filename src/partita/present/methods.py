@@ -1,6 +1,6 @@
 """The paragraph on each method that closes a report."""
 
-from partita.methods.describe import Description
+from partita.methods.description.description import Description
 
 MANOVA = (
     "Groups were compared by a multivariate analysis of variance on the rows that have every numeric variable. "

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from partita.methods.assumptions import verdict as verdict_of
-from partita.methods.comparisons import Contrast
-from partita.methods.manova import Manova
-from partita.methods.selection import Selection
-from partita.methods.stability import MapStability
-from partita.methods.validation import CrossValidation, PermutationTest, RowChecks
+from partita.methods.correspondence.stability import MapStability
+from partita.methods.discriminant.cross_validation import CrossValidation
+from partita.methods.means.contrast import Contrast
+from partita.methods.means.manova import ManovaResult
+from partita.methods.means.row_checks import PermutationTest, RowChecks
+from partita.methods.means.selection import Selection
 from partita.present import methods
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
@@ -18,43 +18,40 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
 
 _LISTED_PAIRS, _LISTED_INTERVALS = 20_000, 600
+_INTERVAL_NAMES = {"tukey": "Tukey", "games_howell": "Games–Howell"}
 
 
-def follow_ups(result: Manova) -> list[Section]:
+def follow_ups(result: ManovaResult) -> list[Section]:
     """Those that the summary can answer at little cost."""
-    builders: list[Callable[[Manova], Section | None]] = [_which_groups, _which_variables, _spreads]
+    builders: list[Callable[[ManovaResult], Section | None]] = [_which_groups, _which_variables, _spreads]
     return [section for build in builders if (section := build(result))]
 
 
-def effects(result: Manova) -> tuple[list[str], list[Listing]]:
-    if not result._has_effects:
+def effects(result: ManovaResult) -> tuple[list[str], list[Listing]]:
+    if not result.has_effects:
         return [], []
     try:
         table = result.effects.xs("wilks", level="test")
     except DataError as error:
         return [plain(error)], []
     assert isinstance(table, pd.DataFrame)
-    is_clear = table["p_value"] < result.alpha
-    parts = [
-        f"{words} {listed(table.index[mask], 6)}"
-        for words, mask in [("a clear effect of", is_clear), ("no clear effect of", ~is_clear)]
-        if mask.any()
-    ]
+    finding = "The spreads differ, so the tests of single terms, which assume that they do not, give no verdict."
+    if (is_clear := result.clear_effects) is not None:
+        sides = [("a clear effect of", is_clear), ("no clear effect of", ~is_clear)]
+        parts = [f"{words} {listed(table.index[mask], 6)}" for words, mask in sides if mask.any()]
+        finding = f"Term by term, there is {'; and '.join(parts)}."
     reading = "Each term is tested after all terms that do not contain it. a:b is an interaction."
-    finding = f"Term by term, there is {'; and '.join(parts)}."
-    if result._verdict.spreads_differ:
-        finding = "The spreads differ, so the tests of single terms, which assume that they do not, give no verdict."
     return [finding], [Listing("Effects (type II, Wilks' Λ)", table, reading, ("statistic", *F_TEST, "effect_size"))]
 
 
-def _which_groups(result: Manova) -> Section | None:
-    n_pairs = len(result.counts) * (len(result.counts) - 1) // 2
+def _which_groups(result: ManovaResult) -> Section | None:
+    n_pairs = result.n_pairs
     if n_pairs > _LISTED_PAIRS:
         return None
-    pairs = result.pairs.sort_values("distance", kind="stable", ignore_index=True)
-    alike = pairs[~(pairs["p_adjusted"] < result.alpha)]
+    pairs = result.pairs.assign(is_clear=result.clear_pairs).sort_values("distance", kind="stable", ignore_index=True)
+    alike = pairs[~pairs["is_clear"].astype(bool)]
     names = [f"{plain(row.group, 40)} from {plain(row.other, 40)}" for row in alike.itertuples()]
-    if result._verdict.spreads_differ or not result.verdict.p_value < result.alpha or n_pairs == 1:
+    if result.clear_pairs is None or n_pairs == 1:
         finding = []
     elif len(alike):
         finding = [
@@ -69,19 +66,18 @@ def _which_groups(result: Manova) -> Section | None:
         "assumed."
     )
     listings = [Listing("Pairs of groups", pairs, reading, ("group", "other", "distance", *F_TEST, "p_adjusted"))]
-    if n_pairs * len(result._rows.variables) <= _LISTED_INTERVALS:
-        is_tukey = bool(result.covariates) or result.counts.min() < 6
-        title = f"Differences on each variable ({'Tukey' if is_tukey else 'Games–Howell'})"
+    if n_pairs * len(result.variables) <= _LISTED_INTERVALS:
+        title = f"Differences on each variable ({_INTERVAL_NAMES[result.interval_method]})"
         reading = (
             f"group less other. A variable's {1 - result.alpha:.0%} intervals hold together; one without 0 is a "
             "clear difference."
         )
         columns = ("variable", "group", "other", "difference", "low", "high", "p_adjusted")
-        listings.append(Listing(title, result.tukey if is_tukey else result.games_howell, reading, columns))
+        listings.append(Listing(title, getattr(result, result.interval_method), reading, columns))
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
 
 
-def _which_variables(result: Manova) -> Section | None:
+def _which_variables(result: ManovaResult) -> Section | None:
     if result.n_variables < 2:
         return None
     unique = result.unique_contributions.sort_values("partial_wilks", kind="stable")
@@ -96,7 +92,7 @@ def _which_variables(result: Manova) -> Section | None:
     )
 
 
-def _spreads(result: Manova) -> Section | None:
+def _spreads(result: ManovaResult) -> Section | None:
     tests = {}
     try:
         tests["Box's M (χ²)"] = {"statistic": result.box_m.chi2, "df1": result.box_m.df} | vars(result.box_m)
@@ -123,11 +119,10 @@ def _contrast(result: Contrast, full: bool) -> list[Section]:
         f"{listed(weights.index[weights > 0])} against {listed(weights.index[weights < 0])}"
         for _, weights in result.weights.iterrows()
     ]
-    verdict = "shows a clear difference" if wilks["p_value"] < result.alpha else "shows no clear difference"
+    verdict = "shows a clear difference" if result.differs else "shows no clear difference"
     evidence = f"η² = {figure(wilks['effect_size'], 2)}, {p_equals(wilks['p_value'], wilks['log10_p'])}"
-    evidence += (
-        "; but the spreads differ, and this test assumes that they do not" * verdict_of(result._rows).spreads_differ
-    )
+    if result.spreads_differ:
+        evidence += "; but the spreads differ, and this test assumes that they do not"
     listings = [
         Listing(
             "Tests of the contrast",
@@ -142,7 +137,7 @@ def _contrast(result: Contrast, full: bool) -> list[Section]:
 
 @own_sections.register
 def _selection(result: Selection, full: bool) -> list[Section]:
-    kept = f"{len(result.variables)} of the {counted(len(result._rows.variables), 'variable')}"
+    kept = f"{len(result.variables)} of the {counted(len(result.candidates), 'variable')}"
     finding = (
         f"{result.direction.capitalize()} selection keeps "
         f"{kept}{': ' * bool(result.variables)}{listed(result.variables, 8)}."
@@ -171,8 +166,7 @@ def _cross_validation(result: CrossValidation, full: bool) -> list[Section]:
 
 @own_sections.register
 def _row_checks(result: RowChecks, full: bool) -> list[Section]:
-    mardia, outliers = result.mardia, result.outliers
-    departures = mardia.index[mardia["p_value"] < result.alpha / 2]
+    mardia, outliers, departures = result.mardia, result.outliers, result.departures
     shape = (
         f"depart from normality in {listed(departures)}"
         if len(departures)

@@ -10,9 +10,9 @@ import jinja2
 from markupsafe import Markup
 
 from partita.methods.analysis import Analysis
-from partita.methods.describe import Description
-from partita.methods.discriminant import Discriminant
-from partita.methods.manova import Manova
+from partita.methods.description.description import Description
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.present.formats import plain
 from partita.present.sections import all_notes, sections
@@ -46,9 +46,9 @@ def render_report(result: Result) -> str:
     script = files("partita.present").joinpath("templates", "report.js").read_text(encoding="utf-8")
     by, names = result.schema.by_name, [Path(file).name for file in result.schema.files]
     is_comparison = (
-        isinstance(result, Analysis | Description | Discriminant | Manova)
+        isinstance(result, Analysis | Description | DiscriminantResult | ManovaResult)
         and not result.schema.is_long_table
-        and result.schema.by != ("row",)
+        and "row" not in result.schema.unnamed
     )
     return (
         templates()

@@ -1,9 +1,7 @@
 """Colours that colour-blind readers can tell apart, and the one that each group keeps everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
-
-from partita.summary.tidy import group_name
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933", "#444444")
@@ -17,7 +15,7 @@ class Look(NamedTuple):
     marker: str
 
 
-def looks(result: Any, groups: Sequence[Any]) -> list[Look]:
+def looks(all_groups: Iterable[Any], groups: Iterable[Any]) -> list[Look]:
     """By a group's place among all the groups, so that it does not change where another is absent."""
-    place = {group_name(group): k for k, group in enumerate(result._summary.groups)}
+    place = {group: k for k, group in enumerate(all_groups)}
     return [Look(COLOURS[place[group] % len(COLOURS)], _MARKERS[place[group] % len(_MARKERS)]) for group in groups]

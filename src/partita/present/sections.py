@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from partita.methods.analysis import Analysis
-from partita.methods.ca import Correspondence
-from partita.methods.describe import Description
-from partita.methods.discriminant import Discriminant
-from partita.methods.manova import Manova
-from partita.methods.result import Result, set_aside_notes
+from partita.methods.correspondence.correspondence import Correspondence
+from partita.methods.description.description import Claims, Description
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.means.manova import ManovaResult
+from partita.methods.result import Result
 from partita.present import factor_sections, findings, methods, next_questions  # noqa: F401  Each registers its sections.
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
@@ -18,7 +18,7 @@ from partita.vocabulary.phrases import joined
 
 
 def sections(result: Result, full: bool) -> list[Section]:
-    return [section for part in (result, *result._extras) for section in own_sections(part, full)]
+    return [section for part in (result, *result.extras) for section in own_sections(part, full)]
 
 
 def all_findings(result: Result) -> list[str]:
@@ -26,15 +26,9 @@ def all_findings(result: Result) -> list[str]:
 
 
 def all_notes(result: Result) -> list[str]:
-    notes = dict.fromkeys(
-        [_columns_line(result), *result.notes, *(note for extra in result._extras for note in _own_notes(extra))]
-    )
-    return [plain(note) for note in notes if note]
-
-
-def _own_notes(extra: Result) -> list[str]:
-    """Those on the columns are the main result's to give."""
-    return [note for note in extra.notes if note not in set_aside_notes(extra.schema)]
+    # The notes on columns that were set aside are the main result's to give.
+    further = (note for extra in result.extras for note in extra.notes if note.code != "set_aside")
+    return [plain(note) for note in dict.fromkeys([_columns_line(result), *result.notes, *further]) if note]
 
 
 def _plots(result: Result, *kinds: str) -> list[tuple[Any, str]]:
@@ -49,7 +43,7 @@ def _columns_line(result: Result) -> str:
 
 
 @own_sections.register
-def _manova(result: Manova, full: bool) -> list[Section]:
+def _manova(result: ManovaResult, full: bool) -> list[Section]:
     bartlett = result.bartlett
     tests = Listing(
         f"Tests on {result.n:,} rows (Bartlett's χ² = {figure(bartlett.chi2, 4)} on {bartlett.df:,} df, "
@@ -66,7 +60,7 @@ def _manova(result: Manova, full: bool) -> list[Section]:
     )
     means = result.adjusted_means if result.covariates else result.means
     means.insert(0, "n", result.counts, allow_duplicates=True)
-    plots = _plots(result, "means", *["he"] * (len(result._rows.variables) > 1))
+    plots = _plots(result, "means", *["he"] * (len(result.variables) > 1))
     effect_findings, effects = next_questions.effects(result)
     listings = [
         *effects,
@@ -91,7 +85,7 @@ def _manova(result: Manova, full: bool) -> list[Section]:
 
 
 @own_sections.register
-def _discriminant(result: Discriminant, full: bool) -> list[Section]:
+def _discriminant(result: DiscriminantResult, full: bool) -> list[Section]:
     structure = result.structure_within
     listings = [
         Listing(
@@ -139,7 +133,8 @@ def _discriminant(result: Discriminant, full: bool) -> list[Section]:
 
 
 @own_sections.register
-def _description(result: Description, full: bool, *, trusts_means: bool = True) -> list[Section]:
+def _description(result: Description, full: bool, claims: Claims | None = None) -> list[Section]:
+    claims = claims or result.claims()
     categorical, active = result.categorical, ("active",) * bool(result.active)
     simulated = ("p_monte_carlo",) * bool(categorical["p_monte_carlo"].notna().any())
     listings = [
@@ -187,14 +182,14 @@ def _description(result: Description, full: bool, *, trusts_means: bool = True) 
     listings = [listing for listing in listings if len(listing.frame)]
     section = Section(
         "What marks each group?",
-        [findings.description_finding(result, trusts_means=trusts_means)],
+        [findings.description_finding(result, claims)],
         listings,
         shown,
         len(result.counts) - len(shown),
     )
     if full:
         section.details, section.plots = (
-            findings.group_findings(result, trusts_means=trusts_means),
+            findings.group_findings(result, claims),
             _plots(result, "heatmap"),
         )
         section.methods = methods.description(result)
@@ -236,19 +231,17 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
     return [Section(title, findings.ca_findings(result), listings, plots=_plots(result, *kinds), methods=methods.CA)]
 
 
-@own_sections.register(Analysis)
-def _analysis(result: Analysis[Any, Any], full: bool) -> list[Section]:
-    manova = result.manova
-    # Where unequal spreads explain what the usual tests see, the sentences must not take it for a gap in means.
-    trusts_means = manova is None or not manova._verdict.spreads_differ or manova.verdict.p_value < manova.alpha
+@own_sections.register
+def _analysis(result: Analysis, full: bool) -> list[Section]:
+    manova, claims = result.manova, result.claims()
     parts = [own_sections(part, full) for part in (manova, result.discriminant) if part]
-    parts.append(_description(result.description, full, trusts_means=trusts_means))
+    parts.append(_description(result.description, full, claims))
     found = [first for first, *_ in parts]
-    if not trusts_means and len(result.description.markers):
+    if claims.withholds_means and len(result.description.markers):
         found[-1].findings.append("The tests of single means assume equal spreads, so here they may mislead.")
     if manova is not None and manova.covariates:
         for section in found[1:]:
-            section.findings.insert(0, f"Without allowing for {findings.listed(manova._rows.covariates)}:")
+            section.findings.insert(0, f"Without allowing for {findings.listed(manova.adjusted_for)}:")
     if not full:
         # The description repeats each variable's own test, and the findings sum up the axes.
         for section in found[:-1]:

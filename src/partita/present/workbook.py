@@ -15,6 +15,7 @@ from partita.present.document import has_labels
 from partita.present.export import contents
 from partita.present.formats import is_probability, is_share
 from partita.present.sections import all_findings, all_notes
+from partita.vocabulary.notes import Note
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_380
 _FIGURES = "[<=-0.001]-#,##0.000;[<0.001]General;#,##0.000"
@@ -29,7 +30,7 @@ def write_workbook(result: Result, path: Path) -> None:
     with path.open("wb") as file, xlsxwriter.Workbook(file) as book:
         writer = _Writer(book)
         too_wide = [
-            f"{'.'.join(name)} has too many columns for a sheet."
+            Note("too_wide_for_sheet", name=".".join(name))
             for name, table in tables.items()
             if table.shape[1] > _SHEET_COLUMNS
         ]

@@ -1,1 +1,1 @@
-"""Frames, files and engines, turned into batches of rows."""
+"""Frames, files and engines, and the passes over their rows."""

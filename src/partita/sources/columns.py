@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partita.numerics import Array
-from partita.summary.batch import Coded, unite
+from partita.rows.batch import Coded, unite
 from partita.vocabulary.schema import Label
 
 Column: TypeAlias = Any

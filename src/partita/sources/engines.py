@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
+from partita.sources.chunk import Chunk, Place
+from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import from_arrow, from_frame
 from partita.sources.source import DEEP_ROWS, InMemory, Piece, Request, Source
-from partita.sources.spelling import Spelling
-from partita.sources.table import Table
 from partita.vocabulary.errors import DataError
 
 T = TypeVar("T")
@@ -28,12 +28,12 @@ class Engine(Source):
     is_remote = True
 
     def __init__(self, frame: Any, empty: InMemory) -> None:
-        self.frame, self.head, self.orders = frame, empty.table, empty.orders
+        self.frame, self.head, self.orders = frame, empty.chunk, empty.orders
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        raise DataError("The rows of a Dask or Spark frame stay on its workers. Name columns, or pass a sample.")
+        raise DataError("rows_on_workers")
 
-    def preview(self, name: str) -> Iterator[Table]:
+    def preview(self, name: str) -> Iterator[Chunk]:
         return iter(())
 
     @property
@@ -45,7 +45,7 @@ class Engine(Source):
         """`look` at the first rows, on a worker."""
 
     @abstractmethod
-    def with_columns(self, compute: Callable[[Table], pd.DataFrame], *, as_series: bool) -> Any:
+    def with_columns(self, compute: Callable[[Chunk], pd.DataFrame], *, as_series: bool) -> Any:
         """The engine's own lazy frame of what `compute` makes of each row."""
 
 
@@ -54,13 +54,13 @@ class _Job:
     """What a worker does with its rows."""
 
     request: Request
-    work: Callable[[Table], Any]
+    work: Callable[[Chunk], Any]
     merge: Callable[[Iterable[Any]], Any]
     spelling: Spelling
 
-    def on(self, tables: Iterable[Table]) -> Any:
-        slices = (rows for table in tables for rows in table.select(self.request.names).slices(self.request.rows))
-        return self.merge(self.work(replace(rows, place="row {} of a batch")) for rows in slices)
+    def on(self, chunks: Iterable[Chunk]) -> Any:
+        slices = (rows for chunk in chunks for rows in chunk.select(self.request.names).slices(self.request.rows))
+        return self.merge(self.work(replace(rows, place=Place("row_of_batch"))) for rows in slices)
 
 
 class DaskFrame(Engine):
@@ -75,25 +75,25 @@ class DaskFrame(Engine):
         while True:
             tops = [delayed(pd.DataFrame.head)(part, wanted) for part in partitions[:n_used]]
             (found,) = compute(
-                delayed(partial(_examine_pandas, look, self.head.spelling, wanted, n_used >= len(partitions)))(tops)
+                delayed(partial(_examine_pandas, look, self.spelling, wanted, n_used >= len(partitions)))(tops)
             )
             if found:
                 return found[0]  # type: ignore[no-any-return]
             n_used *= 4
 
-    def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
+    def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
         from dask import delayed
 
         # Bound in partials, since Dask would take dataclass arguments apart.
-        on_partition = partial(_on_pandas, _Job(request, work, merge, self.head.spelling))
+        on_partition = partial(_on_pandas, _Job(request, work, merge, self.spelling))
         needed = self.frame[[column for column in self.frame.columns if str(column) in request.names]]
         level = [delayed(on_partition)(part) for part in needed.to_delayed()]
         while len(level) > 1:
             level = [delayed(partial(_on_parts, merge))(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
         return level[0].compute()  # type: ignore[no-any-return]
 
-    def with_columns(self, compute: Callable[[Table], pd.DataFrame], *, as_series: bool) -> Any:
-        on_partition = partial(_columns_of_pandas, compute, self.head.spelling)
+    def with_columns(self, compute: Callable[[Chunk], pd.DataFrame], *, as_series: bool) -> Any:
+        on_partition = partial(_columns_of_pandas, compute, self.spelling)
         columns = self.frame.map_partitions(on_partition, meta=on_partition(self.frame._meta.head(0)))
         return columns[columns.columns[0]] if as_series else columns
 
@@ -108,7 +108,7 @@ def _examine_pandas(
 
 
 def _on_pandas(job: _Job, frame: pd.DataFrame) -> Any:
-    return job.on([from_frame(frame, job.spelling).table])
+    return job.on([from_frame(frame, job.spelling).chunk])
 
 
 def _on_parts(merge: Callable[[Iterable[T]], T], *parts: T) -> T:
@@ -116,9 +116,9 @@ def _on_parts(merge: Callable[[Iterable[T]], T], *parts: T) -> T:
 
 
 def _columns_of_pandas(
-    compute: Callable[[Table], pd.DataFrame], spelling: Spelling, frame: pd.DataFrame
+    compute: Callable[[Chunk], pd.DataFrame], spelling: Spelling, frame: pd.DataFrame
 ) -> pd.DataFrame:
-    return compute(from_frame(frame, spelling).table).set_axis(frame.index).rename(columns=str)
+    return compute(from_frame(frame, spelling).chunk).set_axis(frame.index).rename(columns=str)
 
 
 class SparkFrame(Engine):
@@ -131,12 +131,12 @@ class SparkFrame(Engine):
         super().__init__(frame.toDF(*self.aliases.values()), empty)
 
     def examine(self, look: Callable[[Source], T]) -> T:
-        on_rows = partial(_examine_arrow, look, self.names, self.head.spelling)
+        on_rows = partial(_examine_arrow, look, self.names, self.spelling)
         found: list[T] = _outcomes(self.frame.limit(self._preview_rows).repartition(1).mapInArrow(on_rows, _OUTCOME))
         return found[0] if found else look(InMemory(self.head))
 
-    def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
-        job = _Job(request, work, merge, self.head.spelling)
+    def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
+        job = _Job(request, work, merge, self.spelling)
         needed = self.frame.select(*(self.aliases[name] for name in request.names))
         level = needed.mapInArrow(partial(_on_arrow, job), _OUTCOME)
         # Partitions merge by sixteens, twice, and then all together; always in order, so that runs agree.
@@ -146,7 +146,7 @@ class SparkFrame(Engine):
         found: list[T] = _outcomes(level) or [job.on([self.head])]
         return found[0]
 
-    def with_columns(self, compute: Callable[[Table], pd.DataFrame], *, as_series: bool) -> Any:
+    def with_columns(self, compute: Callable[[Chunk], pd.DataFrame], *, as_series: bool) -> Any:
         """Spark's rows have no index to join on, so the new columns come beside the old ones."""
         from pyspark.sql.pandas.types import from_arrow_schema
         from pyspark.sql.types import StructType
@@ -159,7 +159,7 @@ class SparkFrame(Engine):
                 names[-1] += "_"
             fields.append(pa.field(f"new{j}", pa.string() if pa.types.is_large_string(field.type) else field.type))
         schema = StructType([*self.frame.schema.fields, *from_arrow_schema(pa.schema(fields)).fields])
-        on_rows = partial(_columns_of_arrow, compute, self.names, self.head.spelling, fields)
+        on_rows = partial(_columns_of_arrow, compute, self.names, self.spelling, fields)
         return self.frame.mapInArrow(on_rows, schema).toDF(*self.names, *names)
 
 
@@ -199,11 +199,11 @@ def _on_arrow(job: _Job, batches: Iterator[Any]) -> Iterator[Any]:
 
     context, first = TaskContext.get(), next(batches, None)
     if first is not None and context is not None:
-        tables = (
-            from_arrow(batch.rename_columns(list(job.request.names)), job.spelling).table
+        chunks = (
+            from_arrow(batch.rename_columns(list(job.request.names)), job.spelling).chunk
             for batch in chain([first], batches)
         )
-        yield _outcome(context.partitionId(), lambda: job.on(tables))
+        yield _outcome(context.partitionId(), lambda: job.on(chunks))
     # Spark wants its input read to the end, even after a refusal.
     for _ in batches:
         pass
@@ -216,14 +216,14 @@ def _merge_outcomes(merge: Callable[[Iterable[Any]], Any], fan_in: int, batches:
 
 
 def _columns_of_arrow(
-    compute: Callable[[Table], pd.DataFrame],
+    compute: Callable[[Chunk], pd.DataFrame],
     names: list[str],
     spelling: Spelling,
     fields: list[Any],
     batches: Iterator[Any],
 ) -> Iterator[Any]:
     for batch in batches:
-        added = compute(from_arrow(batch.rename_columns(names), spelling).table)
+        added = compute(from_arrow(batch.rename_columns(names), spelling).chunk)
         for field, (_, values) in zip(fields, added.items(), strict=True):
             batch = batch.append_column(field, pa.array(values.to_numpy(), field.type, from_pandas=True))
         yield batch

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from partita.sources.chunk import Chunk, distinct_names
 from partita.sources.columns import Column, as_labels, from_pandas
+from partita.sources.detect.spelling import Spelling
 from partita.sources.source import InMemory
-from partita.sources.spelling import Spelling
-from partita.sources.table import Table, distinct_names
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Label
 
@@ -51,7 +51,7 @@ def _frame_of(data: Any) -> pd.DataFrame:
     try:
         return pd.DataFrame(data)
     except ValueError as error:
-        raise DataError(f"The data do not form a table: {error}.") from error
+        raise DataError("not_a_table", cause=str(error)) from error
 
 
 def from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory:
@@ -59,25 +59,23 @@ def from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory:
     values = dict(zip(distinct_names(frame.columns), (column for _, column in frame.items()), strict=True))
     orders = {name: order for name, column in values.items() if (order := declared_order(column))}
     columns = {name: from_pandas(column) for name, column in values.items()}
-    return InMemory(Table(columns, range(len(frame)), spelling=spelling), orders, frame.index, owner=frame)
+    return InMemory(Chunk(columns, range(len(frame)), spelling=spelling), orders, frame.index, owner=frame)
 
 
 def _from_numpy(array: Any, spelling: Spelling) -> InMemory:
     if array.ndim not in (1, 2):
-        raise DataError(
-            f"The array has {array.ndim} dimensions. Give one row per observation and one column per variable."
-        )
+        raise DataError("wrong_dimensions", count=array.ndim)
     array = np.ma.filled(array.astype(float), np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
     array = array[:, None] if array.ndim == 1 else array
     columns = {f"x{j}": array[:, j] for j in range(array.shape[1])}
     is_row_major = array.dtype.kind in "fiu" and array.strides[1] < array.strides[0]
-    return InMemory(Table(columns, range(len(array)), spelling=spelling, matrix=array if is_row_major else None))
+    return InMemory(Chunk(columns, range(len(array)), spelling=spelling, matrix=array if is_row_major else None))
 
 
 def from_arrow(table: Any, spelling: Spelling) -> InMemory:
     columns = dict(zip(distinct_names(table.schema.names), table.columns, strict=True))
     orders = {name: order for name, column in columns.items() if (order := declared_order(column))}
-    return InMemory(Table(columns, range(table.num_rows), spelling=spelling), orders)
+    return InMemory(Chunk(columns, range(table.num_rows), spelling=spelling), orders)
 
 
 def declared_order(column: Any) -> tuple[Label, ...]:
@@ -101,7 +99,7 @@ def loose_column(values: Any, index: "pd.Index[Any] | None") -> tuple[Column, tu
     if isinstance(values, np.ndarray | pd.DataFrame):
         array = np.asarray(values)
         if array.ndim == 0 or array.size != len(array):
-            raise DataError(f"Expected one value per row, not an array of shape {array.shape}.")
+            raise DataError("not_one_per_row", shape=array.shape)
         return array.ravel(), ()
     series = values if isinstance(values, pd.Series) else pd.Series(values)
     return from_pandas(series), declared_order(series)

@@ -19,14 +19,14 @@ from partita.vocabulary.errors import DataError
 _BATCH_ROWS = 2**17
 
 
-def open_source(data: Any, options: FileOptions | None = None) -> Source:
+def open_source(data: Any, options: FileOptions) -> Source:
     if isinstance(data, Source):
         return data
-    options = options or FileOptions()
     spelling = options.spelling()
     paths = list(data) if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | PathLike) for path in paths):
         return open_paths(paths, options, spelling)
+    options.require_used("a_frame", ())
     if (source := in_memory(data, spelling)) is not None:
         return source
     if is_instance(data, "dask.dataframe", "DataFrame"):
@@ -44,10 +44,7 @@ def open_source(data: Any, options: FileOptions | None = None) -> Source:
         return SingleUseStream(pa.RecordBatchReader.from_stream(data), spelling)
     if isinstance(data, Iterable) and not isinstance(data, IOBase) and not hasattr(data, "tocsr"):
         return SingleUseStream(data, spelling)
-    raise DataError(
-        f"Cannot read data of type {type(data).__name__}. "
-        "Pass a pandas, polars or Arrow frame, a NumPy array, a path, or an iterable of frames."
-    )
+    raise DataError("unknown_data", kind=type(data).__name__)
 
 
 def _polars_batches(query: Any, names: Sequence[str] | None) -> Iterator[Any]:
@@ -64,7 +61,7 @@ def _polars_errors() -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:
-        raise DataError(f"The polars query failed: {str(error).splitlines()[0]}") from error
+        raise DataError("query_failed", cause=str(error).splitlines()[0]) from error
 
 
 def _duckdb_batches(relation: Any, names: Sequence[str] | None) -> Iterator[Any]:

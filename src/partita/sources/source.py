@@ -9,16 +9,19 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from partita.numerics.threads import in_parallel
-from partita.sources.table import Table, stack
+from partita.sources.chunk import Chunk, stack
+from partita.sources.detect.spelling import Spelling
 from partita.vocabulary import limits
+from partita.vocabulary.notes import Note
 from partita.vocabulary.progress import progress
 from partita.vocabulary.schema import Label
 
 T = TypeVar("T")
-Piece = Callable[[], Table]
+Piece = Callable[[], Chunk]
 """Some rows, read when called, so that the reading too happens on a worker thread."""
 
 HEAD_ROWS = 4096
+MOST_NOTES = 20
 # More rows than a column may have levels, so a column within the limit is never taken for an identifier.
 DEEP_ROWS = limits.LEVELS.most * 5 // 4
 
@@ -34,7 +37,7 @@ class Request:
 
 
 class Source(ABC):
-    head: Table
+    head: Chunk
     """The first rows, from which roles are decided."""
     orders: Mapping[str, tuple[Label, ...]] = {}
     index: "pd.Index[Any] | None" = None
@@ -53,73 +56,84 @@ class Source(ABC):
     def names(self) -> list[str]:
         return list(self.head.columns)
 
+    @property
+    def spelling(self) -> Spelling:
+        return self.head.spelling
+
+    def learn(self, spelling: Spelling) -> None:
+        """Read the rows this way from now on. Never called during a pass, whose workers change nothing shared."""
+        self.head = replace(self.head, spelling=spelling)
+        vars(self).pop("glimpse", None)
+
     @cached_property
-    def glimpse(self) -> Table:
+    def glimpse(self) -> Chunk:
         """A few rows, enough to rule most doubts about a column out."""
         return self.head.slice(0, 32)
 
     @cached_property
-    def notes(self) -> list[str]:
-        """What reading set aside or assumed. It grows as the pass goes on."""
-        return []
+    def notes(self) -> list[Note]:
+        """What reading set aside or assumed."""
+        return list(self.head.notes)
+
+    def note(self, *notes: Note) -> None:
+        self.notes[:] = list(dict.fromkeys([*self.notes, *notes]))[: max(MOST_NOTES, len(self.notes))]
 
     @abstractmethod
     def pieces(self, request: Request) -> Iterator[Piece]:
         """At least one piece, in row order."""
 
-    def map(self, request: Request, work: Callable[[Table], T]) -> Iterator[T]:
+    def map(self, request: Request, work: Callable[[Chunk], T]) -> Iterator[T]:
         """`work` on every slice of rows, in order."""
 
-        def on_piece(piece: Piece) -> tuple[int, list[T]]:
-            table = piece().select(request.names)
-            return len(table), [work(rows) for rows in table.slices(request.rows)]
+        def on_piece(piece: Piece) -> tuple[int, Sequence[Note], list[T]]:
+            chunk = self._spelled(piece).select(request.names)
+            return len(chunk), chunk.notes, [work(rows) for rows in chunk.slices(request.rows)]
 
         with progress(self.n_rows or self.expected_rows) as advance:
-            for n_rows, results in in_parallel(on_piece, self.pieces(request)):
+            for n_rows, notes, results in in_parallel(on_piece, self.pieces(request)):
                 advance(n_rows)
+                self.note(*notes)
                 yield from results
 
-    def fold(self, request: Request, work: Callable[[Table], T], merge: Callable[[Iterable[T]], T]) -> T:
+    def _spelled(self, piece: Piece) -> Chunk:
+        chunk = piece()
+        return replace(chunk, spelling=chunk.spelling.taught(self.spelling))
+
+    def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
         """`map`, then `merge`. An engine does both on its workers."""
         return merge(self.map(request, work))
 
-    def preview(self, name: str) -> Iterator[Table]:
+    def preview(self, name: str) -> Iterator[Chunk]:
         """One column from the top, for when the head cannot settle its role."""
-        return (piece() for piece in self.pieces(Request([name])))
+        return map(self._spelled, self.pieces(Request([name])))
 
-    def collect(self, names: Sequence[str] | None = None) -> Table:
+    def collect(self, names: Sequence[str] | None = None) -> Chunk:
         return stack(list(self.map(Request(self.names if names is None else names, rows=2**62), lambda rows: rows)))
 
-    def loaded(self, numeric: Sequence[str]) -> "InMemory":
-        """All rows in memory, with these columns parsed once and for all."""
-
-        def parsed(rows: Table) -> Table:
-            return replace(rows, columns={**rows.columns, **{name: rows.numbers(name) for name in numeric}})
-
-        loaded = InMemory(
-            stack(list(self.map(Request(self.names, numeric, rows=2**62), parsed))), self.orders, self.index, self
-        )
-        loaded.notes.extend(self.notes)
-        loaded.files = self.files
-        return loaded
+    def holding(self, chunk: Chunk, orders: Mapping[str, tuple[Label, ...]] | None = None) -> "InMemory":
+        """A source of the same rows, now in memory, that knows all that this one has learned."""
+        chunk = replace(chunk, spelling=self.spelling, notes=tuple(self.notes), found=self.head.found)
+        held = InMemory(chunk, {**self.orders, **(orders or {})}, self.index, owner=self)
+        held.files = self.files
+        return held
 
 
 class InMemory(Source):
     def __init__(
         self,
-        table: Table,
+        chunk: Chunk,
         orders: Mapping[str, tuple[Label, ...]] | None = None,
         index: "pd.Index[Any] | None" = None,
         owner: object = None,
     ) -> None:
-        self.table, self.orders, self.index = table, orders or {}, index
-        self.head, self.n_rows = table.slice(0, HEAD_ROWS), len(table)
+        self.chunk, self.orders, self.index = chunk, orders or {}, index
+        self.head, self.n_rows = chunk.slice(0, HEAD_ROWS), len(chunk)
         # While a pandas frame is held, pandas copies before it lets the user write to these arrays.
         self.owner = owner
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        return map(ready, self.table.select(request.names).slices(request.rows))
+        return map(ready, self.chunk.select(request.names).slices(request.rows))
 
 
-def ready(table: Table) -> Piece:
-    return lambda: table
+def ready(chunk: Chunk) -> Piece:
+    return lambda: chunk

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from partita.rows.batch import Coded
+from partita.sources.chunk import Chunk, stack
+from partita.sources.detect.contents import learn_decimal
+from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import in_memory
 from partita.sources.source import DEEP_ROWS, HEAD_ROWS, InMemory, Piece, Request, Source, ready
-from partita.sources.spelling import Spelling
-from partita.sources.table import Table, stack
-from partita.summary.batch import Coded
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import named
+from partita.vocabulary.notes import note_on
 
 _HELD_CELLS = 2**23
 
@@ -25,40 +26,40 @@ class Stream(Source):
     def __init__(
         self, read: Callable[[Sequence[str] | None], Iterable[Any]], spelling: Spelling, top: Any = None
     ) -> None:
-        self.read, self.spelling, self.orders = read, spelling, {}
-        self._look_at(self._tables(read(None) if top is None else [top]), HEAD_ROWS)
+        self.read, self.stated, self.orders = read, spelling, {}
+        self._look_at(self._chunks(read(None) if top is None else [top]), HEAD_ROWS)
 
-    def _look_at(self, tables: Iterator[Table], n_rows: int) -> list[Table]:
+    def _look_at(self, chunks: Iterator[Chunk], n_rows: int) -> list[Chunk]:
         first, seen = [], 0
-        for table in tables:
-            first.append(table)
-            seen += len(table)
-            if seen >= n_rows or (seen >= HEAD_ROWS and seen * len(table.columns) > _HELD_CELLS):
+        for chunk in chunks:
+            first.append(chunk)
+            seen += len(chunk)
+            if seen >= n_rows or (seen >= HEAD_ROWS and seen * len(chunk.columns) > _HELD_CELLS):
                 break
         if not first:
-            raise DataError("There are no rows to analyse: the iterable of frames is empty, or was already read.")
-        tops = [table.slice(0, HEAD_ROWS) for table in first if len(table)] or first[:1]
+            raise DataError("no_frames")
+        tops = [chunk.slice(0, HEAD_ROWS) for chunk in first if len(chunk)] or first[:1]
         self.head = stack(tops).slice(0, HEAD_ROWS)
         return first
 
-    def _tables(self, frames: Iterable[Any]) -> Iterator[Table]:
+    def _chunks(self, frames: Iterable[Any]) -> Iterator[Chunk]:
         start = 0
         for frame in frames:
             source = self._frame(frame)
             for name, order in source.orders.items():
                 self.orders = {**self.orders, name: tuple(dict.fromkeys((*self.orders.get(name, ()), *order)))}
-            yield replace(source.table, positions=range(start, start + len(source.table)))
-            start += len(source.table)
+            yield replace(source.chunk, positions=range(start, start + len(source.chunk)))
+            start += len(source.chunk)
 
     def _frame(self, frame: Any) -> InMemory:
-        source = in_memory(frame, self.spelling)
+        source = in_memory(frame, self.stated)
         if source is None:
-            raise DataError(f"An iterable of data must yield frames, not {type(frame).__name__}.")
+            raise DataError("not_a_frame", kind=type(frame).__name__)
         return source
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        tables = chain(self._tables(self.read(request.names)), [self.head.slice(0, 0)])
-        return _in_slices(tables, request)
+        chunks = chain(self._chunks(self.read(request.names)), [self.head.slice(0, 0)])
+        return _in_slices(chunks, request)
 
 
 class SingleUseStream(Stream):
@@ -67,22 +68,22 @@ class SingleUseStream(Stream):
     repeatable = False
 
     def __init__(self, frames: Iterable[Any], spelling: Spelling) -> None:
-        self.spelling, self.orders = spelling, {}
-        self.rest = self._tables(frames)
-        self.held: list[Table] | None = self._look_at(self.rest, DEEP_ROWS)
+        self.stated, self.orders = spelling, {}
+        self.rest = self._chunks(frames)
+        self.held: list[Chunk] | None = self._look_at(self.rest, DEEP_ROWS)
 
-    def preview(self, name: str) -> Iterator[Table]:
-        return iter(self.held or [])
+    def preview(self, name: str) -> Iterator[Chunk]:
+        return map(self._spelled, map(ready, self.held or []))
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if self.held is None:
-            raise DataError("This needs a second pass, but the iterator is spent. Pass a list of frames, or a file.")
+            raise DataError("iterator_spent")
         held, self.held = self.held, None
         return _in_slices(chain((held.pop(0) for _ in range(len(held))), self.rest), request)
 
 
-def _in_slices(tables: Iterable[Table], request: Request) -> Iterator[Piece]:
-    return (ready(rows) for table in tables for rows in table.select(request.names).slices(request.rows))
+def _in_slices(chunks: Iterable[Chunk], request: Request) -> Iterator[Piece]:
+    return (ready(rows) for chunk in chunks for rows in chunk.select(request.names).slices(request.rows))
 
 
 class FileSet(Source):
@@ -93,11 +94,11 @@ class FileSet(Source):
         tops, self.orders = [], {}
         for open_file, constants in files:
             source = open_file()
-            tops.append(_with_constants(ready(source.head), constants))
+            tops.append(_with_constants(ready(source.head), constants, source.spelling))
             self.orders = {**source.orders, **self.orders}
             if sum(map(len, tops)) >= HEAD_ROWS:
                 break
-        self.head = stack([top for top in tops if len(top)] or tops[:1])
+        self.head = replace(stack([top for top in tops if len(top)] or tops[:1]), notes=())
         self.expected_rows = (source.n_rows or source.expected_rows or 0) * len(files) or None
         self.has_folder_labels = any(constants for _, constants in files)
 
@@ -106,16 +107,16 @@ class FileSet(Source):
             source = open_file()
             names = [name for name in request.names if name not in constants] or source.names[:1]
             source.head.select(names)
-            if extra := [name for name in source.names if name not in self.head.columns]:
-                source.notes.append(f"Left out {named(extra)}, which the first file lacks.")
-            if source.head.spelling.untyped:
-                source.head.spelling.units = self.head.spelling.units
+            extra = [name for name in source.names if name not in self.head.columns]
+            self.note(*source.notes, *note_on("columns_not_in_first_file", extra))
+            # Each file has its own decimal mark. One that does not show it follows the others.
+            learn_decimal(source, source.spelling.taught(self.spelling).decimal)
+            source.learn(source.spelling.taught(self.spelling))
             for piece in source.pieces(replace(request, names=names)):
-                yield partial(_with_constants, piece, constants)
-            self.notes.extend(note for note in source.notes if note not in self.notes and len(self.notes) < 20)
+                yield partial(_with_constants, piece, constants, source.spelling)
 
 
-def _with_constants(piece: Piece, constants: dict[str, str | None]) -> Table:
-    table = piece()
-    added = {name: Coded(np.zeros(len(table), dtype=np.int8), [value]) for name, value in constants.items()}
-    return replace(table, columns={**table.columns, **added})
+def _with_constants(piece: Piece, constants: dict[str, str | None], spelling: Spelling) -> Chunk:
+    chunk = piece()
+    added = {name: Coded(np.zeros(len(chunk), dtype=np.int8), [value]) for name, value in constants.items()}
+    return replace(chunk, columns={**chunk.columns, **added}, spelling=spelling)

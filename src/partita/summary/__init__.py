@@ -1,1 +1,1 @@
-"""The mergeable summary of a table, and the pass that builds it."""
+"""The mergeable summary of a table: its groups, and the parts that the methods ask for."""

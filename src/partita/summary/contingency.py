@@ -9,16 +9,18 @@ import pandas as pd
 from scipy import sparse
 
 from partita.numerics import Array
-from partita.summary.moments import Moments
-from partita.summary.summary import Levels, Summary, check_groups, check_levels
-from partita.summary.tally import Crosstab, Tally
-from partita.summary.tidy import group_index
+from partita.rows.labels import group_index
+from partita.store.archive import Record
+from partita.summary.parts.crosstabs import Crosstab, Crosstabs
+from partita.summary.summary import Summary, check_size
+from partita.summary.tally import Tally
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import quoted
+from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import MISSING_LEVEL, Schema
 
 # A table made from rows is stored dense up to this many cells.
 _DENSE_CELLS = 250_000
+_SIDES = ("rows", "columns")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Contingency:
     @classmethod
     def of(cls, summary: Summary) -> Self:
         """The groups crossed with the summary's one categorical variable."""
-        labels, table, schema = summary.levels[0].labels, summary.levels[0].table, summary.schema
+        (labels,), (table,), schema = summary.levels, summary.crosstabs, summary.schema
         scale = table.tally.count.sum() / table.tally.weight.sum()
 
         def matrix(values: Array) -> Any:
@@ -53,11 +55,6 @@ class Contingency:
     @property
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.counts))
-
-    @property
-    def has_positions(self) -> bool:
-        """Whether the columns have only their positions for names, as those of an array do."""
-        return self.columns.dtype.kind == "i" and self.columns.name is None
 
     @property
     def values(self) -> Array:
@@ -79,7 +76,7 @@ class Contingency:
             return True
         values = self.values.ravel(order="K")
         blocks = (values[start : start + 2**16] for start in range(0, values.size, 2**16))
-        return all(np.abs(block - np.rint(block)).max() < 1e-9 for block in blocks) and bool(values.max() >= 1)
+        return all(np.abs(block - np.rint(block)).max() < 1e-9 for block in blocks) and bool(values.max(initial=0) >= 1)
 
     @property
     def adds_up_to_100(self) -> bool:
@@ -108,7 +105,7 @@ class Contingency:
     def without_missing(self) -> Self:
         return self.part(np.asarray(self.rows != MISSING_LEVEL), np.asarray(self.columns != MISSING_LEVEL))
 
-    def noting(self, *notes: str) -> Self:
+    def noting(self, *notes: Note) -> Self:
         return replace(self, schema=self.schema.noting(*notes)) if notes else self
 
     def require_valid_cells(self) -> None:
@@ -117,25 +114,45 @@ class Contingency:
             return
         cells = sparse.coo_array(self.counts)
         first = int(np.argmax(~(np.isfinite(cells.data) & (cells.data >= 0))))
-        value = cells.data[first]
-        cell = f"The cell in row {quoted(self.rows[cells.row[first]])}, column {quoted(self.columns[cells.col[first]])}"
-        if np.isnan(value):
-            raise DataError(f"{cell} is blank. Fill it in, or set `blank_as_zero` if blanks mean 0.")
-        raise DataError(f"{cell} is {value:g}. A contingency table holds finite counts, never negative.")
+        value, row, column = cells.data[first], self.rows[cells.row[first]], self.columns[cells.col[first]]
+        raise DataError("blank_cell" if np.isnan(value) else "bad_cell", row=row, column=column, value=value)
 
     def as_summary(self) -> Summary:
         """The summary of the rows that the table counts, its lines being the groups."""
         if not self.holds_counts:
-            raise DataError(
-                "Without `by` the data are read as a contingency table, but these cells are not whole counts. "
-                "Name the group column with `by`, or use `ca` for a table of shares."
-            )
-        by, variable = str(self.rows.name or "row"), str(self.columns.name or "column")
-        groups, levels = tuple(self.rows.tolist()), tuple(self.columns.tolist())
-        schema = replace(self.schema, by=(by,), numeric=(), categorical=(variable,))
-        check_groups(schema, len(groups))
-        check_levels(variable, len(levels))
-        cells, sizes, nothing = sparse.coo_array(self.counts), self.row_totals[None], np.zeros((len(groups), 0))
+            raise DataError("table_needs_counts")
+        sides = {"row": self.rows.name, "column": self.columns.name}
+        by, variable = (str(name or side) for side, name in sides.items())
+        unnamed = tuple(side for side, name in sides.items() if not name)
+        schema = replace(self.schema, by=(by,), numeric=(), categorical=(variable,), unnamed=unnamed)
+        groups, levels = tuple(self.rows.tolist()), (tuple(self.columns.tolist()),)
+        check_size(schema, groups, levels)
+        cells = sparse.coo_array(self.counts)
         table = Crosstab(cells.shape, cells.row, cells.col, Tally(np.rint(cells.data)[None]))
-        moments = Moments(Tally(sizes[..., None]), nothing, nothing, nothing)
-        return Summary(schema, groups, Tally(sizes), moments, None, (Levels(levels, table),))
+        return Summary(schema, groups, levels, Tally(self.row_totals[None]), {Crosstabs.name: Crosstabs((table,))})
+
+    def record(self) -> Record:
+        """Without the schema."""
+        labels = dict(zip(_SIDES, (self.rows, self.columns), strict=True))
+        cells = {"counts": self.counts, "squared_weights": self.squared_weights}
+        record: Record = {side: {"labels": index.tolist(), "name": index.name} for side, index in labels.items()}
+        return record | {name: _sparse_record(x) if sparse.issparse(x) else x for name, x in cells.items()}
+
+    @classmethod
+    def from_record(cls, record: Record, schema: Schema) -> Self:
+        rows, columns = (pd.Index(list(record[side]["labels"]), name=record[side]["name"]) for side in _SIDES)
+        counts, squared_weights = (_cells(record.get(name)) for name in ("counts", "squared_weights"))
+        return cls(counts, rows, columns, schema, squared_weights)
+
+
+def _sparse_record(matrix: Any) -> Record:
+    cells = sparse.csr_array(matrix)
+    return {"values": cells.data, "columns": cells.indices, "row_starts": cells.indptr, "shape": cells.shape}
+
+
+def _cells(record: Any) -> Any:
+    if not isinstance(record, dict):
+        return record
+    cells = sparse.csr_array((record["values"], record["columns"], record["row_starts"]), shape=record["shape"])
+    cells.check_format()
+    return cells

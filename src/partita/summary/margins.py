@@ -7,7 +7,7 @@ from partita.numerics import Array
 from partita.summary.contingency import Contingency
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import names_a_total
-from partita.vocabulary.phrases import named, quoted
+from partita.vocabulary.notes import Note, note_on
 
 
 def without_totals(table: Contingency, *, strict: bool = True) -> Contingency:
@@ -20,11 +20,8 @@ def without_totals(table: Contingency, *, strict: bool = True) -> Contingency:
 
 def without_empty_lines(table: Contingency) -> Contingency:
     has_rows, has_columns = table.row_totals > 0, table.column_totals > 0
-    notes = [
-        f"Dropped the empty {noun} {named(labels[~filled])}."
-        for noun, labels, filled in [("row", table.rows, has_rows), ("column", table.columns, has_columns)]
-        if not filled.all()
-    ]
+    notes = note_on("empty_lines", table.rows[~has_rows], side="row")
+    notes += note_on("empty_lines", table.columns[~has_columns], side="column")
     return table.part(has_rows, has_columns).noting(*notes)
 
 
@@ -48,17 +45,12 @@ def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bo
         if not agrees[stated].all() and (gap[stated] < 0.06 * line[stated]).mean() >= 0.5:
             agrees = gap <= 1e-9 * line + _rounding(filled, line)
         if (j in called_total and 2 * agrees.sum() >= stated.sum()) or _is_plainly_a_sum(filled, line, agrees, stated):
-            note = f"Dropped the {nouns[0]} {quoted(table.columns[j])}: it holds the totals of the others."
-            if (stated & ~agrees).any():
-                note += f" It does not add up for the {nouns[1]} {named(table.rows[stated & ~agrees])}: check them."
+            line_of_totals = {"side": nouns[0], "label": table.columns[j]}
+            wrong = note_on("wrong_totals_dropped", table.rows[stated & ~agrees], across=nouns[1], **line_of_totals)
+            (note,) = wrong or [Note("totals_dropped", **line_of_totals)]
             return table.part(columns=np.arange(len(table.columns)) != j).noting(note)
         if strict and j in called_total and _is_mostly_largest(filled, line):
-            option = "`variables` or `exclude`" if nouns[0] == "column" else "`supplementary_rows`"
-            raise DataError(
-                f"The {nouns[0]} {quoted(table.columns[j])} is called a total, but most {nouns[1]}s do not add up "
-                f"to it: the table may hold subtotals. Choose the {nouns[0]}s that are categories with {option}, "
-                "or set `keep_totals` if it is a category."
-            )
+            raise DataError("subtotal_columns" if nouns[0] == "column" else "subtotal_rows", label=table.columns[j])
     return table
 
 

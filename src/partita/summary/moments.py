@@ -14,6 +14,7 @@ import numpy as np
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.runs import Runs
+from partita.store.archive import Record
 from partita.summary.tally import Tally
 from partita.vocabulary import limits
 
@@ -71,6 +72,16 @@ class Moments:
         between = self.tally.weight * self.centred(self.tally.weight)[1] ** 2
         return np.asarray((self.squares + between).sum(axis=0) <= self.rounding_noise())
 
+    def record(self) -> Record:
+        arrays = {"origin": self.origin, "offset": self.offset, "squares": self.squares, "products": self.products}
+        return {"tally": self.tally.layers, **arrays}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return cls(
+            Tally(record["tally"]), record["origin"], record["offset"], record["squares"], record.get("products")
+        )
+
     def of_groups(self, groups: Array) -> Self:
         products = self.products if self.by_group is None else self.by_group[groups]
         tally = Tally(self.tally.layers[:, groups])
@@ -90,7 +101,7 @@ def affordable(detail: Detail, n_groups: int, n_variables: int, weighted: bool) 
         return detail
     if not weighted:
         return Detail.POOLED
-    limits.SCATTER_CELLS.check(cells, "With `weights` each group needs its own scatter matrix, and their stack")
+    limits.SCATTER_CELLS.check(cells)
     return detail
 
 

@@ -1,94 +1,97 @@
 """The summary: all that the methods need to know about the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import reduce
+from itertools import chain
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
 from partita.numerics import Array
-from partita.summary import store
-from partita.summary.batch import unite
-from partita.summary.burt import Burt
-from partita.summary.matching import matched
-from partita.summary.moments import Moments, combine_moments
-from partita.summary.tally import Crosstab, Tally, tally_by
-from partita.vocabulary import limits
-from partita.vocabulary.output import PathLike
+from partita.rows.batch import Batch, unite
+from partita.store import archive
+from partita.store.archive import Record
+from partita.summary.matching import common_schema
+from partita.summary.parts.crosstabs import Crosstab, Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.part import Kept, Moves, Needs, Part
+from partita.summary.tally import Tally, tally_by
+from partita.vocabulary import limits, options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, quoted
 from partita.vocabulary.schema import Label, Schema
 
-
-@dataclass(frozen=True)
-class Levels:
-    """One categorical variable: its labels, and its table of groups × levels."""
-
-    labels: tuple[Label, ...]
-    table: Crosstab
+P = TypeVar("P", bound=Part)
+Relabelling = tuple[tuple[Label, ...], Sequence[Array]]
+"""New labels, and for each summary where its own labels go."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary:
-    """Per-group counts, means, scatter and contingency tables. Summaries of the same columns add with `+`."""
+    """What the methods need to know about some rows. Summaries of the same columns add with `+`."""
 
     schema: Schema
     groups: tuple[Label, ...]
+    levels: tuple[tuple[Label, ...], ...]
+    """The labels of each categorical variable."""
     sizes: Tally
-    complete: Moments
-    """Over the rows that have every numeric variable."""
-    incomplete: Moments | None
-    """Over the other rows, if any, each variable where it is present."""
-    levels: tuple[Levels, ...]
+    parts: Mapping[str, Part]
     ungrouped: float = 0
     weightless: float = 0
-    burt: Burt | None = None
+
+    @classmethod
+    def of(cls, batch: Batch, needs: Needs) -> Self:
+        groups, levels = tuple(batch.groups.labels), tuple(tuple(column.labels) for column in batch.levels)
+        check_size(batch.schema, groups, levels)
+        sizes = Tally(tally_by(batch.groups.codes, len(groups), batch.layers))
+        parts = {part.name: part for part in map(batch.shared, needs)}
+        return cls(batch.schema, groups, levels, sizes, parts, batch.ungrouped, batch.weightless)
 
     @property
     def n(self) -> int:
         return round(float(self.sizes.count.sum()))
 
-    @cached_property
-    def available(self) -> Moments:
-        """Each numeric variable over all the rows where it is present."""
-        if self.incomplete is None:
-            return replace(self.complete, products=None)
-        same = np.arange(len(self.groups))
-        return combine_moments([self.complete, self.incomplete], [same, same], len(same))
+    def part(self, kind: type[P]) -> P | None:
+        return cast(P | None, self.parts.get(kind.name))
 
     @property
-    def n_cells(self) -> int:
-        scatter = self.complete.origin if self.complete.products is None else self.complete.products
-        return (
-            scatter.size
-            + sum(levels.table.rows.size for levels in self.levels)
-            + (self.burt.weights.size if self.burt else 0)
-        )
+    def moments(self) -> GroupMoments:
+        return self.part(GroupMoments) or GroupMoments.of_no_variable(self.sizes)
+
+    @property
+    def crosstabs(self) -> tuple[Crosstab, ...]:
+        return (self.part(Crosstabs) or Crosstabs(())).tables
 
     def restricted(self, schema: Schema) -> Self:
         """The summary of the variables in `schema`, in its order, over the same rows."""
-        numeric = _positions(schema.numeric, self.schema.numeric)
-        complete = self.complete.of_variables(numeric)
         categorical = _positions(schema.categorical, self.schema.categorical)
-        edges = np.cumsum([0, *(len(levels.labels) for levels in self.levels)])
+        edges = np.cumsum([0, *map(len, self.levels)])
         levels = np.concatenate([np.arange(0), *(np.arange(edges[j], edges[j + 1]) for j in categorical)])
-        return replace(
-            self,
-            schema=schema,
-            burt=self.burt and self.burt.restricted(levels, numeric),
-            complete=complete if numeric.size else replace(complete, tally=Tally(self.sizes.layers[..., None])),
-            incomplete=self.incomplete.of_variables(numeric) if self.incomplete and numeric.size else None,
-            levels=tuple(self.levels[j] for j in categorical),
-        )
+        kept = Kept(_positions(schema.numeric, self.schema.numeric), categorical, levels, self.sizes)
+        parts = {name: part.restricted(kept) for name, part in self.parts.items()}
+        return replace(self, schema=schema, levels=tuple(self.levels[j] for j in categorical), parts=parts)
 
-    def save(self, path: PathLike) -> None:
+    @public
+    def save(self, path: options.File) -> None:
         """Write the summary to a file that `partita.load` reads."""
-        store.save(self, path, self.schema.files)
+        archive.save({"method": "summarize", **self.record()}, path, self.schema.files)
 
-    def __add__(self, other: Self) -> Self:
-        if not isinstance(other, Summary):
-            return NotImplemented
-        return self.merge(matched(self, other))
+    def record(self) -> Record:
+        counts = {"sizes": self.sizes.layers, "ungrouped": self.ungrouped, "weightless": self.weightless}
+        parts = {name: part.record() for name, part in self.parts.items()}
+        return {**self.schema.record(), "groups": self.groups, "levels": self.levels, **counts, "parts": parts}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        parts = {name: Part.kinds[name].from_record(part) for name, part in record["parts"].items()}
+        labels = record["groups"], record.get("levels", ())
+        left_out = record.get("ungrouped", 0), record.get("weightless", 0)
+        return cls(Schema.from_record(record), *labels, Tally(record["sizes"]), parts, *left_out)
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return self.merge([self, other]) if isinstance(other, Summary) else NotImplemented
 
     def __radd__(self, other: int) -> Self:
         # The built-in sum starts from 0.
@@ -101,65 +104,65 @@ class Summary:
         return f"Summary of {counted(self.n, 'row')}{groups}: {variables}."
 
     @classmethod
-    def merge(cls, parts: Sequence[Self]) -> Self:
-        """One summary from several with the same schema, matching groups and levels by label."""
-        if len(parts) == 1:
-            return parts[0]
-        groups, places = unite([part.groups for part in parts])
-        check_groups(parts[0].schema, len(groups))
-        by_variable = zip(*(part.levels for part in parts), strict=True)
-        return cls.combine(parts, groups, places, [unite([one.labels for one in same]) for same in by_variable])
-
-    @classmethod
-    def combine(
-        cls,
-        parts: Sequence[Self],
-        groups: tuple[Label, ...],
-        places: Sequence[Array],
-        levels: Sequence[tuple[tuple[Label, ...], Sequence[Array]]],
-    ) -> Self:
-        """Add summaries up, given the new labels and where the old ones go. Groups sent to −1 are dropped."""
-        schema, n_groups = parts[0].schema, len(groups)
-        layers = np.concatenate([part.sizes.layers for part in parts], axis=1)
-        gapped = [(part.incomplete, place) for part, place in zip(parts, places, strict=True) if part.incomplete]
-        tables = []
-        for j, (labels, columns) in enumerate(levels):
-            check_levels(schema.categorical[j], len(labels))
-            olds = [part.levels[j].table for part in parts]
-            tables.append(Levels(labels, Crosstab.combine((n_groups, len(labels)), olds, places, columns)))
-        burts, burt = [part.burt for part in parts if part.burt], None
-        if len(burts) == len(parts):
-            edges = np.cumsum([0, *(len(labels) for labels, _ in levels)])
-            moves = [
-                np.concatenate([np.arange(0), *(edge + to[i] for edge, (_, to) in zip(edges, levels, strict=False))])
-                for i in range(len(parts))
-            ]
-            burt = Burt.combine(burts, moves, int(edges[-1]))
-        return cls(
-            schema,
-            groups,
-            Tally(tally_by(np.concatenate(places) + 1, n_groups + 1, layers)[:, 1:]),
-            combine_moments([part.complete for part in parts], places, n_groups),
-            combine_moments([m for m, _ in gapped], [place for _, place in gapped], n_groups) if gapped else None,
-            tuple(tables),
-            sum(part.ungrouped for part in parts),
-            sum(part.weightless for part in parts),
-            burt,
-        )
+    @public
+    def merge(cls, summaries: options.Summaries) -> "Summary":
+        """The sum of several summaries, as `+` gives it. Groups and levels are matched by label."""
+        parts = list(summaries)
+        if not parts or not all(isinstance(part, cls) for part in parts):
+            raise DataError("only_summaries_merge")
+        schema = reduce(common_schema, (part.schema for part in parts))
+        for part in (part for part in parts if part.schema.typed_as_text):
+            groups = chain.from_iterable(part.groups) if len(schema.by) > 1 else part.groups
+            words = {label.strip() for label in chain(groups, *part.levels) if isinstance(label, str)}
+            if clashing := words & set(schema.missing_words):
+                raise DataError("label_or_missing", words=sorted(clashing))
+        return merged(part.restricted(schema) for part in parts)
 
 
-def check_groups(schema: Schema, n_groups: int) -> None:
-    """Without numeric variables a group costs no more than a level does."""
-    subject = f"The group column {quoted(schema.by_name)}"
-    most = limits.GROUPS.most if schema.numeric else limits.LEVELS.most
-    limits.GROUPS._replace(most=most).check(n_groups, subject)
-    limits.CELLS.check(n_groups * len(schema.numeric), "The table of groups × numeric variables")
+def merged(summaries: Iterable[Summary]) -> Summary:
+    """The sum of a stream of summaries of one schema, taken several at a time while they are small."""
+    pending: list[Summary] = []
+    for summary in summaries:
+        pending.append(summary)
+        first, *rest = (sum(part.n_cells for part in one.parts.values()) for one in pending)
+        n_labels = sum(len(one.groups) + sum(map(len, one.levels)) for one in pending[1:])
+        if len(pending) > 64 or sum(rest) >= max(first, 2_000_000) or n_labels > 400_000:
+            pending = [_by_label(pending)]
+    return _by_label(pending)
 
 
-def check_levels(name: str, n_levels: int) -> None:
-    limits.LEVELS.check(n_levels, f"Column {quoted(name)}")
+def _by_label(summaries: Sequence[Summary]) -> Summary:
+    if len(summaries) == 1:
+        return summaries[0]
+    levels = [unite(same) for same in zip(*(one.levels for one in summaries), strict=True)]
+    return combined(summaries, unite([one.groups for one in summaries]), levels)
+
+
+def combined(summaries: Sequence[Summary], groups: Relabelling, levels: Sequence[Relabelling] | None = None) -> Summary:
+    """Add summaries up under new labels. Groups sent to −1 are dropped. One summary may keep its levels."""
+    first, (labels, places) = summaries[0], groups
+    levels = [(own, [np.arange(len(own))]) for own in first.levels] if levels is None else levels
+    level_labels = tuple(labels for labels, _ in levels)
+    check_size(first.schema, labels, level_labels)
+    moves = Moves(len(labels), places, list(map(len, level_labels)), [places for _, places in levels])
+    layers = np.concatenate([one.sizes.layers for one in summaries], axis=1)
+    sizes = Tally(tally_by(np.concatenate(places) + 1, len(labels) + 1, layers)[:, 1:])
+    parts = {
+        name: part.combine([one.parts[name] for one in summaries], moves)
+        for name, part in first.parts.items()
+        if all(name in one.parts for one in summaries)
+    }
+    ungrouped, weightless = sum(one.ungrouped for one in summaries), sum(one.weightless for one in summaries)
+    return Summary(first.schema, labels, level_labels, sizes, parts, ungrouped, weightless)
+
+
+def check_size(schema: Schema, groups: Sequence[Label], levels: Sequence[Sequence[Label]]) -> None:
+    (limits.GROUPS if schema.numeric else limits.GROUPS_OF_LEVELS).check(len(groups), schema.by_name)
+    limits.MEANS.check(len(groups) * len(schema.numeric))
+    for name, labels in zip(schema.categorical, levels, strict=True):
+        limits.LEVELS.check(len(labels), name)
 
 
 def _positions(wanted: Sequence[str], among: Sequence[str]) -> Array:
     position = {name: j for j, name in enumerate(among)}
-    return np.array([position[name] for name in wanted], dtype=np.intp)
+    return np.array([position.get(name, -1) for name in wanted], dtype=np.intp)

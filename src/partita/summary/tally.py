@@ -1,4 +1,4 @@
-"""Counts of rows with their sums of weights, alone or crossed in a table."""
+"""Counts of rows, with their sums of weights."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from partita.numerics import Array
-from partita.numerics.decomposition import ratio
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,6 @@ class Tally:
     @property
     def weight(self) -> Array:
         return np.asarray(self.layers[int(self.is_weighted)])
-
-    @property
-    def effective_size(self) -> Array:
-        """Kish's (Σw)² / Σw²."""
-        return self.weight * ratio(self.weight, self.layers[2], 0.0) if self.is_weighted else self.count
 
     def sum(self, axis: int) -> Self:
         return type(self)(self.layers.sum(axis=axis + 1, keepdims=True))
@@ -71,52 +65,3 @@ def packed(codes: Sequence[Array], sizes: Sequence[int]) -> Array:
         keys *= size
         np.add(keys, column, out=keys, casting="unsafe", dtype=keys.dtype)
     return keys
-
-
-@dataclass(frozen=True)
-class Crosstab:
-    """The occupied cells of a contingency table, so that its size follows the data and not its shape.
-
-    A cell may be listed more than once until tables are combined.
-    """
-
-    shape: tuple[int, int]
-    rows: Array
-    columns: Array
-    tally: Tally
-
-    @classmethod
-    def of(cls, shape: tuple[int, int], rows: Array, columns: Array, layers: Array | None) -> Self:
-        keys = np.multiply(rows, shape[1], dtype=np.intp)
-        keys += columns
-        if shape[0] * shape[1] <= 4 * len(keys):
-            return cls.from_dense(tally_by(keys, shape[0] * shape[1], layers), shape)
-        cells, keys = np.unique(keys, return_inverse=True)
-        return cls._at(cells, shape, tally_by(keys, len(cells), layers))
-
-    @classmethod
-    def from_dense(cls, layers: Array, shape: tuple[int, int]) -> Self:
-        layers = layers.reshape(len(layers), -1)
-        (cells,) = layers[0].nonzero()
-        return cls._at(cells, shape, layers.take(cells, axis=1))
-
-    @classmethod
-    def _at(cls, cells: Array, shape: tuple[int, int], layers: Array) -> Self:
-        rows, columns = np.divmod(cells, max(shape[1], 1))
-        return cls(shape, rows, columns, Tally(layers))
-
-    @classmethod
-    def combine(
-        cls, shape: tuple[int, int], parts: Sequence[Self], rows: Sequence[Array], columns: Sequence[Array]
-    ) -> Self:
-        """Add tables up, given where each one's rows and columns go. Rows sent to −1 are dropped."""
-        new_rows = np.concatenate([places[part.rows] for part, places in zip(parts, rows, strict=True)])
-        new_columns = np.concatenate([places[part.columns] for part, places in zip(parts, columns, strict=True)])
-        layers = np.concatenate([part.tally.layers for part in parts], axis=1)
-        kept = new_rows >= 0
-        return cls.of(shape, new_rows[kept], new_columns[kept], layers[:, kept])
-
-    def dense(self) -> Tally:
-        layers = np.zeros((len(self.tally.layers), *self.shape))
-        layers[:, self.rows, self.columns] = self.tally.layers
-        return Tally(layers)

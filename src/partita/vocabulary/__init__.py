@@ -1,1 +1,1 @@
-"""The words every layer shares: errors, limits, column roles and phrasing."""
+"""The words that every layer shares: messages, errors, limits, options and the roles of columns."""

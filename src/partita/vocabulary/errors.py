@@ -1,27 +1,31 @@
-"""What partita raises on bad input, and checks of the options that several methods share."""
+"""What partita raises on bad input."""
 
-from numbers import Integral, Real
+from functools import partial
+from typing import Any
 
-
-class DataError(ValueError):
-    """The data or the options cannot be analysed. The message names the cause and the remedy."""
-
-
-class DataWarning(UserWarning):
-    """Some new rows could not be scored."""
+from partita.vocabulary.notes import Note
 
 
-def require_alpha(alpha: object) -> None:
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
-        raise DataError(f"alpha must lie between 0 and 1, such as 0.05; got {alpha!r}.")
+class _Coded(Exception):
+    def __init__(self, code: str, /, **parameters: Any) -> None:
+        self.note = Note(code, **parameters)
+        self.code, self.parameters = code, self.note.parameters
+        super().__init__(str(self.note))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), self.code, **self.parameters), ()
 
 
-def require_count(name: str, value: object, least: int = 1) -> None:
-    """Refuse anything but None or a whole number from `least` up."""
-    if value is not None and (not isinstance(value, Integral) or int(value) < least):
-        raise DataError(f"{name} must be a whole number, at least {least}; got {value!r}.")
+class DataError(_Coded, ValueError):
+    """The data or the options cannot be analysed. The message names the cause and the remedy.
+
+    Programs can rely on its `code` and `parameters`, which do not change with the wording.
+    """
 
 
-def require_choice(name: str, value: object, *choices: str) -> None:
-    if value not in choices:
-        raise DataError(f"{name} must be {' or '.join(map(repr, choices))}; got {value!r}.")
+class UnknownOption(DataError, TypeError):
+    """A keyword that the function does not have, for which Python's own error is a TypeError."""
+
+
+class DataWarning(_Coded, UserWarning):
+    """The work was done, but some of it deserves a look, such as rows that could not be scored."""

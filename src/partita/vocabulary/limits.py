@@ -7,31 +7,33 @@ from partita.vocabulary.errors import DataError
 
 class Limit(NamedTuple):
     most: int
-    unit: str
-    remedy: str
+    code: str
 
-    def check(self, size: int, subject: str) -> None:
+    def check(self, size: int, name: str = "") -> None:
         if size > self.most:
-            raise DataError(f"{subject} has {size:,} {self.unit} or more; the limit is {self.most:,}. {self.remedy}")
+            raise DataError(self.code, size=size, most=self.most, name=name)
 
 
-VARIABLES = Limit(8_000, "variables", "Choose fewer with `variables` or `exclude`.")
-GROUPS = Limit(
-    50_000, "groups", "If it is a measurement, cut it into classes first; if it is an identifier, choose another `by`."
-)
-LEVELS = Limit(200_000, "levels", "Pool its rare levels, or leave it out with `exclude`.")
-CELLS = Limit(20_000_000, "cells", "Pool the rare groups or levels, or choose fewer `variables`.")
-DENSE_CELLS = Limit(200_000_000, "cells", "Keep fewer axes, or pass a large table as a scipy.sparse matrix.")
-SCATTER_CELLS = Limit(130_000_000, "cells (groups × variables²)", "Pool groups, or choose fewer `variables`.")
-DERIVED_CELLS = Limit(
-    25_000_000, "cells", "Ask for less: coordinates, cos² and contributions on a few axes stay cheap."
-)
-EXPORTED_CELLS = Limit(50_000_000, "cells", "Take it from the result in Python.")
-PAIRS = Limit(2_000_000, "lines", "Pool groups, or test chosen ones with `contrast`.")
-INTERVALS = Limit(50_000, "lines", "Pool groups, or choose fewer `variables`.")
-CROSSED_CELLS = Limit(2_000, "cells", "Cross fewer factors, or pool their levels.")
-SELECTED_VARIABLES = Limit(300, "variables", "Choose fewer `variables` to start from.")
-PERMUTED_CELLS = Limit(10**11, "steps (rows × variables × permutations)", "With this many rows, the usual tests hold.")
-RESAMPLED_CELLS = Limit(10**9, "steps (cells × resamples)", "Ask for fewer resamples.")
-REFIT_STEPS = Limit(10**12, "steps (rows × variables × rank²)", "With this many rows, do without `shrinkage`.")
-CROSSED_LEVELS = Limit(4_000, "levels in all", "Pool rare levels, or leave the columns with most out with `exclude`.")
+VARIABLES = Limit(8_000, "too_many_variables")
+GROUPS = Limit(50_000, "too_many_groups")
+LEVELS = Limit(200_000, "too_many_levels")
+# Without numeric variables, a group costs no more than a level does.
+GROUPS_OF_LEVELS = GROUPS._replace(most=LEVELS.most)
+MEANS = Limit(20_000_000, "too_many_means")
+SHARES = Limit(20_000_000, "too_many_shares")
+SCATTER_CELLS = Limit(130_000_000, "too_much_scatter")
+DENSE_CELLS = Limit(200_000_000, "too_many_cells")
+COORDINATES = Limit(200_000_000, "too_many_coordinates")
+POSTERIORS = Limit(200_000_000, "too_many_posteriors")
+DISTANCES = Limit(25_000_000, "too_many_distances")
+DENSIFIED_CELLS = Limit(25_000_000, "too_large_if_dense")
+EXPORTED_CELLS = Limit(50_000_000, "too_large_to_export")
+PAIRS = Limit(2_000_000, "too_many_pairs")
+INTERVALS = Limit(50_000, "too_many_intervals")
+CROSSED_CELLS = Limit(2_000, "too_large_a_design")
+CROSSED_LEVELS = Limit(4_000, "too_many_crossed_levels")
+SELECTED_VARIABLES = Limit(300, "too_many_to_select")
+CLUSTERS = Limit(100, "too_many_clusters")
+PERMUTATION_STEPS = Limit(10**11, "too_many_permutations")
+RESAMPLING_STEPS = Limit(10**9, "too_many_resamples")
+REFIT_STEPS = Limit(10**12, "too_many_refits")

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import named, quoted
 
 _TOTAL = re.compile(
     r"\b((sub|sous-)?tota(l|ls|le|les|li|ux|al)|sum|somme|summe|suma|(ins)?gesamt\w*|ensemble|overall|margin)\b|^all$"
@@ -69,11 +68,11 @@ class Names:
         if len(alike) == 1:
             return self._positions[alike[0]]
         if alike:
-            raise DataError(f"{quoted(wanted)} could be the {self.noun} {named(alike)}. Type one of them exactly.")
+            raise DataError("ambiguous_name", name=str(wanted), noun=self.noun, alike=alike)
         by_fold = {folded(name): name for name in self.known[:20_000]}
-        nearest = difflib.get_close_matches(folded(wanted), by_fold, n=1)
-        hint = f"Did you mean {quoted(by_fold[nearest[0]])}?" if nearest else f"There are {named(self.known, 12)}."
-        raise DataError(f"There is no {self.noun} {quoted(wanted)}. {hint}")
+        if nearest := difflib.get_close_matches(folded(wanted), by_fold, n=1):
+            raise DataError("misspelled_name", name=str(wanted), noun=self.noun, nearest=by_fold[nearest[0]])
+        raise DataError("unknown_name", name=str(wanted), noun=self.noun, known=self.known)
 
     def find(self, wanted: object) -> str:
         return self.known[self.position(wanted)]

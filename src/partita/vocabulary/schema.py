@@ -1,81 +1,159 @@
 """The role of each column, fixed once before the pass over the rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from enum import StrEnum, auto
+from typing import Any, NamedTuple, Self
 
-from partita.vocabulary.phrases import joined, quoted
+from partita.vocabulary.notes import Note
 
 Label = Any
 """A group or a level: text, a number or a boolean; a tuple for crossed groups; None when missing."""
 
 MISSING_LEVEL = "(missing)"
-NOT_SAVED = {"saved": False}
-"""Marks a field that stays out of saved files."""
+CLUSTER = "cluster"
 
-# Reasons to set a column aside that more than one layer gives or reads.
-EXCLUDED = "listed in `exclude`"
-NOT_CHOSEN = "not listed in `variables`"
-EMPTY = "empty"
-NOT_NUMERIC = "not numeric"
-NOT_CATEGORICAL = "not categorical"
-ROW_NAMES = "an identifier or free text: it differs on nearly every row"
+
+class Role(NamedTuple):
+    shown_as: str
+    holds_numbers: bool = False
+    takes_several: bool = False
+
+
+ROLES = {
+    "by": Role("group", takes_several=True),
+    "weights": Role("weights", holds_numbers=True),
+    "frequency": Role("frequency", holds_numbers=True),
+}
+"""What a column can be other than a variable. Each is an option, and a field of `Schema`, of the same name."""
+
+
+class Reason(StrEnum):
+    """Why a column was set aside."""
+
+    EXCLUDED = auto()
+    NOT_CHOSEN = auto()
+    EMPTY = auto()
+    CONSTANT = auto()
+    ONE_LEVEL = auto()
+    NOT_NUMERIC = auto()
+    NOT_CATEGORICAL = auto()
+    DATES = auto()
+    OBJECTS = auto()
+    ROW_NAMES = auto()
+    ROW_NUMBERS = auto()
+    ROW_NUMBERS_IN_GROUPS = auto()
+
+
+_SAVED = (
+    *(*ROLES, "numeric", "categorical", "required", "optional"),
+    *("declared", "unnamed", "typed_as_text", "missing_words", "is_long_table"),
+)
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The columns as an analysis uses them."""
+
     by: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     weights: str | None = None
     frequency: str | None = None
-    set_aside: Mapping[str, str] = field(default_factory=dict)
-    """Unused columns, each with the reason."""
+    set_aside: Mapping[str, Reason] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    """Without groups: the categorical variables that a row must have to count."""
+    optional: tuple[str, ...] = ()
+    """The numeric variables that a row may lack and still be complete."""
     orders: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
     """The declared order of levels, for the columns that have one."""
     declared: tuple[str, ...] = ()
-    """Columns that the user or the data declares categorical, whatever they look like."""
+    """Group columns that the user or the data declares categorical, whatever they look like."""
+    unnamed: tuple[str, ...] = ()
+    """The names that were made up for the sides of a contingency table that had none."""
     typed_as_text: bool = False
     """Labels came from a text file, where 1 and '1' cannot be told apart."""
     missing_words: tuple[str, ...] = ()
     """The words of a text file that were read as missing."""
     is_long_table: bool = False
     """Two columns are being crossed: a missing group is a level too, and counts need not be whole."""
-    crosses_levels: bool = False
-    """The summary also crosses the categorical variables with each other and with the numeric ones."""
-    required: tuple[str, ...] = ()
-    """Without groups: the categorical columns that a row must have to count."""
-    notes: tuple[str, ...] = ()
-    files: tuple[str, ...] = field(default=(), metadata=NOT_SAVED)
+    notes: tuple[Note, ...] = ()
+    files: tuple[str, ...] = ()
     """The files that were read, so that no output replaces one. They are never saved."""
+
+    def columns(self, role: str) -> tuple[str, ...]:
+        """The columns that have one of the `ROLES`."""
+        names = getattr(self, role)
+        return names if ROLES[role].takes_several else () if names is None else (names,)
+
+    def with_roles(self, columns: Mapping[str, Iterable[str]]) -> Self:
+        given: dict[str, Any] = {
+            role: tuple(names) if ROLES[role].takes_several else next(iter(names), None)
+            for role, names in columns.items()
+        }
+        return replace(self, **given)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (*self.numeric, *self.categorical)
 
     @property
     def measured(self) -> tuple[str, ...]:
         """The columns read as numbers."""
-        return (*self.numeric, *(name for name in (self.weights, self.frequency) if name is not None))
+        return (*self.numeric, *(name for role in ROLES if ROLES[role].holds_numbers for name in self.columns(role)))
+
+    @property
+    def labelled(self) -> tuple[str, ...]:
+        """The columns read as labels."""
+        special = (name for role in ROLES if not ROLES[role].holds_numbers for name in self.columns(role))
+        return (*special, *self.categorical)
 
     @property
     def used(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.by, *self.measured, *self.categorical)))
+        return tuple(dict.fromkeys((*self.by, *self.measured, *self.labelled)))
 
     @property
     def by_name(self) -> str:
         return " × ".join(self.by)
 
     @property
-    def why_set_aside(self) -> str:
-        """To end an error about having no variable left: a colon and each column's reason, or nothing."""
-        reasons = joined(f"{quoted(name)} is {reason}" for name, reason in self.set_aside.items())
-        return reasons and f": {reasons}"
+    def groups_are_clusters(self) -> bool:
+        """Whether `cluster` made the groups, in this run or in the one that wrote the group column."""
+        return self.by == (CLUSTER,)
 
-    def without(self, reasons: Mapping[str, str]) -> Self:
+    def reasons(self, names: Iterable[str]) -> list[Note]:
+        """A clause for each of these columns that was set aside."""
+        return [Note("column_is", name=name, reason=self.set_aside[name]) for name in names if name in self.set_aside]
+
+    @property
+    def why_set_aside(self) -> str:
+        """The end of an error about having no variable left."""
+        return Note("because", reasons=self.reasons(self.set_aside)) if self.set_aside else ""
+
+    def without(self, reasons: Mapping[str, Reason]) -> Self:
         """The schema with more variables set aside."""
         return replace(
             self,
             numeric=tuple(name for name in self.numeric if name not in reasons),
             categorical=tuple(name for name in self.categorical if name not in reasons),
+            optional=tuple(name for name in self.optional if name not in reasons),
             set_aside={**self.set_aside, **reasons},
         )
 
-    def noting(self, *notes: str) -> Self:
+    def without_variables(self) -> Self:
+        """The special roles alone."""
+        return type(self)().with_roles({role: self.columns(role) for role in ROLES})
+
+    def noting(self, *notes: Note) -> Self:
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+
+    def record(self) -> dict[str, Any]:
+        roles = {name: getattr(self, name) for name in _SAVED}
+        by_column = {"set_aside": self.set_aside.items(), "orders": self.orders.items()}
+        return {"roles": roles | by_column, "notes": self.notes}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        roles = dict(record.get("roles", {}))
+        set_aside = {name: Reason(code) for name, code in roles.pop("set_aside", ())}
+        return cls(set_aside=set_aside, orders=dict(roles.pop("orders", ())), notes=record.get("notes", ()), **roles)

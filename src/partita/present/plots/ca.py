@@ -8,14 +8,14 @@ from matplotlib.collections import PatchCollection
 from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.patches import Rectangle
 
-from partita.methods.ca import Correspondence
-from partita.methods.stability import MapStability
+from partita.methods.correspondence.correspondence import Correspondence
+from partita.methods.correspondence.stability import MapStability
 from partita.numerics import Array
 from partita.present.formats import figure
 from partita.present.palette import BLUE, GREEN, PINK, RED
 from partita.present.plots.bars import contribution_bars, scree
 from partita.present.plots.canvas import FAINT, INK, TEXT, Canvas, safe
-from partita.present.plots.clouds import Layer, Selection, cloud_line, cloud_map
+from partita.present.plots.clouds import Layer, PointFilter, cloud_line, cloud_map
 from partita.present.plots.plane import chosen_axes, ellipse
 
 _SHADES = ListedColormap([BLUE, "#9cc8e3", "#f0f0f0", "#f1bd94", RED])
@@ -43,16 +43,16 @@ def symmetric(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **sele
         "centre go together; the distance between them means nothing.",
         "Rows and columns are both in principal coordinates.",
     )
-    cloud_map(canvas, "Correspondence map", result.axes, _layers(result), axes, Selection(**selection), reading)
+    cloud_map(canvas, "Correspondence map", result.axes, _layers(result), axes, PointFilter(**selection), reading)
 
 
 def confidence(canvas: Canvas, result: Correspondence | MapStability, axes: Any = (1, 2), **selection: Any) -> None:
     stability = result if isinstance(result, MapStability) else result.bootstrap()
-    table, layers, chosen = stability.map.axes, _layers(stability.map), Selection(**selection)
+    table, layers, chosen = stability.map.axes, _layers(stability.map), PointFilter(**selection)
     pair = chosen_axes(table, axes)
     outlines = [
         (ellipse(layer.coordinates[point, pair], shapes[point]), layer.colour)
-        for layer, shapes in zip(layers, stability._shapes(pair), strict=False)
+        for layer, shapes in zip(layers, stability.shapes(pair), strict=False)
         for point in chosen.of(layer.cloud, pair)[0][: chosen.max_labels]
         if not np.isnan(shapes[point]).any()
     ]
@@ -80,7 +80,7 @@ def asymmetric(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **sel
         "Rows are in principal coordinates, columns in standard coordinates.",
     )
     layers = _biplot_layers(result, by_mass=False)
-    cloud_map(canvas, "Asymmetric biplot", result.axes, layers, axes, Selection(**selection), reading)
+    cloud_map(canvas, "Asymmetric biplot", result.axes, layers, axes, PointFilter(**selection), reading)
 
 
 def contribution_biplot(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **selection: Any) -> None:
@@ -89,11 +89,11 @@ def contribution_biplot(canvas: Canvas, result: Correspondence, axes: Any = (1, 
         "Rows are in principal coordinates. A column's squared coordinate is its contribution to the axis.",
     )
     layers = _biplot_layers(result, by_mass=True)
-    cloud_map(canvas, "Contribution biplot", result.axes, layers, axes, Selection(**selection), reading)
+    cloud_map(canvas, "Contribution biplot", result.axes, layers, axes, PointFilter(**selection), reading)
 
 
 def line(canvas: Canvas, result: Correspondence, axes: Any = 1, **selection: Any) -> None:
-    cloud_line(canvas, "Rows and columns along one axis", result.axes, _layers(result), axes, Selection(**selection))
+    cloud_line(canvas, "Rows and columns along one axis", result.axes, _layers(result), axes, PointFilter(**selection))
 
 
 def contributions(canvas: Canvas, result: Correspondence, axes: Any = 1) -> None:
@@ -118,17 +118,17 @@ def _spaced(centres: Array, gap: float) -> Array:
 
 def mosaic(canvas: Canvas, result: Correspondence) -> None:
     rows, columns = _mosaic_lines(result.rows), _mosaic_lines(result.columns)
-    table = result._table
-    counts = table.counts[rows][:, columns]
-    counts = counts.toarray() if table.is_sparse else counts
-    expected = np.outer(table.row_totals[rows], table.column_totals[columns]) / result.n
-    effective = result._strata[1].sum() / result.n
-    residuals = (counts - expected) * np.sqrt(effective / expected) * table.holds_counts
+    counts, expected, residuals = result.cells(rows, columns)
+    row_labels, column_labels, masses = (
+        result.rows.labels[rows],
+        result.columns.labels[columns],
+        result.rows.mass.to_numpy()[rows],
+    )
 
-    heights = table.row_totals[rows] / table.row_totals[rows].sum() * (1 - 0.008 * (len(rows) - 1))
+    heights = masses / masses.sum() * (1 - 0.008 * (len(rows) - 1))
     widths = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300) * (1 - 0.009 * (len(columns) - 1))
     tops, lefts = (heights + 0.008).cumsum() - heights - 0.008, (widths + 0.009).cumsum(axis=1) - widths - 0.009
-    names = [[safe(label, 30) for label in labels] for labels in (table.rows[rows], table.columns[columns])]
+    names = [[safe(label, 30) for label in labels] for labels in (row_labels, column_labels)]
     ax = canvas.one(
         "Counts against independence", height=max(3.2, 0.3 * len(rows)) + 1.4 + 0.06 * max(map(len, names[1]))
     )
@@ -141,8 +141,7 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
     ax.add_collection(shading)
     centres = np.array([(lefts[i, j] + widths[i, j] / 2, tops[i] + heights[i] / 2) for i, j in cells])
     texts = [
-        f"{table.rows[rows[i]]}, {table.columns[columns[j]]}: "
-        f"{counts[i, j]:,.6g} against {figure(expected[i, j])} expected"
+        f"{row_labels[i]}, {column_labels[j]}: {counts[i, j]:,.6g} against {figure(expected.item(i, j))} expected"
         for i, j in cells
     ]
     canvas.hover(ax, centres, texts)
@@ -173,12 +172,12 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
             arrowprops=leader | {"relpos": (0.5, 1)},
             **style,
         )
-    if table.holds_counts:
+    if result.holds_counts:
         bar = canvas.figure.colorbar(shading, ax=ax, fraction=0.04, pad=0.03, shrink=0.7)
         bar.set_label("Pearson residual", size=TEXT)
         bar.ax.tick_params(labelsize=TEXT - 1)
-    some = f"The {len(rows)} × {len(columns)} heaviest lines. " * (counts.size < len(table.rows) * len(table.columns))
-    shades = " Orange is more than independence would give, and blue is less." * table.holds_counts
+    some = f"The {len(rows)} × {len(columns)} heaviest lines. " * (counts.size < len(result.rows) * len(result.columns))
+    shades = " Orange is more than independence would give, and blue is less." * result.holds_counts
     canvas.explain(
         "Each band is a row, split by its profile.",
         on_plot=f"{some}A tile's area is its count, and columns come in the same order in every row.{shades}",
@@ -187,7 +186,7 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
 
 def kinds(result: Correspondence) -> dict[str, Any]:
     maps = {"map": symmetric, "asymmetric": asymmetric, "contribution_biplot": contribution_biplot}
-    maps |= {"ellipses": confidence} if result._table.holds_counts else {}
+    maps |= {"ellipses": confidence} if result.holds_counts else {}
     along_axes = {"line": line, "contributions": contributions}
     n_axes = len(result.axes)
     return {**(maps if n_axes > 1 else {}), **(along_axes if n_axes else {}), "mosaic": mosaic, "scree": scree}

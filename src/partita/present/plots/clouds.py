@@ -43,7 +43,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Selection:
+class PointFilter:
     min_cos2: float = 0.0
     min_contribution: float = 0.0
     max_labels: int = MOST_LABELS
@@ -52,17 +52,17 @@ class Selection:
         """The points that pass, most important first, with every point's cos² and contribution on these axes."""
         cos2 = np.nan_to_num(cloud.cos2.to_numpy()[:, axes].sum(axis=1))
         inertia = cloud.mass.to_numpy() * np.square(cloud.coordinates.to_numpy()[:, axes]).sum(axis=1)
-        eigenvalues = cloud._eigenvalues[axes]
+        eigenvalues = cloud.eigenvalues[axes]
         contribution = cloud.contributions.to_numpy()[:, axes] @ eigenvalues / eigenvalues.sum()
         passes = (cos2 >= self.min_cos2) & (cloud.is_supplementary | (contribution >= self.min_contribution))
         order = np.argsort(-inertia, kind="stable")
         return order[passes[order]], cos2, contribution
 
 
-def _selected(layers: Sequence[Layer], axes: list[int], selection: Selection) -> list[tuple[Array, Array, Array]]:
+def _selected(layers: Sequence[Layer], axes: list[int], selection: PointFilter) -> list[tuple[Array, Array, Array]]:
     picks = [selection.of(layer.cloud, axes) for layer in layers]
     if not any(len(order) for order, _, _ in picks):
-        raise DataError("No point passes `min_cos2` and `min_contribution`. Both are fractions of 1: lower them.")
+        raise DataError("no_point_passes")
     return picks
 
 
@@ -80,7 +80,7 @@ def cloud_map(
     table: pd.DataFrame,
     layers: Sequence[Layer],
     axes: Any,
-    selection: Selection,
+    selection: PointFilter,
     reading: tuple[str, str],
     outlines: Sequence[tuple[Array, str]] = (),
 ) -> None:
@@ -129,7 +129,7 @@ def cloud_map(
 
 
 def cloud_line(
-    canvas: Canvas, title: str, table: pd.DataFrame, layers: Sequence[Layer], axes: Any, selection: Selection
+    canvas: Canvas, title: str, table: pd.DataFrame, layers: Sequence[Layer], axes: Any, selection: PointFilter
 ) -> None:
     """One line per point, in the order of the axis."""
     (h,) = chosen_axes(table, axes, 1)

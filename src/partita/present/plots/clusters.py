@@ -1,48 +1,34 @@
 """Plots of a clustering."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
 
-from partita.api.sampling import Sample, sample_keys, sample_quotas
-from partita.methods.clustering import Clustering
+from partita.methods.clustering.clustering import ClusterResult
 from partita.present.palette import looks
-from partita.present.plots import describe
 from partita.present.plots.canvas import FAINT, Canvas, axis_labels, legend
-from partita.present.plots.scores import GroupScores, group_distributions, group_plane
+from partita.present.plots.scores import group_distributions, group_plane
 
 
-def cluster_map(canvas: Canvas, result: Clustering, axes: Any = (1, 2), ellipses: str | None = None) -> None:
-    centres, sample, sizes = result.centres, None, result.clusters["n"].to_numpy()
-    if result._members is not None:
-        _, scores, clusters = result._members
-        kept = clusters >= 0
-        sizes = np.bincount(clusters[kept])
-        sample = Sample(scores[kept], clusters[kept], sample_keys(0, np.ones(kept.sum()))).thinned(sample_quotas(sizes))
-    scores_by_cluster = GroupScores(
-        "Clusters on the factorial axes" if result.has_structure else "Slices of one cloud, on the factorial axes",
-        result.factors.axes.iloc[: centres.shape[1]],
-        centres.rename(index="Cluster {}".format),
-        sizes,
-        result._partition.covariances,
-        looks(result, list(centres.index)),
-        sample,
-        int(sizes.sum()),
-    )
-    if centres.shape[1] > 1:
-        group_plane(canvas, scores_by_cluster, axes, ellipses)
+def cluster_map(canvas: Canvas, result: ClusterResult, axes: Any = (1, 2), ellipses: str | None = None) -> None:
+    scores = result.scores_by_group()
+    title = "Clusters on the factorial axes" if result.has_structure else "Slices of one cloud, on the factorial axes"
+    shown = looks(result.centres.index, result.centres.index)
+    scores = replace(scores, centroids=scores.centroids.rename(index="Cluster {}".format))
+    if len(scores.axes) > 1:
+        group_plane(canvas, title, scores, shown, axes, ellipses)
     else:
-        group_distributions(canvas, scores_by_cluster, axes)
+        group_distributions(canvas, title, scores, shown, axes)
 
 
-def dendrogram(canvas: Canvas, result: Clustering) -> None:
-    merges, k = result._partition.merges, result.k
+def dendrogram(canvas: Canvas, result: ClusterResult) -> None:
+    (merges, leaf_clusters), k = result.tree(), result.k
     n_leaves, children = len(merges) + 1, merges[:, :2].astype(int)
-    colours = [look.colour for look in looks(result, list(result.centres.index))]
+    colours = [look.colour for look in looks(result.centres.index, result.centres.index)]
     # Each node's cluster, or −1 above the cut, and its leaves from left to right.
-    clusters, leaves = list(result._partition.leaf_clusters), [[leaf] for leaf in range(n_leaves)]
+    clusters, leaves = list(leaf_clusters), [[leaf] for leaf in range(n_leaves)]
     for first, second in children:
         clusters.append(clusters[first] if clusters[first] == clusters[second] else -1)
         leaves.append(
@@ -76,14 +62,5 @@ def dendrogram(canvas: Canvas, result: Clustering) -> None:
     )
 
 
-def _of_description(plot: Any, canvas: Canvas, result: Clustering, **options: Any) -> None:
-    plot(canvas, result.description, **options)
-
-
-def kinds(result: Clustering) -> dict[str, Any]:
-    return {
-        "map": cluster_map,
-        "dendrogram": dendrogram,
-        "heatmap": partial(_of_description, describe.heatmap),
-        "portrait": partial(_of_description, describe.portrait),
-    }
+def kinds(result: ClusterResult) -> dict[str, Any]:
+    return {"map": cluster_map, "dendrogram": dendrogram}

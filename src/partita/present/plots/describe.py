@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
-from partita.methods.describe import Description
+from partita.methods.description.description import Description
 from partita.present.findings import marker_name, marker_values
 from partita.present.formats import percent
 from partita.present.palette import BLUE, RED, looks
@@ -21,10 +21,10 @@ _MOST_MARKERS, _MOST_GROUPS = 20, 40
 def _leading_lines(result: Description, groups: Any, most: int) -> list[pd.DataFrame]:
     """Every group's figures for the strongest markers, taken from each group in turn; else for the largest gaps."""
     markers = result.markers[result.markers["group"].isin(groups)]
-    cells = result._gaps[result._gaps["group"].isin(groups)]
+    cells = result.gaps[result.gaps["group"].isin(groups)]
     pool = markers if len(markers) else cells.sort_values("v_test", key=abs, ascending=False)
     by_turn = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
-    is_mirror = by_turn["variable"].isin(result._binary) & by_turn["variable"].duplicated()
+    is_mirror = by_turn["variable"].isin(result.binary) & by_turn["variable"].duplicated()
     leading = by_turn[~is_mirror].drop_duplicates(["variable", "level"]).head(most)
     lines = []
     for marker in leading.itertuples():
@@ -46,7 +46,7 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
     groups = counts.index[_chosen(result, groups, _MOST_GROUPS)]
     lines = _leading_lines(result, groups, max_labels)
     names = [marker_name(next(line.itertuples()), 64) for line in lines]
-    is_clear = np.array([result._is_marker(line) for line in lines])
+    is_clear = np.array([line["is_clear"] for line in lines])
     effects = np.array([line["effect_size"] for line in lines])
     longest = min(max(len(str(group)) for group in groups), 60)
     longest_word = max((len(word) for group in groups for word in str(group).split()), default=0)
@@ -81,7 +81,7 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
         for group in groups
     ]
     ax.set_xticks(np.arange(len(groups)), labels, rotation=0 if is_upright else 90, fontweight="bold")
-    for label, look in zip(ax.get_xticklabels(), looks(result, list(groups)), strict=True):
+    for label, look in zip(ax.get_xticklabels(), looks(result.all_groups, list(groups)), strict=True):
         label.set_color(darker(look.colour))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -114,7 +114,7 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
     height = len(names) * (n_lines * row_height([label for own in labels for label in own]) + 0.6) + 0.8
     reach = 1.08 * max((own["effect_size"].abs().max() for own in markers if len(own)), default=1)
     panels = canvas.panels(len(names), 1, height)
-    for ax, name, own, texts, look in zip(panels, names, markers, labels, looks(result, names), strict=True):
+    for ax, name, own, texts, look in zip(panels, names, markers, labels, looks(result.all_groups, names), strict=True):
         ax.barh(np.arange(len(own)), own["effect_size"], color=look.colour, height=0.62)
         for line, marker in enumerate(own.itertuples()):
             side = -1 if own["effect_size"].iloc[line] > 0 else 1

@@ -2,34 +2,26 @@
 
 from typing import Any
 
-from partita.api.fitted import DiscriminantResult
-from partita.present.palette import SLATE, looks
+from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.scores import GroupScores
+from partita.present.palette import SLATE, Look, looks
 from partita.present.plots.bars import contribution_bars, scree
 from partita.present.plots.canvas import Canvas, safe
 from partita.present.plots.plane import chosen_axes, correlation_circle
-from partita.present.plots.scores import GroupScores, group_distributions, group_plane
+from partita.present.plots.scores import group_distributions, group_plane
 
 
-def _scores(result: DiscriminantResult) -> GroupScores:
-    centroids = result.centroids
-    return GroupScores(
-        f"Groups of ‘{safe(result.schema.by_name, 40)}’ on the discriminant axes",
-        result.axes,
-        centroids,
-        result._rows.tested.sizes,
-        result._score_covariances,
-        looks(result, list(centroids.index)),
-        result._sample,
-        result.n,
-    )
+def _groups(result: DiscriminantResult) -> tuple[str, GroupScores, list[Look]]:
+    title = f"Groups of ‘{safe(result.schema.by_name, 40)}’ on the discriminant axes"
+    return title, result.scores_by_group(), looks(result.all_groups, result.centroids.index)
 
 
 def plane(canvas: Canvas, result: DiscriminantResult, axes: Any = (1, 2), ellipses: str | None = None) -> None:
-    group_plane(canvas, _scores(result), axes, ellipses)
+    group_plane(canvas, *_groups(result), axes, ellipses)
 
 
 def distribution(canvas: Canvas, result: DiscriminantResult, axes: Any = 1) -> None:
-    group_distributions(canvas, _scores(result), axes)
+    group_distributions(canvas, *_groups(result), axes)
 
 
 def circle(canvas: Canvas, result: DiscriminantResult, axes: Any = (1, 2), max_labels: int = 15) -> None:

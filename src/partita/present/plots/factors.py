@@ -5,33 +5,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.api.factor_results import ScoringFactors
+from partita.methods.factors.factors import Factors
 from partita.present.palette import GREEN, PINK, RED, SLATE
 from partita.present.plots.bars import contribution_bars, scree
 from partita.present.plots.canvas import Canvas
-from partita.present.plots.clouds import Layer, Selection, cloud_line, cloud_map
+from partita.present.plots.clouds import Layer, PointFilter, cloud_line, cloud_map
 from partita.present.plots.plane import MOST_LABELS, Tag, chosen_axes, correlation_circle, place_labels, plane
 from partita.vocabulary.errors import DataError
 
 
-def levels(canvas: Canvas, result: ScoringFactors, axes: Any = (1, 2), **selection: Any) -> None:
+def levels(canvas: Canvas, result: Factors, axes: Any = (1, 2), **selection: Any) -> None:
     clouds = [("Levels", result.levels, RED), ("Supplementary levels", result.supplementary_levels, PINK)]
     layers = [Layer(name, cloud, cloud.coordinates.to_numpy(), colour, "^") for name, cloud, colour in clouds if cloud]
     if len(result.axes) < 2:
-        cloud_line(canvas, "Levels along the axis", result.axes, layers, axes, Selection(**selection))
+        cloud_line(canvas, "Levels along the axis", result.axes, layers, axes, PointFilter(**selection))
         return
     place = "at the mean of its rows" + ", stretched by 1/√eigenvalue" * (result.key == "mca")
     reading = ("Levels that are close are held by the same rows, or by like ones.", f"Each level lies {place}.")
     title = "Levels" if result.levels else "Supplementary levels"
-    cloud_map(canvas, title, result.axes, layers, axes, Selection(**{"max_labels": 30, **selection}), reading)
+    cloud_map(canvas, title, result.axes, layers, axes, PointFilter(**{"max_labels": 30, **selection}), reading)
 
 
-def circle(canvas: Canvas, result: ScoringFactors, axes: Any = (1, 2), **selection: Any) -> None:
-    pair, chosen = chosen_axes(result.axes, axes), Selection(**{"max_labels": 20, **selection})
+def circle(canvas: Canvas, result: Factors, axes: Any = (1, 2), **selection: Any) -> None:
+    pair, chosen = chosen_axes(result.axes, axes), PointFilter(**{"max_labels": 20, **selection})
     clouds = [cloud for cloud in (result.variables, result.supplementary_variables) if cloud]
     parts = [cloud.coordinates.iloc[chosen.of(cloud, pair)[0]].dropna() for cloud in clouds]
     if not sum(map(len, parts)):
-        raise DataError("No variable passes `min_cos2` and `min_contribution`. Both are fractions of 1: lower them.")
+        raise DataError("no_variable_passes")
     colours = [
         GREEN if cloud.is_supplementary else SLATE
         for cloud, part in zip(clouds, parts, strict=True)
@@ -44,10 +44,10 @@ def circle(canvas: Canvas, result: ScoringFactors, axes: Any = (1, 2), **selecti
     )
 
 
-def rows(canvas: Canvas, result: ScoringFactors, axes: Any = (1, 2), max_labels: int = MOST_LABELS) -> None:
-    pair, sample = chosen_axes(result.axes, axes), result._sample
+def rows(canvas: Canvas, result: Factors, axes: Any = (1, 2), max_labels: int = MOST_LABELS) -> None:
+    pair, sample = chosen_axes(result.axes, axes), result.row_sample
     if sample is None:
-        raise DataError("The rows are not at hand: the result was made from a summary, an iterator or a saved file.")
+        raise DataError("plot_needs_rows")
     points, has_names = sample.to_numpy()[:, pair], sample.index.dtype.kind not in "iu"
     ax = plane(canvas, "Rows", result.axes, pair, points, margin=0.08)
     size, alpha = (18, 0.8) if len(points) <= 300 else (7, 0.35)
@@ -60,17 +60,17 @@ def rows(canvas: Canvas, result: ScoringFactors, axes: Any = (1, 2), max_labels:
         place_labels(ax, [Tag(points[i], sample.index[i], SLATE) for i in outermost], avoid=points)
 
 
-def contributions(canvas: Canvas, result: ScoringFactors, axes: Any = 1) -> None:
+def contributions(canvas: Canvas, result: Factors, axes: Any = 1) -> None:
     clouds = [cloud for cloud in (result.variables, result.levels) if cloud]
     side = pd.concat([cloud.contributions for cloud in clouds]), pd.concat([cloud.coordinates for cloud in clouds])
     name = " and ".join(["variables"] * bool(result.variables) + ["levels"] * bool(result.levels)).capitalize()
     contribution_bars(canvas, result.axes, axes, {name: side})
 
 
-def kinds(result: ScoringFactors) -> dict[str, Any]:
+def kinds(result: Factors) -> dict[str, Any]:
     has_plane = len(result.axes) > 1
     of_levels = {"levels": levels} if result.levels or result.supplementary_levels else {}
     of_numbers = {"circle": circle} if has_plane and (result.variables or result.supplementary_variables) else {}
     maps = of_numbers | of_levels if result.key == "pca" else of_levels | of_numbers
-    of_rows = {"rows": rows} if has_plane and result._origin.can_reread else {}
+    of_rows = {"rows": rows} if has_plane and result.has_rows else {}
     return {**maps, **of_rows, "contributions": contributions, "scree": scree}

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
-from scipy import special
 
-from partita.methods.manova import Manova
-from partita.numerics.decomposition import ratio
+from partita.methods.means.manova import ManovaResult
 from partita.present.formats import figure
 from partita.present.palette import looks
 from partita.present.plots.canvas import (
@@ -27,29 +25,26 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list
 
 
-def _ranked(result: Manova, variables: Any) -> list[int]:
+def _ranked(result: ManovaResult, variables: Any) -> list[int]:
     """The variables asked for, else those on which the groups differ most."""
     if as_list(variables):
-        return Names(result._rows.variables, "variable").positions(variables)
+        return Names(result.variables, "variable").positions(variables)
     return list(np.argsort(-result.univariate["eta2"].to_numpy(), kind="stable"))
 
 
-def means(canvas: Canvas, result: Manova, variables: Any = None) -> None:
-    rows, values = result._rows, result.means
-    groups = np.sort(np.argsort(-rows.counts, kind="stable")[:40])
+def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
+    values, margins = result.means, result.mean_margins.to_numpy()
+    groups = np.sort(np.argsort(-result.counts.to_numpy(), kind="stable")[:40])
     names = list(values.index[groups])
     shown = _ranked(result, variables)[: None if variables is not None else 8 if len(groups) <= 10 else 3]
     longest = min(max(len(str(values.columns[j])) for j in shown), 60)
     n_columns = min(len(shown), 2 if len(groups) <= 10 else 3)
     height = -(-len(shown) // n_columns) * (len(groups) * row_height(names) * 0.9 + 0.8 + 0.1 * (longest // 20)) + 0.7
-    size = rows.tested.sizes[:, None]
-    variance = ratio(rows.moments.squares / rows.moments.tally.weight, size - 1)
-    margins = special.stdtrit(np.where(size > 1, size - 1, np.nan), 1 - result.alpha / 2) * np.sqrt(variance)
     for i, (ax, j) in enumerate(zip(canvas.panels(len(shown), n_columns, height), shown, strict=True)):
         ax.axvline(result.grand_mean.iloc[j], color=RULE, linewidth=1, zorder=0)
         centres = values.to_numpy()[groups, j]
         for line, (centre, margin, look) in enumerate(
-            zip(centres, margins[groups, j], looks(result, names), strict=True)
+            zip(centres, margins[groups, j], looks(result.all_groups, names), strict=True)
         ):
             ax.plot([centre - margin, centre + margin], [line, line], color=look.colour, linewidth=1.6)
             ax.plot(centre, line, color=look.colour, marker=look.marker, markersize=5)
@@ -81,21 +76,21 @@ def means(canvas: Canvas, result: Manova, variables: Any = None) -> None:
     )
 
 
-def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variables: Any = None) -> None:
+def hypothesis_error(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), variables: Any = None) -> None:
     """Friendly's HE plot, with effect-size scaling: both matrices are divided by the error's degrees of freedom."""
     ranked, numbers = _ranked(result, variables), np.atleast_1d(axes).tolist()
     if len(set(numbers)) != 2 or not all(number in range(1, len(ranked) + 1) for number in numbers):
-        raise DataError("This plot needs two variables: name them in `variables`, or give their ranks in `axes`.")
-    pair, scatter = [ranked[number - 1] for number in numbers], result._rows.described
-    centre, block = scatter.centre[pair], np.ix_(pair, pair)
-    scale = 2 * special.fdtri(2, scatter.df_within, 0.68) / scatter.df_within
+        raise DataError("plot_needs_two_variables")
+    pair, scale = [ranked[number - 1] for number in numbers], result.error_scale
+    centre = result.grand_mean.to_numpy()[pair]
+    error, hypothesis = (matrix.to_numpy()[np.ix_(pair, pair)] for matrix in (result.within, result.between))
     ax = canvas.one("Scatter between and within groups", height=5.0)
-    within = draw_ellipse(ax, ellipse(centre, scatter.within[block] * scale), FAINT, linestyle="--")
-    between = draw_ellipse(ax, ellipse(centre, scatter.between[block] * scale), INK, linewidth=1.6)
-    groups = np.argsort(-scatter.sizes, kind="stable")[:MOST_LABELS]
+    within = draw_ellipse(ax, ellipse(centre, error * scale), FAINT, linestyle="--")
+    between = draw_ellipse(ax, ellipse(centre, hypothesis * scale), INK, linewidth=1.6)
+    groups = np.argsort(-result.shares.to_numpy(), kind="stable")[:MOST_LABELS]
     points, names = result.adjusted_means.to_numpy()[np.ix_(groups, pair)], list(result.means.index[groups])
     tags = []
-    for point, name, look in zip(points, names, looks(result, names), strict=True):
+    for point, name, look in zip(points, names, looks(result.all_groups, names), strict=True):
         ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
         tags.append(Tag(point, name, look.colour, "bold" if len(groups) <= 10 else "normal"))
     ax.margins(0.1)
@@ -109,9 +104,9 @@ def hypothesis_error(canvas: Canvas, result: Manova, axes: Any = (1, 2), variabl
         on_plot="Marks are the groups' means; the outermost are named. The error ellipse holds 68% of a group's rows; "
         "both are on its scale.",
     )
-    reach = np.square((points - centre) / np.sqrt(scatter.within[block].diagonal().clip(1e-300))).sum(axis=1)
+    reach = np.square((points - centre) / np.sqrt(error.diagonal().clip(1e-300))).sum(axis=1)
     place_labels(ax, [tags[k] for k in np.argsort(-reach, kind="stable")[:12]], avoid=points)
 
 
-def kinds(result: Manova) -> dict[str, Any]:
-    return {"means": means} | ({"he": hypothesis_error} if len(result._rows.variables) > 1 else {})
+def kinds(result: ManovaResult) -> dict[str, Any]:
+    return {"means": means} | ({"he": hypothesis_error} if len(result.variables) > 1 else {})

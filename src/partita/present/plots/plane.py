@@ -16,7 +16,6 @@ from partita.numerics import Array
 from partita.present.formats import percent
 from partita.present.plots.canvas import RULE, TEXT, WIDTH, Canvas, axis_labels, safe
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import counted
 
 MOST_LABELS = 40
 
@@ -26,8 +25,7 @@ def chosen_axes(table: pd.DataFrame, axes: Any, count: int = 2) -> list[int]:
     numbers = np.atleast_1d(axes).tolist()[:count]
     if len(set(numbers)) < count or not all(number in range(1, len(table) + 1) for number in numbers):
         raise DataError(
-            f"This plot needs {counted(count, 'different axis', 'different axes')} out of the {len(table)} "
-            f"that the result has; got `axes` = {axes!r}."
+            "plot_needs_one_axis" if count == 1 else "plot_needs_two_axes", count=len(table), got=repr(axes)
         )
     return [int(number) - 1 for number in numbers]
 

@@ -1,14 +1,11 @@
 """Rows on their axes, by group: the plane, or each group's distribution along one axis."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.lines import Line2D
-from scipy import special
 
-from partita.numerics import Array
+from partita.methods.scores import GroupScores
 from partita.present.palette import Look
 from partita.present.plots.canvas import RULE, Canvas, axis_labels, legend, name_rows, row_height, safe
 from partita.present.plots.plane import (
@@ -21,49 +18,36 @@ from partita.present.plots.plane import (
     place_labels,
     plane,
 )
-from partita.vocabulary.errors import require_choice
 
 _FEW_GROUPS = 10
 
 
-@dataclass(frozen=True)
-class GroupScores:
-    title: str
-    axes: pd.DataFrame
-    centroids: pd.DataFrame
-    sizes: Array
-    covariances: Array
-    """Groups × axes × axes."""
-    looks: list[Look]
-    sample: Any
-    """Some rows' scores and groups; None where there were no rows to read."""
-    n: int
-
-    @property
-    def rows_note(self) -> str:
-        if self.sample is None:
-            return "No rows are drawn, as they are no longer at hand."
-        shown = len(self.sample.groups)
-        return f"{shown:,} points stand for the {self.n:,} rows." * (shown < self.n)
+def _rows_note(scores: GroupScores) -> str:
+    if scores.sample is None:
+        return "No rows are drawn, as they are no longer at hand."
+    shown = len(scores.sample.groups)
+    return f"{shown:,} points stand for the {scores.n:,} rows." if shown < scores.n else ""
 
 
-def group_plane(canvas: Canvas, scores: GroupScores, axes: Any, ellipses: str | None) -> None:
+def group_plane(
+    canvas: Canvas, title: str, scores: GroupScores, looks: list[Look], axes: Any, ellipses: str | None
+) -> None:
     pair, n_groups = chosen_axes(scores.axes, axes), len(scores.centroids)
     ellipses = ellipses or ("rows" if n_groups <= _FEW_GROUPS else "mean")
-    require_choice("ellipses", ellipses, "rows", "mean", "none")
     centres = scores.centroids.to_numpy()[:, pair]
     largest = np.argsort(-scores.sizes, kind="stable")[:200]
-    outlines = {} if ellipses == "none" else _outlines(scores, pair, largest, ellipses)
+    regions = {k: scores.region(k, pair, of_mean=ellipses == "mean") for k in largest.tolist() if ellipses != "none"}
+    outlines = {k: ellipse(centres[k], region) for k, region in regions.items() if region is not None}
     points = np.zeros((0, 2)) if scores.sample is None else scores.sample.scores[:, pair]
     # Among many groups it is the means that must be told apart, so the frame fits them and rows fade.
     is_crowded = n_groups > _FEW_GROUPS
     extent = np.vstack([centres, *outlines.values(), *[points] * (not is_crowded)])
-    ax = plane(canvas, scores.title, scores.axes, pair, extent, margin=0.1 if is_crowded else 0.04)
+    ax = plane(canvas, title, scores.axes, pair, extent, margin=0.1 if is_crowded else 0.04)
     points_inside = (np.abs(points - ax.dataLim.get_points().mean(axis=0)) <= np.array(ax.dataLim.size) / 2).all(axis=1)
 
     size, alpha = (5, 0.2) if is_crowded else (16, 0.6) if len(points) <= 600 else (7, 0.35)
     by_look: dict[Look, list[int]] = {}
-    for k, look in enumerate(scores.looks):
+    for k, look in enumerate(looks):
         by_look.setdefault(look, []).append(k)
     for (colour, marker), groups in by_look.items():
         if scores.sample is not None:
@@ -83,16 +67,16 @@ def group_plane(canvas: Canvas, scores: GroupScores, axes: Any, ellipses: str | 
             centres[groups, 0], centres[groups, 1], mean_size, colour, marker=marker, edgecolors="white", zorder=5
         )
     for k, outline in outlines.items():
-        draw_ellipse(ax, outline, scores.looks[k].colour)
+        draw_ellipse(ax, outline, looks[k].colour)
 
     names = scores.centroids.index
-    if 0 < len(points) <= 600 and not is_crowded:
+    if scores.sample is not None and len(points) <= 600 and not is_crowded:
         canvas.hover(ax, points, [str(names[k]) for k in scores.sample.groups])
     canvas.hover(
         ax, centres[largest], [f"{names[k]}: mean at {centres[k, 0]:.2f}, {centres[k, 1]:.2f}" for k in largest]
     )
     if n_groups <= _FEW_GROUPS:
-        handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in scores.looks]
+        handles = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in looks]
         legend(ax, list(zip(handles, (safe(name, 30) for name in names), strict=True)))
     kind = {"rows": "hold 95% of each group's rows, if normal", "mean": "are 95% confidence regions of the means"}
     about = (
@@ -101,35 +85,25 @@ def group_plane(canvas: Canvas, scores: GroupScores, axes: Any, ellipses: str | 
     beyond = " Some rows lie beyond the frame." * (not points_inside.all())
     canvas.explain(
         "Groups that lie apart here differ; groups that overlap are alike on these two axes.",
-        on_plot=f"Large marks are the groups' means. {about}{scores.rows_note}{beyond}",
+        on_plot=f"Large marks are the groups' means. {about}{_rows_note(scores)}{beyond}",
     )
     outermost = np.argsort(-scores.sizes * np.square(centres).sum(axis=1), kind="stable")[:MOST_LABELS]
     place_labels(
         ax,
-        [Tag(centres[k], names[k], scores.looks[k].colour, "normal" if is_crowded else "bold") for k in outermost],
+        [Tag(centres[k], names[k], looks[k].colour, "normal" if is_crowded else "bold") for k in outermost],
         avoid=centres[largest],
     )
 
 
-def _outlines(scores: GroupScores, pair: list[int], groups: Array, kind: str) -> dict[int, Array]:
-    outlines = {}
-    for k in groups[scores.sizes[groups] >= (3 if kind == "rows" else 5)].tolist():
-        n = scores.sizes[k]
-        of_mean = 2 * (n - 1) / (n * (n - 2)) * special.fdtri(2, n - 2, 0.95)
-        shape = scores.covariances[k][np.ix_(pair, pair)] * (special.chdtri(2, 0.05) if kind == "rows" else of_mean)
-        outlines[k] = ellipse(scores.centroids.to_numpy()[k, pair], shape)
-    return outlines
-
-
-def group_distributions(canvas: Canvas, scores: GroupScores, axes: Any) -> None:
+def group_distributions(canvas: Canvas, title: str, scores: GroupScores, looks: list[Look], axes: Any) -> None:
     (h,) = chosen_axes(scores.axes, axes, 1)
     means = scores.centroids.to_numpy()[:, h]
     shown = np.argsort(-scores.sizes, kind="stable")[:40]
     shown = shown[np.argsort(-means[shown], kind="stable")]
     names = list(scores.centroids.index[shown])
-    ax = canvas.one(scores.title, height=1.5 + len(shown) * max(row_height(names), min(0.9, 3 / len(shown))))
+    ax = canvas.one(title, height=1.5 + len(shown) * max(row_height(names), min(0.9, 3 / len(shown))))
     for line, k in enumerate(shown.tolist()):
-        colour, marker = scores.looks[k]
+        colour, marker = looks[k]
         sd = float(np.sqrt(max(scores.covariances[k][h, h], 0)))
         own = means[[k]] if scores.sample is None else scores.sample.scores[scores.sample.groups == k, h]
         width = sd * (1 if scores.sample is None else 1.06 * max(len(own), 1) ** -0.2)
@@ -150,5 +124,5 @@ def group_distributions(canvas: Canvas, scores: GroupScores, axes: Any) -> None:
     some = f"The {len(shown)} largest of {len(means):,} groups. " * (len(shown) < len(means))
     canvas.explain(
         "The less the curves overlap, the better this axis tells the groups apart.",
-        on_plot=f"{some}Curves are {curves}, and marks are means. {scores.rows_note}",
+        on_plot=f"{some}Curves are {curves}, and marks are means. {_rows_note(scores)}",
     )

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from partita.sources.columns import Column, Kind, as_floats, kind_of
-from partita.sources.files.grid import Grid
+from partita.sources.detect.grid import Grid
+from partita.sources.detect.spelling import Spelling
 from partita.sources.source import Request
 
 
@@ -14,11 +15,13 @@ def count_bytes(block: Any, mark: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == mark[0]))
 
 
-def parse_block(block: bytes, grid: Grid, request: Request, newline: bytes) -> dict[str, Column] | None:
+def parse_block(
+    block: bytes, grid: Grid, spelling: Spelling, request: Request, newline: bytes
+) -> dict[str, Column] | None:
     """The requested columns, as numbers where all cells are plain ones, else as text. None if rows are irregular."""
     import polars as pl
 
-    spelling, separator = grid.spelling, str(grid.spelling.separator)
+    separator = str(spelling.separator)
     if separator == " " or (b'"' in block and f'{separator} "'.encode() in block):
         return None
     fields = {name: str(grid.columns[name]) for name in request.names}
@@ -27,7 +30,7 @@ def parse_block(block: bytes, grid: Grid, request: Request, newline: bytes) -> d
     is_plain = spelling.decimal == "." or (spelling.decimal == "," and b"." not in block)
     numeric = [fields[name] for name in request.numeric if name not in spelling.units]
     as_numbers = as_text | dict.fromkeys(numeric, pl.Float64 if is_plain else pl.Int64)
-    gap_word = min(spelling.gaps.among_numbers, default="")
+    gap_word = min(spelling.gap_words, default="")
     for schema in (as_numbers, as_text):
         try:
             frame = pl.read_csv(

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from partita.sources.chunk import Chunk
+from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import from_arrow
 from partita.sources.source import HEAD_ROWS, Piece, Request, Source, ready
-from partita.sources.spelling import Spelling
-from partita.sources.table import Table
 
 # Larger row groups are read in slices, by one thread.
 _ROW_GROUP_CELLS = 2**23
@@ -19,11 +19,11 @@ _ROW_GROUP_CELLS = 2**23
 
 class ParquetFile(Source):
     def __init__(self, path: Path, spelling: Spelling) -> None:
-        self.path, self.spelling = str(path), spelling
+        self.path = str(path)
         with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
             self.metadata, self.schema = file.metadata, file.schema_arrow
             first = from_arrow(next(file.iter_batches(HEAD_ROWS), None) or self.schema.empty_table(), spelling)
-        self.head, self.orders, self.n_rows = first.table, first.orders, self.metadata.num_rows
+        self.head, self.orders, self.n_rows = first.chunk, first.orders, self.metadata.num_rows
         saved = (self.schema.pandas_metadata or {}).get("index_columns", [])
         self.saved_index = saved[0] if len(saved) == 1 and isinstance(saved[0], str) else None
 
@@ -40,12 +40,12 @@ class ParquetFile(Source):
                 continue
             with self._open(request) as file:
                 for batch in file.iter_batches(max(request.rows, 65_536), [group], request.names):
-                    yield ready(self._table(batch, start))
+                    yield ready(self._chunk(batch, start))
                     start += batch.num_rows
 
-    def _row_group(self, group: int, start: int, request: Request) -> Table:
+    def _row_group(self, group: int, start: int, request: Request) -> Chunk:
         with self._open(request) as file:
-            return self._table(file.read_row_group(group, request.names, use_threads=False), start)
+            return self._chunk(file.read_row_group(group, request.names, use_threads=False), start)
 
     def _open(self, request: Request) -> Any:
         """Text is read as the codes that Parquet stores, which saves hashing it again."""
@@ -54,9 +54,9 @@ class ParquetFile(Source):
         coded = [field.name for field in self.schema if field.type in texts and field.name in labels]
         return pq.ParquetFile(self.path, metadata=self.metadata, read_dictionary=coded, pre_buffer=False)
 
-    def _table(self, rows: Any, start: int) -> Table:
+    def _chunk(self, rows: Any, start: int) -> Chunk:
         columns = dict(zip(rows.schema.names, rows.columns, strict=True))
-        return Table(columns, range(start, start + rows.num_rows), spelling=self.spelling)
+        return Chunk(columns, range(start, start + rows.num_rows), spelling=self.spelling)
 
 
 def arrow_batches(path: Path, *, is_stream: bool) -> Iterator[Any]:

@@ -19,14 +19,14 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
+from partita.sources.chunk import Chunk, Place
+from partita.sources.detect.grid import Grid, Row
+from partita.sources.detect.spelling import Spelling
 from partita.sources.files.blocks import count_bytes, parse_block
-from partita.sources.files.grid import Grid, Row
 from partita.sources.files.options import FileOptions
 from partita.sources.source import Piece, Request, Source, ready
-from partita.sources.spelling import Spelling
-from partita.sources.table import Table
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import quoted
+from partita.vocabulary.notes import Note
 
 HEAD_BYTES = 2**18
 BLOCK_BYTES = 2**24
@@ -50,16 +50,13 @@ class DelimitedText(Source):
             self.head_bytes = len(start) if self.is_whole else _last_row_end(start, self.newline)
             text = start[: self.head_bytes].decode().removeprefix("\ufeff")
         if "\0" in text[:2000]:
-            raise DataError(
-                f"{quoted(label)} is neither text nor a format that partita reads. "
-                "If it is text, set `encoding`; if it is an archive, unpack it."
-            )
+            raise DataError("not_text", name=label)
         stated = re.match(r'"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
         text = text[stated.end() - 1 :] if stated else text
         self.separator = options.field_separator or (stated[1] if stated else _find_separator(text))
         self.head_lines = start.count(self.newline, 0, self.head_bytes)
-        spelling = replace(spelling, separator=self.separator, untyped=True, units={})
-        self.grid = Grid(f"line {{}} of {label}", spelling, options.is_cross_table, self.notes)
+        spelling = replace(spelling, separator=self.separator, untyped=True)
+        self.grid = Grid(Place("line_of_file", label), spelling, options.is_cross_table)
         rows = self._rows(text, 1)
         self.head = self.grid.start(rows, is_whole=self.is_whole)
         self.n_rows = len(self.head) if self.is_whole else None
@@ -83,16 +80,16 @@ class DelimitedText(Source):
                 line += count_bytes(block, self.newline)
         yield partial(self._by_rows, rest, line, is_last=True)
 
-    def _block(self, block: bytes, line: int, request: Request) -> Table:
-        columns = parse_block(block, self.grid, request, self.newline)
+    def _block(self, block: bytes, line: int, request: Request) -> Chunk:
+        columns = parse_block(block, self.grid, self.spelling, request, self.newline)
         if columns is None:
             return self._by_rows(block, line, is_last=False)
         n_rows = len(next(iter(columns.values())))
-        return Table(columns, range(line, line + n_rows), self.grid.place, self.grid.spelling)
+        return Chunk(columns, range(line, line + n_rows), self.grid.place, self.grid.spelling)
 
-    def _by_rows(self, block: bytes, line: int, *, is_last: bool) -> Table:
+    def _by_rows(self, block: bytes, line: int, *, is_last: bool) -> Chunk:
         with self._decoding():
-            return self.grid.table(self._rows(block.decode(), line), is_last=is_last)
+            return self.grid.chunk(self._rows(block.decode(), line), is_last=is_last)
 
     def _rows(self, text: str, first_line: int) -> list[Row]:
         reader = _reader(text.removesuffix("\x1a"), self.separator)
@@ -102,14 +99,12 @@ class DelimitedText(Source):
                 n_lines = reader.line_num - lines_read
                 # A quote that never closes swallows whole rows into one cell.
                 if n_lines > 1 and any(_holds_rows(cell, self.separator, len(cells)) for cell in cells):
-                    raise csv.Error("a quote opens there and is not closed")
+                    raise csv.Error(Note("open_quote"))
                 if cells:
                     rows.append(Row(first_line + lines_read, cells))
                 lines_read = reader.line_num
         except csv.Error as error:
-            raise DataError(
-                f"Cannot read line {first_line + lines_read} of {self.label}: {error}. Check its quotes."
-            ) from None
+            raise DataError("bad_quotes", place=self.grid.place.at(first_line + lines_read), cause=str(error)) from None
         return rows
 
     @contextmanager
@@ -122,10 +117,7 @@ class DelimitedText(Source):
         try:
             yield
         except UnicodeError:
-            raise DataError(
-                f"{quoted(self.label)} is not all {self.encoding} text. "
-                "Set `encoding`, such as cp1252; or, if it is an archive, unpack it."
-            ) from None
+            raise DataError("wrong_encoding", name=self.label, encoding=self.encoding) from None
 
 
 def _detect_encoding(open_bytes: Callable[[], Any]) -> str:

@@ -1,11 +1,14 @@
 """What a user may state about a file in place of what would be inferred."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from partita.sources.spelling import Gaps, Spelling
-from partita.vocabulary.errors import DataError, require_choice
+from partita.sources.detect.spelling import Spelling
+from partita.vocabulary.checking import refuse_unused
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import as_list
+from partita.vocabulary.options import ReadOptions
 
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -19,17 +22,27 @@ class FileOptions:
     missing_values: Any = None
     is_cross_table: bool = False
     """Rows of totals stay, to be checked against the cells."""
+    is_inherited: bool = False
+    """They were given for the fitted rows, so new rows may have no use for them."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], *, is_cross_table: bool = False) -> Self:
+        given: dict[str, Any] = {name: options.get(name) for name in ReadOptions.__annotations__}
+        return cls(**given, is_cross_table=is_cross_table)
+
+    def require_used(self, subject: str, taken: Iterable[str]) -> None:
+        """Refuse an option of some formats, if these data do not take it."""
+        if not self.is_inherited and (self.sheet, self.encoding, self.separator) != (None, None, None):
+            refuse_unused(vars(self), sorted({"sheet", "encoding", "separator"}.difference(taken)), subject)
 
     def __post_init__(self) -> None:
-        if self.decimal is not None:
-            require_choice("decimal", self.decimal, ".", ",")
         mark = self.field_separator
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
-            raise DataError(f"separator must be one character, such as ';', or 'tab'; got {self.separator!r}.")
+            raise DataError("bad_separator", got=self.separator)
         try:
             "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise DataError(f"Unknown encoding {self.encoding!r}. Usual ones: utf-8, cp1252, utf-16.") from None
+        except (LookupError, ValueError):
+            raise DataError("unknown_encoding", got=self.encoding) from None
 
     @property
     def field_separator(self) -> str | None:
@@ -37,4 +50,4 @@ class FileOptions:
 
     def spelling(self) -> Spelling:
         stated = None if self.missing_values is None else frozenset(map(str, as_list(self.missing_values)))
-        return Spelling(self.decimal, expects_counts=self.is_cross_table, gaps=Gaps(stated))
+        return Spelling(self.decimal, expects_counts=self.is_cross_table, missing_values=stated)

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
@@ -15,12 +15,13 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
 from partita.sources.source import Source
-from partita.sources.spelling import Spelling
 from partita.sources.streams import FileSet, Stream
-from partita.summary.store import is_saved
+from partita.store.archive import is_saved
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.output import check_output
 from partita.vocabulary.phrases import quoted
 
 _SIGNATURES = {
@@ -36,6 +37,11 @@ _SIGNATURES = {
     b"\x1f\x8b": "gzip",
 }
 _SUFFIXES = {".dta": "dta", ".sas7bdat": "sas7bdat", ".por": "por", ".parquet": "parquet"}
+_TAKES = {
+    "workbook": ["sheet"],
+    **dict.fromkeys(["text", "gzip"], ("encoding", "separator")),
+    **dict.fromkeys(["sav", "dta", "xport", "sas7bdat"], ("encoding",)),
+}
 
 
 def matching_files(pattern: str | PathLike[str]) -> list[Path]:
@@ -49,8 +55,20 @@ def matching_files(pattern: str | PathLike[str]) -> list[Path]:
     else:
         files = [Path(file) for file in glob.glob(str(path), recursive=True) if Path(file).is_file()]  # noqa: PTH207
     if not files:
-        raise DataError(f"There is no file {'in ' * path.is_dir()}{str(pattern)!r}.")
+        raise DataError("empty_folder" if path.is_dir() else "no_file", path=str(pattern))
     return sorted(files)
+
+
+def check_outputs(outputs: Sequence[Any], patterns: Sequence[Any]) -> None:
+    """Before any work, so that a long run does not end in a refusal."""
+    # A file redirected to standard input is an input too.
+    inputs = [file for one in patterns for file in ([Path("/dev/stdin")] if one == "-" else matching_files(one))]
+    targets = [check_output(path, inputs) for path in outputs if path is not None]
+    folders = [Path(pattern).resolve() for pattern in patterns if Path(pattern).is_dir()]
+    if any(target.is_relative_to(folder) for target in targets for folder in folders):
+        raise DataError("output_in_input_folder")
+    if len(set(targets)) < len(targets):
+        raise DataError("outputs_share_a_name")
 
 
 def open_paths(patterns: list[Any], options: FileOptions, spelling: Spelling) -> Source:
@@ -58,8 +76,10 @@ def open_paths(patterns: list[Any], options: FileOptions, spelling: Spelling) ->
         return _spooled(sys.stdin.buffer, "standard input", options, spelling)
     with reading_errors(str(patterns[0])):
         files = [(file, _folder_labels(file, pattern)) for pattern in patterns for file in matching_files(pattern)]
-    # A file that two patterns match is still one file.
-    files = list({file.resolve(): (file, labels) for file, labels in files}.values())
+        # A file that two patterns match is still one file.
+        files = list({file.resolve(): (file, labels) for file, labels in files}.values())
+        if all(file.is_file() for file, _ in files):
+            options.require_used("this_format", (name for file, _ in files for name in _TAKES.get(_format(file), ())))
     if len(files) == 1 and not files[0][1]:
         source = _open_file(files[0][0], files[0][0].name, options, spelling)
     else:
@@ -75,7 +95,7 @@ def reading_errors(label: str) -> Iterator[None]:
     except (OSError, pa.ArrowException) as error:
         if isinstance(error, MemoryError):
             raise
-        raise DataError(f"Cannot read {label}: {getattr(error, 'strerror', None) or error}") from error
+        raise DataError("unreadable", name=label, cause=getattr(error, "strerror", None) or str(error)) from error
 
 
 def _folder_labels(file: Path, pattern: str | PathLike[str]) -> dict[str, str | None]:
@@ -85,19 +105,22 @@ def _folder_labels(file: Path, pattern: str | PathLike[str]) -> dict[str, str | 
     return {unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for name, value in pairs}
 
 
-def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling) -> Source:
+def _format(path: Path) -> str:
     """A file's first bytes say what it is, since names mislead: many an `.xls` holds text."""
+    with path.open("rb") as file:
+        start = file.read(32)
+    kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
+    return kind or _SUFFIXES.get(path.suffix.lower(), "text")
+
+
+def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling) -> Source:
     with reading_errors(quoted(label)):
-        with path.open("rb") as file:
-            if not path.is_file():
+        if not path.is_file():
+            with path.open("rb") as file:
                 return _spooled(file, label, options, spelling)
-            start = file.read(32)
         if is_saved(path):
-            raise DataError(
-                f"{quoted(label)} was saved by partita, and holds no rows. In Python, open it with partita.load."
-            )
-        kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
-        kind = kind or _SUFFIXES.get(path.suffix.lower(), "text")
+            raise DataError("saved_is_not_rows", name=label)
+        kind = _format(path)
         if kind in ("text", "gzip"):
             from partita.sources.files.delimited import DelimitedText
 
@@ -123,6 +146,7 @@ def _spooled(stream: Any, label: str, options: FileOptions, spelling: Spelling) 
     path = Path(folder.name, "input")
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
+    options.require_used("this_format", _TAKES.get(_format(path), ()))
     source = _open_file(path, label, options, spelling)
     weakref.finalize(source, folder.cleanup)
     return source

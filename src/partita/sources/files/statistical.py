@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 import pyreadstat
 
+from partita.rows.labels import clean_label
 from partita.sources.columns import as_labels
+from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
 from partita.sources.frames import from_frame
 from partita.sources.source import InMemory
-from partita.sources.spelling import Spelling
-from partita.summary.labels import clean_label
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.phrases import named, quoted
+from partita.vocabulary.notes import note_on
 
 
 def read_statistical(path: Path, label: str, kind: str, options: FileOptions, spelling: Spelling) -> InMemory:
@@ -25,11 +25,11 @@ def read_statistical(path: Path, label: str, kind: str, options: FileOptions, sp
         frame, meta = getattr(pyreadstat, f"read_{kind}")(str(path), **extras)
         formats = pyreadstat.read_sas7bcat(str(catalog))[1] if kind == "sas7bdat" and catalog.exists() else meta
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise DataError(f"Cannot read {quoted(label)}: {error}. If it is not damaged, set `encoding`.") from None
+        raise DataError("bad_statistical_file", name=label, cause=str(error)) from None
     partly = []
     for name, label_set in meta.variable_to_label.items():
         value_labels = (formats.value_labels or {}).get(label_set, {})
-        frame[name] = frame[name].mask(frame[name].isin(spelling.gaps.stated_numbers()))
+        frame[name] = frame[name].mask(frame[name].isin(spelling.missing_numbers))
         codes = sorted(frame[name].dropna().unique())
         n_labelled = sum(code in value_labels for code in codes)
         # Labels on the two ends of a scale alone do not make it categorical.
@@ -38,8 +38,7 @@ def read_statistical(path: Path, label: str, kind: str, options: FileOptions, sp
         elif n_labelled:
             partly.append(name)
     source = from_frame(frame, spelling)
-    if partly:
-        source.notes.append(f"Most values of {named(partly)} have no value label, so the numbers were kept.")
+    source.note(*note_on("partly_labelled", partly))
     return source
 
 

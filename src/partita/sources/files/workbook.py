@@ -6,32 +6,29 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
-from partita.sources.files.grid import Grid, Row
+from partita.sources.chunk import Place
+from partita.sources.detect.grid import Grid, Row
+from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
 from partita.sources.source import InMemory
-from partita.sources.spelling import Spelling
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
-from partita.vocabulary.phrases import named, quoted
+from partita.vocabulary.notes import Note
 
 
 def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelling) -> InMemory:
-    notes: list[str] = []
+    notes: list[Note] = []
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             name, cells = _choose_sheet(workbook, options.sheet, notes)
     except CalamineError as error:
-        raise DataError(
-            f"Cannot read {quoted(label)} as a workbook: {error}. If it is an archive, unpack it first."
-        ) from None
-    place = f"row {{}} of sheet {quoted(name)}"
-    grid = Grid(place, replace(spelling, untyped=True, units={}), options.is_cross_table, notes)
-    source = InMemory(grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True))
-    source.notes.extend(notes)
-    return source
+        raise DataError("bad_workbook", name=label, cause=str(error)) from None
+    grid = Grid(Place("row_of_sheet", name), replace(spelling, untyped=True), options.is_cross_table)
+    chunk = grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True)
+    return InMemory(replace(chunk, notes=[*notes, *chunk.notes]))
 
 
-def _choose_sheet(workbook: Any, wanted: str | int | None, notes: list[str]) -> tuple[str, list[list[Any]]]:
+def _choose_sheet(workbook: Any, wanted: str | int | None, notes: list[Note]) -> tuple[str, list[list[Any]]]:
     """The named sheet, or the first visible one that holds more than a few remarks."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
@@ -44,9 +41,9 @@ def _choose_sheet(workbook: Any, wanted: str | int | None, notes: list[str]) -> 
         cells = _cells(workbook, name)
         if sum(len(row) - row.count("") > 1 for row in cells[:200]) > 2:
             if others := [other for other in visible if other != name]:
-                notes.append(f"Read the sheet {quoted(name)}; `sheet` can choose {named(others)}.")
+                notes.append(Note("sheet_chosen", name=name, others=others))
             return name, cells
-    raise DataError(f"No table was found on the sheet {named(names)}. Name one with `sheet`.")
+    raise DataError("no_table_in_sheets", names=names)
 
 
 def _cells(workbook: Any, name: str) -> list[list[Any]]:

@@ -1,0 +1,70 @@
+"""From what a user passes, rows or a ready summary, to the summary that a method reads."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from partita.sources.dataset import Dataset
+from partita.sources.files.options import FileOptions
+from partita.sources.origin import Origin
+from partita.summary.matching import narrowed_schema
+from partita.summary.parts.burt import Burt
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.part import Needs
+from partita.summary.summary import Summary
+from partita.summary.tidy import tidied
+from partita.vocabulary import limits
+from partita.vocabulary import options as o
+from partita.vocabulary.checking import public, refuse_unused
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import as_list
+from partita.vocabulary.notes import note_on
+
+
+@public
+def summarize(data: o.Data, by: o.By = None, **options: Unpack[o.Options]) -> Summary:
+    """Reduce the rows to a small summary, which adds to others with `+` and is accepted wherever data is.
+
+    Without `by`, it serves `pca`, `mca` and `famd`.
+
+    Example:
+        >>> iris = pt.datasets.iris()
+        >>> pt.summarize(iris[:75], by="Species") + pt.summarize(iris[75:], by="Species")
+        Summary of 150 rows in 3 groups of 'Species': 4 numeric and 0 categorical variables.
+    """
+    dataset, needs = Dataset.of(data, {**options, "by": by}), [GroupMoments.with_products, Crosstabs.of]
+    head, names = dataset.source.head, () if dataset.schema.by else dataset.schema.categorical
+    crosses = (
+        names and sum(len(head.labels(name).compacted().labels) for name in names) <= limits.CROSSED_LEVELS.most // 4
+    )
+    return dataset.summarize_complete_rows([*needs, Burt.of] if crosses else needs, may_merge=True)
+
+
+def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs) -> tuple[Summary, Origin]:
+    """The tidy summary of data in groups, and the way back to the rows."""
+    options = {**options, "by": by}
+    if isinstance(data, Summary):
+        if not data.schema.by:
+            raise DataError("summary_has_no_groups")
+        return tidied(narrowed(data, options)), Origin()
+    if by is None or (isinstance(by, list | tuple) and not by):
+        raise DataError("by_needed")
+    dataset = Dataset.of(data, options, with_labels=Crosstabs.of in needs)
+    summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
+    return tidied(summarize(needs)), Origin(dataset.source, FileOptions.of(options))
+
+
+def narrowed(summary: Summary, options: Mapping[str, Any]) -> Summary:
+    """A ready summary under the choices that can still be made."""
+    refuse_unused(options, o.ReadOptions.__annotations__, "a_summary")
+    schema = narrowed_schema(summary.schema, options)
+    if summary.moments.incomplete is not None and schema.numeric:
+        dropped = (name for name in summary.schema.numeric if name not in schema.numeric)
+        schema = schema.noting(*note_on("complete_as_summarized", dropped))
+    return summary if schema == summary.schema else summary.restricted(schema)
+
+
+def with_variables(options: Mapping[str, Any], more: Any) -> Mapping[str, Any]:
+    """Where `variables` chooses the columns, those that another option names are chosen too."""
+    chosen = options.get("variables")
+    return options if chosen is None else {**options, "variables": [*as_list(chosen), *as_list(more)]}

@@ -1,0 +1,122 @@
+"""The χ² test of independence, with the rule for small cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from partita.inference import small_cells as small
+from partita.inference.laws import ChiSquareTest, chi2_test
+from partita.inference.sizes import kish
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.numerics.residuals import profile_distances
+from partita.summary.contingency import Contingency
+from partita.vocabulary.notes import Note, note_on
+
+
+@dataclass(frozen=True)
+class IndependenceTest(ChiSquareTest):
+    """Pearson's test. Where expected counts are small, `p_verdict` replaces its usual `p_value`."""
+
+    cramers_v: float
+    small_cells: float
+    """The share of cells with an expected count under 5."""
+    _margins: tuple[Array, Array] = field(repr=False, compare=False)
+    _seed: int = field(repr=False, compare=False)
+
+    exported = ("p_monte_carlo", "p_verdict")
+
+    @classmethod
+    def of_table(cls, chi2: float, inertia: float, margins: tuple[Array, Array], alpha: float, seed: int) -> Self:
+        """`inertia` is χ²/n with the weights as they are; `chi2` and `margins` are in effective counts."""
+        rows, columns = (margin[margin > 0] for margin in margins)
+        free = (len(rows) - 1, len(columns) - 1)
+        if min(free) < 1:
+            return cls(np.nan, 0, np.nan, np.nan, np.nan, np.nan, np.nan, margins, seed)
+        test = ChiSquareTest.of(chi2, free[0] * free[1], alpha)
+        cramers_v, small_cells = min(float(np.sqrt(inertia / min(free))), 1.0), small.small_cell_share(rows, columns)
+        return cls(**vars(test), cramers_v=cramers_v, small_cells=small_cells, _margins=(rows, columns), _seed=seed)
+
+    @property
+    def has_small_cells(self) -> bool:
+        return self.small_cells > small.TOLERATED_SMALL_CELLS and not np.isnan(self.chi2)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.has_small_cells and small.can_simulate(*self._margins)
+
+    @cached_property
+    def p_monte_carlo(self) -> float:
+        """From seeded random tables with the same margins, where cells are small; else NaN."""
+        return small.monte_carlo_p(self.chi2, *self._margins, self._seed) if self.is_simulated else np.nan
+
+    @cached_property
+    def p_verdict(self) -> float:
+        """The p-value to trust."""
+        if not self.has_small_cells:
+            return self.p_value
+        return self.p_monte_carlo if self.is_simulated else small.moment_matched_p(self.chi2, *self._margins)
+
+
+def small_cell_notes(tests: Mapping[str, IndependenceTest]) -> list[Note]:
+    doubtful = [name for name, test in tests.items() if test.has_small_cells]
+    simulated = note_on("variables_simulated", (name for name in doubtful if tests[name].is_simulated))
+    return simulated + note_on("variables_moment_matched", (name for name in doubtful if not tests[name].is_simulated))
+
+
+@dataclass(frozen=True)
+class TableTests:
+    """The tests of a whole contingency table, whose χ²/n is `inertia`."""
+
+    table: Contingency
+    inertia: float
+    alpha: float
+    seed: int
+
+    @cached_property
+    def _sized_lines(self) -> tuple[Contingency, Array]:
+        """The lines that count for their effective sizes: those of the side by which the weights vary most."""
+        if self.table.squared_weights is None:
+            return self.table, self.table.row_totals
+        sides = [self.table, self.table.transposed()]
+        sized = [(side, kish(side.row_totals, side.squared_weights.sum(axis=1))) for side in sides]
+        return max(sized, key=lambda pair: pair[1].sum())
+
+    @property
+    def effective_n(self) -> float:
+        return float(self._sized_lines[1].sum())
+
+    @cached_property
+    def independence(self) -> IndependenceTest:
+        lines, sizes = self._sized_lines
+        if lines.squared_weights is None:
+            chi2, totals = self.effective_n * self.inertia, lines.column_totals
+        else:
+            totals = (sizes / lines.row_totals) @ lines.counts
+            chi2 = float(sizes @ profile_distances(lines.counts, totals / totals.sum()))
+        test = IndependenceTest.of_table(chi2, self.inertia, (sizes, totals), self.alpha, self.seed)
+        return test if lines.holds_counts else replace(test, chi2=np.nan, p_value=np.nan, log10_p=np.nan)
+
+    def axes(self, eigenvalues: Array) -> dict[str, Any]:
+        """Malinvaud's test of each axis with all later ones."""
+        h, (n_rows, n_columns) = np.arange(len(eigenvalues)), self.table.counts.shape
+        left = np.maximum(self.inertia - (eigenvalues.cumsum() - eigenvalues), eigenvalues)
+        return chi2_test(self.independence.chi2 * ratio(left, self.inertia), (n_rows - 1 - h) * (n_columns - 1 - h))
+
+    def residuals(self, counts: Array, expected: Array) -> Array:
+        """Pearson's, for some cells, on the scale of the tests. They are 0 where the cells are not counts."""
+        scale = self.effective_n / self.table.row_totals.sum()
+        return np.asarray((counts - expected) * np.sqrt(scale / expected) * self.table.holds_counts)
+
+    @property
+    def notes(self) -> list[Note]:
+        test, weights, notes = self.independence, self.table.schema.weights, []
+        if test.has_small_cells:
+            notes.append(Note("table_simulated" if test.is_simulated else "table_moment_matched"))
+        if weights is not None:
+            n = self.table.row_totals.sum()
+            notes.append(Note("effective_size", weights=weights, n=n, effective=self.effective_n))
+        return notes

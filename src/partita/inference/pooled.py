@@ -1,0 +1,136 @@
+"""How uncertain the groups' means are if all groups share one covariance, and the tests that follow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from partita.inference.criteria import bartlett_chi2, criteria, rao_f
+from partita.inference.laws import ChiSquareTest, FTest, chi2_test, f_test
+from partita.inference.multiplicity import benjamini_hochberg, holm
+from partita.inference.scatter import Scatter
+from partita.inference.single_means import f_tests
+from partita.inference.sizes import effective_size
+from partita.numerics import Array
+from partita.summary.moments import Moments
+
+Hypothesis = Callable[[Scatter], Array]
+"""Gives M, with a line for each degree of freedom, for which the hypothesis's scatter is MᵀM."""
+
+
+@dataclass(frozen=True)
+class Pooled:
+    moments: Moments
+    """Of the variables, then the covariates, over the complete rows."""
+    n_covariates: int = 0
+
+    @property
+    def counts(self) -> Array:
+        return self.moments.tally.count[:, 0]
+
+    @property
+    def weight_scale(self) -> float:
+        return float(self.counts.sum() / self.moments.tally.weight.sum())
+
+    @cached_property
+    def unadjusted(self) -> Scatter:
+        return Scatter.of(self.moments, effective_size(self.moments.tally)[:, 0])
+
+    @cached_property
+    def tested(self) -> Scatter:
+        """For tests: groups count for their effective sizes."""
+        return self.unadjusted.adjusted(self.n_covariates)
+
+    @cached_property
+    def described(self) -> Scatter:
+        """For all other figures: groups count for their weights, scaled to add up to the number of rows."""
+        if not self.moments.tally.is_weighted:
+            return self.tested
+        return Scatter.of(self.moments, self.moments.tally.weight[:, 0] * self.weight_scale).adjusted(self.n_covariates)
+
+    @property
+    def rank(self) -> int:
+        return self.tested.whitening.rank
+
+    @property
+    def _dfs(self) -> tuple[int, int, float]:
+        return self.rank, self.tested.df_between, self.tested.df_within
+
+    def test(self, hypothesis: Hypothesis) -> pd.DataFrame | None:
+        """The four criteria; None for a hypothesis that has no degree of freedom."""
+        tested, described, root = self.tested, self.described, hypothesis(self.tested)
+        if not len(root):
+            return None
+        effects = described.roots_of(root if described is tested else hypothesis(described))
+        return criteria(tested.roots_of(root), self.rank, len(root), tested.df_within, effects)
+
+    def test_groups(self, variables: Array | None = None) -> pd.DataFrame:
+        """The four criteria for equal means, on all variables or on some."""
+        tested, described = (
+            s if variables is None else s.of_variables(variables) for s in (self.tested, self.described)
+        )
+        return criteria(tested.roots, tested.whitening.rank, tested.df_between, tested.df_within, described.roots)
+
+    @property
+    def wilks(self) -> FTest:
+        return FTest.of("wilks", np.exp(self.tested.log_wilks), *rao_f(self.tested.log_wilks, *self._dfs))
+
+    def bartlett(self, alpha: float) -> ChiSquareTest:
+        chi2 = bartlett_chi2(self.tested.log_wilks, *self._dfs)
+        return ChiSquareTest.of(chi2, self.rank * self.tested.df_between, alpha)
+
+    def test_axes(self) -> dict[str, Any]:
+        """For each canonical axis, that it and all later ones are null."""
+        (p, q, v), roots = self._dfs, self.tested.roots
+        h, log_wilks = np.arange(len(roots)), -np.log1p(roots)[::-1].cumsum()[::-1]
+        rao = f_test(*rao_f(log_wilks, p - h, q - h, v))
+        rao["f_p_value"], rao["f_log10_p"] = rao.pop("p_value"), rao.pop("log10_p")
+        return {"wilks": np.exp(log_wilks), **chi2_test(bartlett_chi2(log_wilks, p, q, v), (p - h) * (q - h)), **rao}
+
+    def test_variables(self) -> dict[str, Array]:
+        """Each variable by itself."""
+        squares = [(np.square(s.between_root).sum(axis=0), s.within.diagonal()) for s in (self.described, self.tested)]
+        columns = f_tests(squares[0], squares[1], self.tested.df_between, self.tested.df_within)
+        return columns | {"p_adjusted": benjamini_hochberg(columns["p_value"])}
+
+    def test_gain(self, gain: Array, n_others: int) -> dict[str, Any]:
+        """`gain` is 1/Λ − 1 for one variable, given `n_others`."""
+        df1, df2 = self.tested.df_between, self.tested.df_within - n_others
+        return {"partial_wilks": 1 / (1 + gain), **f_test(gain * df2 / df1, df1, df2)}
+
+    def test_pairs(self) -> dict[str, Any]:
+        """Hotelling's T² for each pair of groups, with Holm's adjustment."""
+        p, _, v = self._dfs
+        t2 = self.tested.squared_distances() / self.difference_variances()
+        columns = {"t2": t2, **f_test(t2 * (v - p + 1) / (p * v), p, v - p + 1)}
+        return columns | {"p_adjusted": holm(columns["p_value"])}
+
+    def difference_variances(self) -> Array:
+        """The variance of each pair's difference of means, in units of one row's."""
+        from scipy.spatial.distance import pdist
+
+        sizes, (first, second) = self.tested.sizes, np.triu_indices(len(self.counts), 1)
+        return np.asarray(1 / sizes[first] + 1 / sizes[second] + pdist(self.tested.leverage, "sqeuclidean"))
+
+    def effect_interval(self, alpha: float) -> tuple[float, float]:
+        """Limits for Wilks' η², from those of the noncentrality of Rao's F."""
+        roots, log_wilks = self.described.roots, self.described.log_wilks
+        f, df1, df2 = map(float, rao_f(log_wilks, *self._dfs))
+        if f * df1 < 1e-12:
+            return 0.0, 0.0
+        size, levels = df1 + df2 + 1, np.array([1 - alpha / 2, alpha / 2])
+        noncentrality: Array
+        if f * df1 < 3000 and df2 < 1e8:
+            noncentrality = np.where(special.fdtr(df1, df2, f) > levels, special.ncfdtrinc(df1, df2, levels, f), 0)
+        else:
+            # Beyond the reach of scipy's search, ln F is close to normal.
+            centre = max(f * df1 - df1, 0)
+            sd = np.sqrt(2 * (df1 + 2 * centre) / (df1 + centre) ** 2 + 2 / df2)
+            noncentrality = np.maximum(f * df1 * np.exp(-special.ndtri(levels) * sd) - df1, 0)
+        rao_t = -log_wilks / np.log1p(f * df1 / df2)
+        low, high = -np.expm1(-np.log1p(noncentrality / size) * rao_t / len(roots))
+        return float(low) + 0.0, float(high) + 0.0

@@ -1,0 +1,1 @@
+"""What marks each group, and what a number is tied to."""

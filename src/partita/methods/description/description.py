@@ -1,0 +1,251 @@
+"""Group description: which variables explain the partition, and what marks each group?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.independence import IndependenceTest, small_cell_notes
+from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.shares import LevelTables
+from partita.inference.single_means import group_means, one_way
+from partita.inference.sizes import weight_notes
+from partita.methods.requirements import lone_group_notes, require_groups
+from partita.methods.result import SummaryModel, cached_table, option
+from partita.numerics import Array
+from partita.summary.moments import Moments
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.tally import Tally
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
+
+_GAP_COLUMNS = [
+    "group",
+    "variable",
+    "level",
+    "value",
+    "overall",
+    "effect_size",
+    "v_test",
+    "p_value",
+    "p_adjusted",
+    "active",
+]
+
+
+class Claims(NamedTuple):
+    """What the tests allow a finding to say."""
+
+    variables: pd.DataFrame
+    """Strongest first: each `variable`, its `eta2` or `cramers_v`, and whether it is `active` or `is_clear`."""
+    markers: pd.DataFrame
+    withholds_means: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Description(SummaryModel):
+    """What marks each group? Six flat tables, keyed by the columns `group`, `variable` and `level`."""
+
+    alpha: float = option(0.05)
+    active: tuple[str, ...] = option(())
+    mid_p: bool = option(False)
+    missing: str = option("level")
+    seed: int = option(0)
+
+    key = "describe"
+    needs = (GroupMoments.of, Crosstabs.of)
+    exported = (
+        *("n", "counts", "markers", "numeric", "numeric_by_group"),
+        *("categorical", "categorical_by_group", "levels", "levels_by_group"),
+    )
+
+    def __post_init__(self) -> None:
+        require_groups(self._summary.groups, self._summary.schema)
+        if not self.schema.variables:
+            raise DataError("no_variable_to_describe", why=self.schema.why_set_aside)
+        limits.SHARES.check(len(self._summary.groups) * sum(map(len, self._labels.values())))
+        assert self._active is not None
+
+    @cached_property
+    def _active(self) -> list[str]:
+        schema = self._summary.schema
+        return Names([*schema.used, *schema.set_aside]).find_all(self.active)
+
+    @cached_property
+    def _labels(self) -> dict[str, dict[int, Label]]:
+        """For each categorical variable, the levels that count, by their position in its table."""
+        summary, dropped = self._summary, [MISSING_LEVEL] if self.missing == "drop" else []
+        return {
+            name: {j: labels[j] for j in np.flatnonzero(table.level_counts).tolist() if labels[j] not in dropped}
+            for name, labels, table in zip(summary.schema.categorical, summary.levels, summary.crosstabs, strict=True)
+        }
+
+    @cached_property
+    def schema(self) -> Schema:
+        schema, moments = self._summary.schema, self._summary.moments.available
+        is_empty = np.broadcast_to(moments.tally.count.sum(axis=0) == 0, len(schema.numeric))
+        constant = np.flatnonzero(moments.is_constant())
+        useless = {schema.numeric[j]: Reason.EMPTY if is_empty[j] else Reason.CONSTANT for j in constant}
+        useless |= {name: Reason.ONE_LEVEL for name, labels in self._labels.items() if len(labels) < 2}
+        return schema.without(useless)
+
+    @cached_property
+    def _moments(self) -> Moments:
+        used = set(self.schema.numeric)
+        return self._summary.moments.available.of_variables(
+            np.flatnonzero([n in used for n in self._summary.schema.numeric])
+        )
+
+    @cached_property
+    def _levels(self) -> LevelTables:
+        summary = self._summary
+        tables = dict(zip(summary.schema.categorical, summary.crosstabs, strict=True))
+        kept = [tables[name].dense().layers[..., list(self._labels[name])] for name in self.schema.categorical]
+        layers = np.concatenate([summary.sizes.layers[..., None][..., :0], *kept], axis=2)
+        return LevelTables(Tally(layers), [cells.shape[2] for cells in kept])
+
+    @cached_property
+    def _variable_tests(self) -> dict[str, IndependenceTest]:
+        return dict(zip(self.schema.categorical, self._levels.variable_tests(self.alpha, self.seed), strict=True))
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        summary, numeric = self._summary, self.schema.numeric
+        n_present = np.broadcast_to(self._moments.tally.count.sum(axis=0), len(numeric))
+        levels = zip(summary.schema.categorical, summary.levels, strict=True)
+        gapped = [name for name, labels in levels if labels[-1] == MISSING_LEVEL]
+        return (
+            *super().notes,
+            *note_on("described_where_present", (numeric[j] for j in np.flatnonzero(n_present < self.n))),
+            *note_on("missing_as_level" if self.missing == "level" else "missing_left_out", gapped),
+            *note_on("built_the_groups", self._active),
+            *small_cell_notes({name: test for name, test in self._variable_tests.items() if name not in self._active}),
+            *lone_group_notes(summary.groups, summary.sizes.count),
+            *weight_notes(self.schema, summary.sizes),
+        )
+
+    @property
+    def n(self) -> int:
+        return self._summary.n
+
+    @cached_table
+    def counts(self) -> "pd.Series[Any]":
+        return pd.Series(self._summary.sizes.count.astype(np.int64), self.all_groups, name="n")
+
+    @cached_table
+    def shares(self) -> "pd.Series[float]":
+        """Each group's share of the total weight."""
+        weight = self._summary.sizes.weight
+        return pd.Series(weight / weight.sum(), self.counts.index, name="share")
+
+    @cached_table
+    def numeric(self) -> pd.DataFrame:
+        """Does the variable explain the partition? Ranked by η²."""
+        return _ranked(self._flat(self._numeric_keys, one_way(self._moments)), "eta2")
+
+    @cached_table
+    def numeric_by_group(self) -> pd.DataFrame:
+        """Does the variable mark this group?"""
+        return self._flat(self._numeric_keys, group_means(self._moments), by_group=True)
+
+    @cached_table
+    def categorical(self) -> pd.DataFrame:
+        """Does the variable explain the partition? Ranked by Cramér's V."""
+        names = ["chi2", "df", "cramers_v", "small_cells", "p_value", "log10_p", "p_monte_carlo", "p_verdict"]
+        columns = {name: np.array([getattr(test, name) for test in self._variable_tests.values()]) for name in names}
+        p_verdict = columns.pop("p_verdict")
+        return _ranked(self._flat(self._categorical_keys, columns, p_verdict=p_verdict), "cramers_v")
+
+    @cached_table
+    def categorical_by_group(self) -> pd.DataFrame:
+        """Does the variable mark this group?"""
+        return self._flat(self._categorical_keys, self._levels.variables_by_group(), by_group=True)
+
+    @cached_table
+    def levels(self) -> pd.DataFrame:
+        """Does this level mark the partition?"""
+        return self._flat(self._level_keys, self._levels.levels())
+
+    @cached_table
+    def levels_by_group(self) -> pd.DataFrame:
+        """Is this level over- or under-represented in this group? The tails are exact."""
+        return self._flat(self._level_keys, self._levels.levels_by_group(self.mid_p), by_group=True)
+
+    @cached_table
+    def markers(self) -> pd.DataFrame:
+        """Each group's significant means and levels in one table, strongest first.
+
+        Active variables are ranked among them, untested. Of two levels, only the over-represented one is listed.
+        """
+        gaps = self.gaps
+        is_mirror = gaps["variable"].isin(self.binary) & (gaps["v_test"] < 0)
+        markers = gaps.loc[gaps["is_clear"] & ~is_mirror].drop(columns=["p_value", "is_clear"])
+        places = self.counts.index.get_indexer(pd.Index(markers["group"]))
+        return markers.take(np.lexsort([-markers["v_test"].abs().to_numpy().round(9), places])).reset_index(drop=True)
+
+    @cached_table
+    def gaps(self) -> pd.DataFrame:
+        """Every mean and share of a level, group against overall, in one table. `is_clear` picks the markers."""
+        means = self.numeric_by_group.rename(columns={"mean": "value", "overall_mean": "overall"}).assign(level=None)
+        shares = self.levels_by_group.rename(columns={"share_of_group": "value", "overall_share": "overall"})
+        gaps = pd.concat([part[_GAP_COLUMNS].astype({"level": object}) for part in (means, shares)], ignore_index=True)
+        return gaps.assign(is_clear=np.where(gaps["active"], gaps["p_value"], gaps["p_adjusted"]) < self.alpha)
+
+    @property
+    def binary(self) -> list[str]:
+        """The categorical variables with two levels, each of which mirrors the other."""
+        return [name for name in self.schema.categorical if len(self._labels[name]) == 2]
+
+    def claims(self, *, withholds_means: bool = False) -> Claims:
+        numeric, categorical, markers = self.numeric, self.categorical, self.markers
+        if withholds_means:
+            numeric, markers = numeric.assign(p_adjusted=np.nan), markers[markers["level"].notna()]
+        both = pd.concat(
+            [numeric.assign(strength=numeric["eta2"]), categorical.assign(strength=categorical["cramers_v"] ** 2)]
+        )
+        both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool})
+        return Claims(both.sort_values("strength", ascending=False, kind="stable"), markers, withholds_means)
+
+    @property
+    def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
+        return {"variable": pd.Index(self.schema.numeric, dtype=str)}
+
+    @property
+    def _categorical_keys(self) -> "dict[str, pd.Index[Any]]":
+        return {"variable": pd.Index(self.schema.categorical, dtype=str)}
+
+    @cached_property
+    def _level_keys(self) -> "dict[str, pd.Index[Any]]":
+        levels = [label for name in self.schema.categorical for label in self._labels[name].values()]
+        is_text = all(isinstance(label, str) for label in levels)
+        variables = self._categorical_keys["variable"].take(self._levels.variable_of)
+        return {"variable": variables, "level": pd.Index(levels, dtype=str if is_text else object)}
+
+    def _flat(
+        self,
+        keys: "dict[str, pd.Index[Any]]",
+        columns: dict[str, Array],
+        *,
+        by_group: bool = False,
+        p_verdict: Array | None = None,
+    ) -> pd.DataFrame:
+        """One line per key, or per group and key, with the adjusted p-values that every table carries."""
+        shape = (len(self.counts) if by_group else 1, len(keys["variable"]))
+        active = np.tile(keys["variable"].isin(self._active), shape[0])
+        if by_group:
+            lines = np.tile(np.arange(shape[1]), shape[0])
+            keys = {"group": self.counts.index.repeat(shape[1])} | {name: key.take(lines) for name, key in keys.items()}
+        flat = {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
+        adjusted = benjamini_hochberg(np.where(active, np.nan, flat["p_value"] if p_verdict is None else p_verdict))
+        return pd.DataFrame({**keys, **flat, "p_adjusted": adjusted, "active": active}, copy=False)
+
+
+def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    # Rounded, so that equal strengths keep the columns' order whatever the order of the rows.
+    return frame.take(np.argsort(-frame[column].to_numpy().round(12), kind="stable")).reset_index(drop=True)

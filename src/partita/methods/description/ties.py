@@ -1,0 +1,127 @@
+"""What a number is tied to: its correlations with other numbers, and its means by level."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.single_means import correlation_test, group_means, one_way
+from partita.methods.result import Result, cached_table
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.summary.moments import Moments
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.target import TargetMoments
+from partita.summary.summary import Summary
+from partita.summary.tally import Tally
+from partita.summary.totals import groups_of_totals
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Label, Schema
+
+
+class Correlation(NamedTuple):
+    r: Any
+    rows: Array
+    """The layers of the tally of the rows that it rests on."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ties(Result):
+    """The variables and levels tied to a numeric column or to an axis, strongest first."""
+
+    target: str
+    _schema: Schema
+    _n: int
+    _correlations: Mapping[str, Correlation]
+    _by_level: Mapping[str, tuple[Sequence[Label], Moments]]
+    active: tuple[str, ...] = ()
+    alpha: float = 0.05
+
+    key = "ties"
+    exported = ("target", "numeric", "categorical", "levels")
+    needs = (Crosstabs.of, TargetMoments.of)
+
+    @classmethod
+    def of_column(cls, summary: Summary, alpha: float) -> Self:
+        """The ties of the summary's first numeric variable."""
+        schema, part = summary.schema, summary.part(TargetMoments)
+        assert part is not None
+        pairs = [part.pairs.of_groups(np.array([j])) for j in range(len(schema.numeric))]
+        if pairs[0].is_constant()[0]:
+            raise DataError("target_is_constant", name=schema.numeric[0])
+        correlations, by_level, edges = {}, {}, np.cumsum([0, *map(len, summary.levels)])
+        for name, pair in zip(schema.numeric[1:], pairs[1:], strict=True):
+            scatter = pair.within * ~pair.is_constant()
+            r = ratio(scatter[0, 1], np.sqrt(scatter.diagonal().prod()))
+            correlations[name] = Correlation(r, pair.tally.layers.ravel())
+        for name, labels, table, start in zip(
+            schema.categorical, summary.levels, summary.crosstabs, edges, strict=False
+        ):
+            moments = part.by_level.of_groups(start + np.arange(len(labels)))
+            totals, notes = groups_of_totals(labels, table.level_counts, moments, schema)
+            kept, schema = np.flatnonzero(~totals), schema.noting(*notes)
+            if len(labels) > 1:
+                by_level[name] = [labels[j] for j in kept], moments.of_groups(kept)
+        return cls(schema.numeric[0], schema, int(pairs[0].tally.count.item()), correlations, by_level, (), alpha)
+
+    @property
+    def schema(self) -> Schema:
+        return self._schema
+
+    @property
+    def n(self) -> int:
+        return self._n
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*super().notes, *note_on("built_the_axes", self.active))
+
+    @cached_table
+    def numeric(self) -> pd.DataFrame:
+        """Pearson's correlation, on the rows that have both."""
+        r = np.array([one.r for one in self._correlations.values()], dtype=float).clip(-1, 1)
+        rows = Tally(np.array([one.rows for one in self._correlations.values()]).T if len(r) else np.zeros((1, 0)))
+        columns = {"variable": list(self._correlations), "n": rows.count.astype(np.int64), "correlation": r}
+        columns |= correlation_test(r, rows)
+        return self._finished([columns], list(columns), "correlation")
+
+    @cached_table
+    def categorical(self) -> pd.DataFrame:
+        """The share of the target's variance that each variable's levels explain."""
+        parts = [{"variable": name, **one_way(moments)} for name, (_, moments) in self._by_level.items()]
+        return self._finished(parts, ["variable", "eta2", "f", "df1", "df2", "p_value", "log10_p"], "eta2")
+
+    @cached_table
+    def levels(self) -> pd.DataFrame:
+        """The target's mean at each level, against its overall mean."""
+        parts = [
+            {"variable": name, "level": pd.Index(labels, dtype=object)}
+            | {
+                column: np.broadcast_to(values, moments.origin.shape)[:, 0]
+                for column, values in group_means(moments).items()
+            }
+            for name, (labels, moments) in self._by_level.items()
+        ]
+        columns = ["variable", "level", "n", "mean", "overall_mean", "effect_size", "v_test", "p_value", "log10_p"]
+        return self._finished(parts, columns, "v_test")
+
+    @cached_table
+    def leaders(self) -> pd.DataFrame:
+        """The lines of `numeric` and `categorical` that are active or significant, strongest first."""
+        numeric, categorical = self.numeric, self.categorical
+        both = pd.concat(
+            [numeric.assign(strength=numeric["correlation"] ** 2), categorical.assign(strength=categorical["eta2"])]
+        )
+        return both[both["active"].astype(bool) | (both["p_adjusted"] < self.alpha)].sort_values(
+            "strength", ascending=False
+        )
+
+    def _finished(self, parts: list[dict[str, Any]], columns: list[str], strength: str) -> pd.DataFrame:
+        frame = pd.concat([pd.DataFrame(part) for part in parts or [dict.fromkeys(columns, np.zeros(0))]])[columns]
+        active = frame["variable"].isin(self.active).to_numpy()
+        frame = frame.assign(p_adjusted=benjamini_hochberg(np.where(active, np.nan, frame["p_value"])), active=active)
+        return frame.sort_values(strength, key=lambda values: -values.abs().round(10), kind="stable", ignore_index=True)

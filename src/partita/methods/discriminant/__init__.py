@@ -1,0 +1,1 @@
+"""Discriminant analysis, and the rules that assign new rows."""

@@ -1,0 +1,264 @@
+"""Canonical discriminant analysis: along which axes do the groups differ?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.laws import FTest
+from partita.inference.scatter import Scatter
+from partita.methods.discriminant import rules
+from partita.methods.discriminant.cross_validation import CrossValidation
+from partita.methods.discriminant.leave_one_out import LeaveOneOut
+from partita.methods.discriminant.shrinkage import intensity, shrunk, target
+from partita.methods.means.model import MeansModel
+from partita.methods.result import SummaryModel, axis_names, cached_table, option
+from partita.methods.scores import GroupScores
+from partita.numerics import Array
+from partita.numerics.decomposition import axis_signs, ratio, whitening
+from partita.rows.reader import GroupedRows, Measured, Scorer
+from partita.rows.sample import Sample
+from partita.summary.parts.moments import GroupMoments
+from partita.vocabulary import limits, options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import Schema
+
+_TESTS = ("wilks", "chi2", "df", "p_value", "log10_p", "f", "df1", "df2", "f_p_value", "f_log10_p")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DiscriminantResult(SummaryModel):
+    """Along which axes do the groups differ, and where does a new row belong?"""
+
+    alpha: float = option(0.05)
+    n_axes: int | None = option(None)
+    _given_priors: Any = option(None, "priors")
+    covariance: str = option("pooled")
+    _given_shrinkage: Any = option(None, "shrinkage")
+
+    key = "discriminant"
+    needs = (GroupMoments.with_products,)
+    exported = (
+        *("n", "axes", "centroids", "coefficients", "intercept", "standardized_coefficients", "structure_total"),
+        *("structure_within", "structure_between", "priors", "covariance", "shrinkage", "classification_functions"),
+    )
+
+    def __post_init__(self) -> None:
+        self._model.require_full_model(self._scatter if self.shrinkage else None)
+        assert self._rule is not None
+
+    @cached_property
+    def _model(self) -> MeansModel:
+        return MeansModel.of(self._summary)
+
+    @cached_property
+    def shrinkage(self) -> float:
+        """How far the covariance is drawn toward its diagonal, from 0 to 1."""
+        if self._given_shrinkage != "auto":
+            return float(self._given_shrinkage or 0)
+        tested = self._model.pooled.tested
+        return intensity(tested, tested.df_within / (1 if self.covariance == "pooled" else len(tested.sizes)))
+
+    @cached_property
+    def _scatter(self) -> Scatter:
+        return shrunk(self._model.pooled.described, self.shrinkage)
+
+    @cached_property
+    def _priors(self) -> Array:
+        return rules.checked_priors(self._given_priors, self._model.groups, self._model.pooled.described.sizes)
+
+    @cached_property
+    def _all_coefficients(self) -> Array:
+        """Scaled for a pooled within-group variance of 1, and signed by the within-group correlations."""
+        scatter = self._scatter
+        weights = scatter.whitening.coefficients(scatter.canonical[1]) * np.sqrt(scatter.df_within)
+        loadings = ratio(scatter.within @ weights, np.sqrt(scatter.within.diagonal())[:, None], 0.0)
+        return np.asarray(weights * axis_signs(loadings, self._model.schema.numeric))
+
+    @property
+    def _coefficients(self) -> Array:
+        return self._all_coefficients[:, : self.n_axes]
+
+    @cached_property
+    def _rule(self) -> rules.Rule:
+        scatter, gamma = self._scatter, self.shrinkage
+        if self.covariance == "pooled":
+            return rules.LinearRule(self._all_coefficients, scatter.deviations @ self._all_coefficients, self._priors)
+        kept = scatter.whitening.kept
+        own = self._model.pooled.tested.covariances[:, kept[:, None], kept]
+        aim = target(self._model.pooled.described)[kept] / scatter.df_within
+        factors = [whitening((1 - gamma) * covariance + gamma * np.diag(aim), aim) for covariance in own]
+        if any(is_singular := [factor.rank < len(kept) for factor in factors]):
+            raise DataError("singular_group", names=self._model.groups[is_singular])
+        return rules.QuadraticRule(kept, scatter.deviations[:, kept], factors, self._priors)
+
+    @property
+    def schema(self) -> Schema:
+        return self._model.schema
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        if self.shrinkage:
+            return (*super().notes, *self._model.size_notes(), Note("shrunk", gamma=self.shrinkage))
+        return (*super().notes, *self._model.test_notes())
+
+    @property
+    def n(self) -> int:
+        return self._model.n
+
+    @property
+    def verdict(self) -> FTest | None:
+        """The test that the groups differ at all, as in a MANOVA. With shrinkage there is none."""
+        return None if self.shrinkage else self._model.verdict.test
+
+    @property
+    def n_possible_axes(self) -> int:
+        """How many axes there are, whatever `n_axes` keeps."""
+        return len(self._scatter.roots)
+
+    @property
+    def n_clear_axes(self) -> int:
+        """How many of them the tests support. The verdict speaks for the first."""
+        if self.shrinkage or not self._model.verdict.finds_difference(self.alpha):
+            return 0
+        return 1 + int((self._model.pooled.test_axes()["p_value"][1:] < self.alpha).cumprod().sum())
+
+    @cached_table
+    def axes(self) -> pd.DataFrame:
+        """Each axis's strength, and the test that it and all later axes are null."""
+        roots = self._scatter.roots
+        share, power = ratio(roots, roots.sum(), 0.0), roots / (1 + roots)
+        strength = {"eigenvalue": roots, "correlation_ratio": power, "canonical_correlation": np.sqrt(power)}
+        tests = dict.fromkeys(_TESTS, np.nan) if self.shrinkage else self._model.pooled.test_axes()
+        columns = {**strength, "share": share, "cumulative_share": share.cumsum(), **tests}
+        return pd.DataFrame(columns, axis_names(len(roots))).iloc[: self.n_axes]
+
+    @cached_table
+    def coefficients(self) -> pd.DataFrame:
+        """Scores are rows × coefficients + intercept."""
+        return self._by_variable(self._coefficients)
+
+    @cached_table
+    def intercept(self) -> "pd.Series[float]":
+        return pd.Series(-self._scatter.centre @ self._coefficients, self.axes.index, name="intercept")
+
+    @cached_table
+    def standardized_coefficients(self) -> pd.DataFrame:
+        """Coefficients per pooled within-group standard deviation."""
+        scatter = self._scatter
+        return self._by_variable(self._coefficients * np.sqrt(scatter.within.diagonal() / scatter.df_within)[:, None])
+
+    @cached_table
+    def centroids(self) -> pd.DataFrame:
+        """Each group's mean score."""
+        return pd.DataFrame(self._scatter.deviations @ self._coefficients, self._model.groups, self.axes.index)
+
+    @cached_table
+    def priors(self) -> "pd.Series[float]":
+        return pd.Series(self._priors, self._model.groups, name="prior")
+
+    @cached_table
+    def classification_functions(self) -> pd.DataFrame | None:
+        """Fisher's: a row goes to the group whose function is largest. None for the quadratic rule."""
+        if self.covariance != "pooled":
+            return None
+        scatter = self._scatter
+        means = scatter.whitening.whiten(self._model.means) * np.sqrt(scatter.df_within)
+        slopes = scatter.whitening.coefficients(means.T) * np.sqrt(scatter.df_within)
+        constants = rules.log_of(self._priors) - np.square(means).sum(axis=1) / 2
+        terms = pd.Index([*self._model.variables, "(constant)"], name="variable")
+        return pd.DataFrame(np.vstack([slopes, constants]), terms, self._model.groups)
+
+    @cached_table
+    def structure_total(self) -> pd.DataFrame:
+        """Correlations of the variables with the axes, over all rows."""
+        return self._correlations(self._model.pooled.described.within + self._scatter.between)
+
+    @cached_table
+    def structure_within(self) -> pd.DataFrame:
+        """The same correlations, within groups."""
+        return self._correlations(self._model.pooled.described.within)
+
+    @cached_table
+    def structure_between(self) -> pd.DataFrame:
+        """The same correlations, between the group means weighted by size."""
+        return self._correlations(self._scatter.between)
+
+    @public
+    def transform(self, rows: options.NewRows) -> Any:
+        """The scores of rows on the axes."""
+        return self._reader.score(self._scorer(partial(rules.scores, self._coefficients), self.axes.index), rows)
+
+    @public
+    def predict_proba(self, rows: options.NewRows) -> Any:
+        """Each row's posterior probability of each group."""
+        return self._reader.score(self._scorer(partial(rules.probabilities, self._rule), self._model.groups), rows)
+
+    @public
+    def predict(self, rows: options.NewRows) -> Any:
+        """Each row's most probable group.
+
+        Example:
+            >>> pt.discriminant(pt.datasets.iris(), by="Species").predict([5.1, 3.5, 1.4, 0.2]).tolist()
+            ['setosa']
+        """
+        return self._reader.score(replace(self.scorers()[0], outputs=pd.Index([self.schema.by_name])), rows)
+
+    def scorers(self) -> list[Scorer]:
+        groups = self._model.groups
+        return [
+            replace(self._scorer(partial(rules.most_probable, self._rule), pd.Index(["predicted"])), choices=groups),
+            self._scorer(partial(rules.probabilities, self._rule), pd.Index([f"p_{group}" for group in groups])),
+        ]
+
+    @public
+    def cross_validate(self, data: options.FittedRows = None) -> CrossValidation:
+        """Classify each fitted row by the rule made without it, the priors and the shrinkage held fixed.
+
+        Example:
+            >>> pt.discriminant(pt.datasets.iris(), by="Species").cross_validate().accuracy
+            0.98
+        """
+        pooled, n_groups = self._model.pooled, len(self._model.groups)
+        limits.POSTERIORS.check(max(self.n, n_groups) * n_groups)
+        rule = LeaveOneOut(
+            pooled.described, pooled.tested.sizes, self._priors, self.covariance == "pooled", self.shrinkage
+        )
+        limits.REFIT_STEPS.check(self.n * rule.work_per_row())
+
+        def classify(rows: GroupedRows) -> Measured:
+            log_densities = rule.log_densities(rows.values, rows.groups, rows.weights * pooled.weight_scale)
+            return Measured([rows.groups, rows.frequency, rows.weights, rules.posteriors(log_densities)])
+
+        index, (by_row, _) = self._reader.measure(self._model.fit, data, classify)
+        return CrossValidation(self._model, index, *by_row)
+
+    def scores_by_group(self) -> GroupScores:
+        """What a plot of the groups needs. Where only the pooled scatter was kept, every group is given that."""
+        tested, coefficients = self._model.pooled.tested, self._coefficients
+        if tested.by_group is None:
+            covariances = np.broadcast_to(np.eye(len(self.axes)), (len(tested.sizes), len(self.axes), len(self.axes)))
+        else:
+            covariances = coefficients.T @ tested.covariances @ coefficients
+        return GroupScores(self.axes, self.centroids, tested.sizes, covariances, self._sample, self.n)
+
+    @cached_property
+    def _sample(self) -> Sample | None:
+        return self._reader.sample_groups(self._model.fit, self._coefficients)
+
+    def _scorer(self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]") -> Scorer:
+        layout = self._summary.schema.numeric
+        return Scorer(self.schema.numeric, self._scatter.centre, compute, outputs, array_layout=layout)
+
+    def _correlations(self, scatter: Array) -> pd.DataFrame:
+        covariances = scatter @ self._coefficients
+        variances = np.outer(scatter.diagonal(), (covariances * self._coefficients).sum(axis=0))
+        return self._by_variable(np.clip(ratio(covariances, np.sqrt(np.maximum(variances, 0))), -1, 1))
+
+    def _by_variable(self, values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, self._model.variables, axis_names(values.shape[1]))

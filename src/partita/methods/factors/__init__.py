@@ -1,0 +1,1 @@
+"""PCA, MCA and FAMD."""

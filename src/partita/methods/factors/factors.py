@@ -1,0 +1,301 @@
+"""What PCA, MCA and FAMD share: each is the PCA of numeric variables and of levels' indicators, suitably scaled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.sizes import weight_notes
+from partita.methods.clouds import PointCloud, axes_table, kept_axes
+from partita.methods.description.ties import Correlation, Ties
+from partita.methods.factors.joint import Joint
+from partita.methods.requirements import dropped_row_notes
+from partita.methods.result import SummaryModel, cached_table, option
+from partita.numerics import Array
+from partita.numerics.decomposition import axis_signs, principal_axes, ratio, whitening
+from partita.numerics.one_cloud import Margin, OneCloud
+from partita.rows.labels import LabelIndex
+from partita.rows.reader import Scorer
+from partita.summary.moments import Moments
+from partita.summary.parts.burt import Burt
+from partita.summary.parts.supplements import JointSums, Supplements
+from partita.summary.tally import Tally
+from partita.vocabulary import options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import MISSING_LEVEL, Reason, Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Factors(SummaryModel):
+    """What the results of `pca`, `mca` and `famd` share."""
+
+    n_axes: int | None = option(None)
+    supplementary: tuple[str, ...] = option(())
+
+    takes_numbers: ClassVar[bool] = True
+    takes_levels: ClassVar[bool] = True
+    exported = (
+        *("n", "total_inertia", "axes", "variables", "levels"),
+        *("supplementary_variables", "supplementary_levels", "axis_ties"),
+    )
+
+    def __post_init__(self) -> None:
+        # This also refuses data with no complete row.
+        dropped_row_notes(self._summary)
+        if not self._active.size:
+            raise DataError("no_variable_for_axes", why=self.schema.why_set_aside)
+
+    @classmethod
+    def unusable(cls, schema: Schema, supplementary: tuple[str, ...]) -> dict[str, Reason]:
+        """The columns of a kind that this method does not take."""
+        reasons = dict.fromkeys(() if cls.takes_numbers else schema.numeric, Reason.NOT_CATEGORICAL)
+        reasons |= dict.fromkeys(() if cls.takes_levels else schema.categorical, Reason.NOT_NUMERIC)
+        return {name: reason for name, reason in reasons.items() if name not in supplementary}
+
+    def _scales(self, variances: Array, shares: Array) -> Array:
+        """What the active numeric variables, then the active indicators, are multiplied by."""
+        raise NotImplementedError
+
+    def _level_cloud(self, columns: Array, is_supplementary: bool) -> PointCloud:
+        """Each level at the mean of its rows."""
+        shares, active = self._joint.means[columns], self._active
+        distances = np.square(self._joint.covariance[np.ix_(columns, active)] * self._scale).sum(axis=1) / shares**2
+        contributions = None if is_supplementary else self._axes[1][np.isin(active, columns)] ** 2
+        points = self._with_axes[columns] / shares[:, None]
+        return PointCloud(
+            self._labels(columns), points, self._axes[0], shares, distances, is_supplementary, contributions
+        )
+
+    @cached_property
+    def _joint(self) -> Joint:
+        summary = self._summary
+        return Joint.of(JointSums(summary.schema.numeric, summary.moments.complete, summary.part(Burt)), summary)
+
+    @cached_property
+    def _gapped(self) -> dict[str, JointSums]:
+        """The supplementary numbers that some rows lack, in the order of the columns."""
+        own = (self._summary.part(Supplements) or Supplements({})).own
+        names = sorted(own, key=lambda name: own[name].numeric.index(name))
+        return {name: own[name] for name in names if name not in self.schema.set_aside}
+
+    @cached_property
+    def schema(self) -> Schema:
+        schema, joint = self._summary.schema, self._joint
+        reasons = self.unusable(schema, self.supplementary)
+        reasons |= {schema.numeric[j]: Reason.CONSTANT for j in np.flatnonzero(joint.moments.is_constant())}
+        n_levels = pd.Series([name for name, _ in joint.columns[joint.n_numeric :]]).value_counts()
+        return schema.without(reasons | dict.fromkeys(map(str, n_levels.index[n_levels < 2]), Reason.CONSTANT))
+
+    @cached_property
+    def _used(self) -> Array:
+        return np.flatnonzero([name not in self.schema.set_aside for name, _ in self._joint.columns])
+
+    @cached_property
+    def _active(self) -> Array:
+        """The positions of the columns that shape the axes."""
+        return np.array([j for j in self._used if self._joint.columns[j][0] not in self.supplementary], dtype=np.intp)
+
+    @cached_property
+    def active(self) -> tuple[str, ...]:
+        """The variables that built the axes."""
+        return tuple(dict.fromkeys(self._joint.columns[j][0] for j in self._active))
+
+    @cached_property
+    def _scale(self) -> Array:
+        joint, active = self._joint, self._active
+        return self._scales(
+            joint.covariance.diagonal()[active[active < joint.n_numeric]],
+            joint.means[active[active >= joint.n_numeric]],
+        )
+
+    @property
+    def _matrix(self) -> Array:
+        return np.asarray(
+            self._joint.covariance[np.ix_(self._active, self._active)] * self._scale * self._scale[:, None]
+        )
+
+    @cached_property
+    def _axes(self) -> tuple[Array, Array]:
+        """Eigenvalues and unit eigenvectors."""
+        matrix = self._matrix
+        root = whitening(matrix).root(matrix)
+        eigenvalues, vectors = principal_axes(root, kept_axes(self.n_axes, len(root)))
+        return eigenvalues, vectors * axis_signs(vectors, self._labels(self._active))
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        """Active columns × axes."""
+        return np.asarray(self._axes[1] * self._scale[:, None])
+
+    @cached_property
+    def _with_axes(self) -> Array:
+        """The covariance of every column with the rows' scores."""
+        return np.asarray(self._joint.covariance[:, self._active] @ self._coefficients)
+
+    def _labels(self, columns: Array) -> "pd.Index[str]":
+        pairs = (self._joint.columns[j] for j in columns)
+        return pd.Index([name if level is None else f"{name}={level}" for name, level in pairs], dtype=str)
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        used = (self._joint.columns[j] for j in self._used)
+        return (
+            *super().notes,
+            *dropped_row_notes(self._summary),
+            *note_on("missing_as_level", (name for name, level in used if level == MISSING_LEVEL)),
+            *note_on("placed_where_present", self._gapped),
+            *weight_notes(self.schema, self._joint.moments.tally),
+        )
+
+    @property
+    def n(self) -> int:
+        return int(self._joint.moments.tally.count.item())
+
+    @cached_property
+    def total_inertia(self) -> float:
+        return float(self._joint.covariance.diagonal()[self._active] @ self._scale**2)
+
+    @cached_table
+    def axes(self) -> pd.DataFrame:
+        return axes_table(self._axes[0], self.total_inertia)
+
+    @cached_property
+    def _correlations(self) -> dict[str, tuple[Array, float, Tally]]:
+        """For each numeric variable: its correlations with the axes, its variance, and its rows."""
+        joint, found = self._joint, {}
+        for j in self._used[self._used < joint.n_numeric]:
+            variance, tally = joint.covariance[j, j], joint.moments.tally
+            found[joint.columns[j][0]] = self._with_axes[j] / np.sqrt(variance * self._axes[0]), variance, tally
+        coefficients = dict(zip((joint.columns[j] for j in self._active), self._coefficients, strict=True))
+        for name, sums in self._gapped.items():
+            if sums.moments.tally.count.sum() > 1:
+                own, j = Joint.of(sums, self._summary), sums.numeric.index(name)
+                weights = np.array([coefficients.get(column, 0 * self._axes[0]) for column in own.columns])
+                with_axes, variance = own.covariance @ weights, own.covariance[j, j] * ~own.moments.is_constant()[j]
+                spreads = np.sqrt(variance * (with_axes * weights).sum(axis=0).clip(0))
+                found[name] = ratio(with_axes[j], spreads), variance, own.moments.tally
+        return found
+
+    def _variable_cloud(self, is_supplementary: bool) -> PointCloud | None:
+        names = [name for name in self._correlations if (name in self.supplementary) == is_supplementary]
+        if not names:
+            return None
+        correlations, variances, _ = zip(*(self._correlations[name] for name in names), strict=True)
+        lengths = np.sqrt(variances) * self._scales(np.array(variances), np.zeros(0))
+        points = np.array(correlations) * lengths[:, None]
+        return PointCloud(pd.Index(names), points, self._axes[0], np.ones(len(names)), lengths**2, is_supplementary)
+
+    @cached_property
+    def variables(self) -> PointCloud | None:
+        """The active numeric variables. Standardized, their coordinates are their correlations with the axes."""
+        return self._variable_cloud(False)
+
+    @cached_property
+    def supplementary_variables(self) -> PointCloud | None:
+        return self._variable_cloud(True)
+
+    @cached_property
+    def levels(self) -> PointCloud | None:
+        columns = self._active[self._active >= self._joint.n_numeric]
+        return self._level_cloud(columns, False) if columns.size else None
+
+    @cached_property
+    def supplementary_levels(self) -> PointCloud | None:
+        columns = np.setdiff1d(self._used[self._used >= self._joint.n_numeric], self._active)
+        return self._level_cloud(columns, True) if columns.size else None
+
+    @public
+    def describe_axis(self, axis: options.Axis = 1, *, alpha: options.Alpha = 0.05) -> Ties:
+        """The variables and levels tied to an axis.
+
+        Example:
+            >>> pt.pca(pt.datasets.iris()).describe_axis(2).numeric["variable"][0]
+            'Sepal.Width'
+        """
+        if axis > len(self.axes):
+            raise DataError("no_such_axis", axis=axis, count=len(self.axes))
+        h, joint = axis - 1, self._joint
+        correlations = {
+            name: Correlation(r[h], rows.layers.ravel()) for name, (r, _, rows) in self._correlations.items()
+        }
+        by_level: dict[str, Any] = {}
+        for name in self.schema.categorical:
+            columns = np.array([j for j in self._used if joint.columns[j][0] == name])
+            tally, shares = Tally(joint.levels.layers[:, columns - joint.n_numeric, None]), joint.means[columns]
+            means = (self._with_axes[columns, h] / shares)[:, None]
+            # The summary has the variance within levels only as a whole, which is all that the tests use.
+            squares = tally.weight * max(self._axes[0][h] - shares @ means[:, 0] ** 2, 0)
+            by_level[name] = [joint.columns[j][1] for j in columns], Moments(tally, means, 0 * means, squares)
+        return Ties(f"axis {axis}", self.schema, self.n, correlations, by_level, self.active, alpha)
+
+    @cached_table
+    def axis_ties(self) -> pd.DataFrame:
+        """Variables × axes: the squared correlation of a number with each axis, or η² for a category."""
+        joint, levels = self._joint, self._used[self._used >= self._joint.n_numeric]
+        between = self._with_axes[levels] ** 2 / joint.means[levels, None] / self._axes[0]
+        by_variable = pd.DataFrame(between, [joint.columns[j][0] for j in levels]).groupby(level=0, sort=False).sum()
+        lines = [r**2 for r, _, _ in self._correlations.values()] + list(by_variable.to_numpy())
+        return pd.DataFrame(
+            lines, pd.Index([*self._correlations, *by_variable.index], name="variable"), self.axes.index
+        )
+
+    @public
+    def transform(self, rows: options.NewRows) -> Any:
+        """The scores of rows on the axes."""
+        return self._reader.score(self._scorer, rows)
+
+    def scorers(self) -> list[Scorer]:
+        return [self._scorer]
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the fitted rows can be read again."""
+        return self._reader.can_reread
+
+    @cached_table
+    def row_sample(self) -> pd.DataFrame | None:
+        """The scores of the rows that a plot draws, if they can be read again."""
+        return self._reader.sample_rows(self._scorer, self.schema)
+
+    def one_cloud(self, margin_of: Callable[[str], Margin]) -> OneCloud:
+        """A law for rows like these, but without clusters."""
+        numeric = self._active[self._active < self._joint.n_numeric]
+        covariance, margins = self._joint.covariance[np.ix_(numeric, numeric)], map(margin_of, self._scorer.numeric)
+        shares = [self._joint.means[columns] for columns in self._active_levels.values()]
+        return OneCloud.of(covariance, margins, shares, len(self.axes))
+
+    @cached_property
+    def _active_levels(self) -> dict[str, list[int]]:
+        """For each active categorical variable, the positions of all its levels."""
+        names = [name for name in self.active if name in self.schema.categorical]
+        return {name: [j for j, (own, _) in enumerate(self._joint.columns) if own == name] for name in names}
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        joint, levels, numeric = self._joint, self._active_levels, self._active[self._active < self._joint.n_numeric]
+        coefficients = np.zeros((len(joint.columns), len(self.axes)))
+        coefficients[self._active] = self._coefficients
+        added = [coefficients[own] - joint.means[own] @ coefficients[own] for own in levels.values()]
+        return Scorer(
+            [joint.columns[j][0] for j in numeric],
+            joint.means[numeric],
+            partial(_scores, coefficients[numeric], added),
+            self.axes.index,
+            {name: LabelIndex([joint.columns[j][1] for j in own]) for name, own in levels.items()},
+            array_layout=() if levels else self._summary.schema.numeric,
+            row_names=next((name for name, why in self.schema.set_aside.items() if why is Reason.ROW_NAMES), None),
+        )
+
+
+def _scores(coefficients: Array, level_scores: list[Array], numbers: Array, *levels: Array) -> Array:
+    if not levels:
+        return np.asarray(np.dot(coefficients.T, numbers.T))
+    scores = np.dot(numbers, coefficients)
+    for added, codes in zip(level_scores, levels, strict=True):
+        scores += added.take(codes, axis=0)
+    return np.asarray(scores.T)

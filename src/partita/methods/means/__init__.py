@@ -1,0 +1,1 @@
+"""MANOVA, and the questions that follow it."""

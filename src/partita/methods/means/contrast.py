@@ -1,0 +1,78 @@
+"""A chosen comparison of the groups."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.scatter import Scatter
+from partita.methods.means.model import FollowUp, MeansModel
+from partita.methods.result import cached_table
+from partita.numerics import Array
+from partita.numerics.decomposition import whitening
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contrast(FollowUp):
+    """The test that some weighted sums of the groups' means are all 0."""
+
+    _weights: Array
+    alpha: float
+
+    key = "contrast"
+    exported = ("weights", "estimates", "tests")
+
+    @classmethod
+    def of(cls, model: MeansModel, contrast: Any, alpha: float) -> Self:
+        """A group's name sets it against the mean of the others."""
+        names, n_groups, lines = Names(model.groups, "group"), len(model.groups), []
+        is_several = isinstance(contrast, Iterable) and not isinstance(contrast, str | Mapping | pd.Series)
+        for one in contrast if is_several else [contrast]:
+            has_weights = isinstance(one, Mapping | pd.Series)
+            line = np.full(n_groups, 0.0 if has_weights else -1 / (n_groups - 1))
+            for group, weight in one.items() if has_weights else [(one, 1)]:
+                line[names.position(group)] = weight
+            if not line.any() or not abs(line.sum()) <= 1e-9 * np.abs(line).sum():
+                raise DataError("bad_contrast", total=line.sum())
+            lines.append(line)
+        if not lines:
+            raise DataError("no_contrast")
+        return cls(model, np.array(lines), alpha)
+
+    @cached_table
+    def weights(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            self._weights, pd.RangeIndex(1, len(self._weights) + 1, name="contrast"), self._model.groups
+        )
+
+    @cached_table
+    def estimates(self) -> pd.DataFrame:
+        """The weighted sum of the groups' means, for each variable."""
+        estimates = self._weights @ self._model.pooled.described.deviations
+        return pd.DataFrame(estimates, self.weights.index, self._model.variables)
+
+    @cached_table
+    def tests(self) -> pd.DataFrame:
+        tests = self._model.pooled.test(self._root)
+        assert tests is not None
+        return tests
+
+    @property
+    def differs(self) -> bool:
+        """Whether Wilks' test finds a difference, at the level `alpha`."""
+        return bool(self.tests["p_value"].iloc[0] < self.alpha)
+
+    @property
+    def spreads_differ(self) -> bool:
+        """If so, `tests` may mislead."""
+        return self._model.verdict.spreads_differ
+
+    def _root(self, scatter: Scatter) -> Array:
+        """M with MᵀM = (C m)ᵀ (C V Cᵀ)⁻¹ (C m), V being the variance of the means m."""
+        leverage = self._weights @ scatter.leverage
+        variance = self._weights / scatter.sizes @ self._weights.T + leverage @ leverage.T
+        return whitening(variance).whiten((self._weights @ scatter.deviations).T).T

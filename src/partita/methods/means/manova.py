@@ -1,0 +1,316 @@
+"""Multivariate analysis of variance: do the groups' means differ?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from partita.inference import intervals
+from partita.inference.laws import ChiSquareTest, FTest
+from partita.inference.pooled import Pooled
+from partita.inference.separate import BoxTest, Separate
+from partita.inference.verdict import interval_method
+from partita.methods.means.contrast import Contrast
+from partita.methods.means.effects import effects
+from partita.methods.means.model import MeansModel
+from partita.methods.means.row_checks import PermutationTest, RowChecks
+from partita.methods.means.selection import Selection, unique_contributions
+from partita.methods.result import SummaryModel, cached_table, option
+from partita.numerics import Array
+from partita.summary.parts.moments import GroupMoments
+from partita.vocabulary import limits, options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Schema
+
+_EXPORTED_PAIRS = 5000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ManovaResult(SummaryModel):
+    """Do the groups' means differ?"""
+
+    alpha: float = option(0.05)
+    covariates: tuple[str, ...] = option(())
+
+    key = "manova"
+    needs = (GroupMoments.with_products,)
+
+    def __post_init__(self) -> None:
+        self._model.require_full_model()
+
+    @property
+    def exported(self) -> tuple[str, ...]:
+        where_they_apply = {
+            "effects": self.has_effects,
+            "adjusted_means": self.covariates,
+            "pairs": self.n_pairs <= _EXPORTED_PAIRS,
+            **dict.fromkeys(["tukey", "games_howell"], self.n_pairs * len(self.variables) <= _EXPORTED_PAIRS),
+        }
+        return (
+            *("n", "n_variables", "verdict", "effect_interval", "tests", "bartlett", "univariate", "counts", "means"),
+            *("grand_mean", "total", "within", "between", "within_by_group", "unique_contributions", "box_m"),
+            *("johansen", *(name for name, applies in where_they_apply.items() if applies)),
+        )
+
+    @cached_property
+    def _model(self) -> MeansModel:
+        return MeansModel.of(self._summary, self.covariates)
+
+    @property
+    def _pooled(self) -> Pooled:
+        return self._model.pooled
+
+    @property
+    def schema(self) -> Schema:
+        return self._model.schema
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        return (*super().notes, *note_on("adjusted", self.adjusted_for), *self._model.test_notes())
+
+    @property
+    def n(self) -> int:
+        """The number of complete rows."""
+        return self._model.n
+
+    @property
+    def variables(self) -> "pd.Index[str]":
+        return self._model.variables
+
+    @property
+    def adjusted_for(self) -> tuple[str, ...]:
+        """The covariates, as the data name them."""
+        return self._model.covariates
+
+    @property
+    def n_variables(self) -> int:
+        """The number of dimensions that the variables span."""
+        return self._pooled.rank
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.counts) * (len(self.counts) - 1) // 2
+
+    @cached_table
+    def counts(self) -> "pd.Series[Any]":
+        return pd.Series(self._pooled.counts.astype(np.int64), self._model.groups, name="n")
+
+    @cached_table
+    def shares(self) -> "pd.Series[float]":
+        """Each group's share of the total weight."""
+        return pd.Series(self._pooled.described.sizes / self.n, self._model.groups, name="share")
+
+    @cached_table
+    def means(self) -> pd.DataFrame:
+        return self._by_group(self._model.means)
+
+    @cached_table
+    def mean_margins(self) -> pd.DataFrame:
+        """Half the width of the confidence interval of each of `means`."""
+        return self._by_group(intervals.mean_margins(self._pooled, self.alpha)[:, : len(self.variables)])
+
+    @cached_table
+    def adjusted_means(self) -> pd.DataFrame:
+        """The groups' means at the overall mean of the covariates."""
+        return self._by_group(self._pooled.described.centre + self._pooled.described.deviations)
+
+    @cached_table
+    def grand_mean(self) -> "pd.Series[float]":
+        return pd.Series(self._pooled.described.centre, self.variables, name="mean")
+
+    @cached_table
+    def within(self) -> pd.DataFrame:
+        """W: sums of squares and products about each group's own mean."""
+        return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None))
+
+    @cached_table
+    def between(self) -> pd.DataFrame:
+        """B: the scatter of the group means about the grand mean."""
+        return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None))
+
+    @cached_table
+    def total(self) -> pd.DataFrame:
+        """T = W + B."""
+        return self.within + self.between
+
+    @property
+    def error_scale(self) -> float:
+        """What `within` is multiplied by, for its ellipse on two variables to hold 68 % of a group's rows."""
+        return intervals.error_scale(self._pooled)
+
+    @cached_table
+    def within_by_group(self) -> pd.DataFrame:
+        """Each group's own scatter matrix, stacked: `.loc[group]` gives one."""
+        if (stack := self._pooled.described.by_group) is None:
+            raise DataError("only_pooled_scatter")
+        index = pd.MultiIndex.from_product([self._model.groups, self.variables])
+        return pd.DataFrame(stack.reshape(len(index), -1), index, self.variables)
+
+    @cached_table
+    def tests(self) -> pd.DataFrame:
+        """Wilks, Pillai, Hotelling–Lawley and Roy. Roy's F is an upper bound."""
+        return self._pooled.test_groups()
+
+    @cached_property
+    def bartlett(self) -> ChiSquareTest:
+        """Bartlett's χ² for Wilks' Λ, on p(K − 1) degrees of freedom."""
+        return self._pooled.bartlett(self.alpha)
+
+    @cached_table
+    def univariate(self) -> pd.DataFrame:
+        """Each variable's own analysis of variance, on the same complete rows."""
+        return pd.DataFrame(self._pooled.test_variables(), self.variables)
+
+    @property
+    def verdict(self) -> FTest:
+        """The test that the finding rests on: Wilks', or Johansen's where unequal spreads could mislead it."""
+        return self._model.verdict.test
+
+    @property
+    def differs(self) -> bool:
+        """Whether the verdict finds a difference, at the level `alpha`."""
+        return self._model.verdict.finds_difference(self.alpha)
+
+    @property
+    def spreads_differ(self) -> bool:
+        """Whether the groups' spreads differ so much that the tests which assume otherwise may mislead."""
+        return self._model.verdict.spreads_differ
+
+    @property
+    def single_means_hold(self) -> bool:
+        """Whether the tests of one variable's means can be believed, given the verdict."""
+        return self._model.verdict.trusts_single_means(self.alpha)
+
+    @property
+    def effect_interval(self) -> tuple[float, float]:
+        """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
+        return self._pooled.effect_interval(self.alpha)
+
+    @cached_property
+    def _separate(self) -> Separate:
+        separate = Separate.of(self._pooled)
+        if not separate.is_own.all():
+            raise DataError("no_own_covariance", names=self._model.groups[~separate.is_own])
+        return separate
+
+    @cached_property
+    def box_m(self) -> BoxTest:
+        """Box's test that the groups share one covariance."""
+        return self._separate.box_m(self.alpha)
+
+    @cached_property
+    def johansen(self) -> FTest:
+        """Johansen's (Welch–James) test of the means, which does not assume one covariance."""
+        self._model.refuse_covariates("johansen_with_covariates")
+        return self._separate.johansen()
+
+    @cached_table
+    def pairs(self) -> pd.DataFrame:
+        """Each pair's Mahalanobis distance and Hotelling's test, with Holm's adjustment."""
+        limits.PAIRS.check(self.n_pairs)
+        squared = self._pooled.described.squared_distances()
+        distances = {"distance": np.sqrt(squared), "squared_distance": squared}
+        return pd.DataFrame(self._pair_names(1) | distances | self._pooled.test_pairs())
+
+    @cached_table
+    def clear_pairs(self) -> "pd.Series[bool] | None":
+        """Which lines of `pairs` show a difference; None if the verdict does not let them tell."""
+        return self.pairs["p_adjusted"] < self.alpha if self._model.verdict.trusts_pairs(self.alpha) else None
+
+    @cached_table
+    def tukey(self) -> pd.DataFrame:
+        """For each variable, simultaneous intervals for `group` less `other`, assuming one variance."""
+        return self._differences(intervals.tukey)
+
+    @cached_table
+    def games_howell(self) -> pd.DataFrame:
+        """The same, with each group's own variance."""
+        self._model.refuse_covariates("games_howell_with_covariates")
+        return self._differences(intervals.games_howell)
+
+    @property
+    def interval_method(self) -> Literal["tukey", "games_howell"]:
+        """Which of these two tables suits the data."""
+        return interval_method(self._pooled)
+
+    @cached_table
+    def unique_contributions(self) -> pd.DataFrame:
+        """What each variable adds to all the others: partial Wilks' Λ, F to remove, and tolerance."""
+        return unique_contributions(self._model)
+
+    @property
+    def has_effects(self) -> bool:
+        """Whether the design has several terms: crossed factors, or covariates."""
+        return len(self.schema.by) > 1 or bool(self.covariates)
+
+    @cached_table
+    def effects(self) -> pd.DataFrame:
+        """Type II tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
+        return effects(self._model)
+
+    @cached_table
+    def clear_effects(self) -> "pd.Series[bool] | None":
+        """Which terms have an effect; None if unequal spreads do not let their tests tell."""
+        return None if self.spreads_differ else self.effects["p_value"].xs("wilks", level="test") < self.alpha
+
+    @public
+    def contrast(self, contrast: options.Contrast) -> Contrast:
+        """Test a comparison of the groups that was chosen before seeing the data.
+
+        Example:
+            >>> manova = pt.manova(pt.datasets.iris(), by="Species")
+            >>> manova.contrast({"versicolor": 1, "virginica": -1}).differs
+            True
+        """
+        return Contrast.of(self._model, contrast, self.alpha)
+
+    @public
+    def select(
+        self, direction: options.Direction = "stepwise", *, enter: options.Enter = 0.15, remove: options.Remove = 0.15
+    ) -> Selection:
+        """Choose variables step by step, by what each adds to Wilks' Λ.
+
+        Example:
+            >>> pt.manova(pt.datasets.pottery(), by="Site").select("forward", enter=0.01).variables
+            ('Fe', 'Ca')
+        """
+        return Selection(self._model, direction, enter, remove)
+
+    @public
+    def check_rows(self, data: options.FittedRows = None) -> RowChecks:
+        """Test the rows for normality, and find those that lie too far out.
+
+        Example:
+            >>> len(pt.manova(pt.datasets.iris(), by="Species").check_rows().outliers)
+            0
+        """
+        return RowChecks.of(self._model, self._reader, data, self.alpha)
+
+    @public
+    def permutation_test(
+        self, data: options.FittedRows = None, *, permutations: options.Permutations = 9999, seed: options.Seed = 0
+    ) -> PermutationTest:
+        """Test Wilks' Λ without assuming normality.
+
+        Example:
+            >>> pt.manova(pt.datasets.pottery(), by="Site").permutation_test(permutations=999).p_value
+            0.001
+        """
+        return PermutationTest.of(self._model, self._reader, data, permutations, seed)
+
+    def _by_group(self, values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, self._model.groups, self.variables)
+
+    def _pair_names(self, times: int) -> dict[str, Any]:
+        first, second = np.tile(np.triu_indices(len(self.counts), 1), times)
+        return {"group": self._model.groups[first], "other": self._model.groups[second]}
+
+    def _differences(self, method: Callable[[Pooled, float], dict[str, Array]]) -> pd.DataFrame:
+        limits.INTERVALS.check(self.n_pairs * len(self.variables))
+        keys = {"variable": self.variables.repeat(self.n_pairs), **self._pair_names(len(self.variables))}
+        return pd.DataFrame(keys | {name: x.T.ravel() for name, x in method(self._pooled, self.alpha).items()})

@@ -1,0 +1,29 @@
+"""Groups on some axes, as plots draw them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.intervals import mean_region, normal_region
+from partita.numerics import Array
+from partita.rows.sample import Sample
+
+
+@dataclass(frozen=True)
+class GroupScores:
+    axes: pd.DataFrame
+    centroids: pd.DataFrame
+    sizes: Array
+    covariances: Array
+    """Groups × axes × axes."""
+    sample: Sample | None
+    """Some rows' scores and groups, if there were rows to read."""
+    n: int
+
+    def region(self, group: int, pair: list[int], *, of_mean: bool) -> Array | None:
+        """The matrix of the 95 % ellipse of a group's rows or of its mean; None for a tiny group."""
+        covariance, n = self.covariances[group][np.ix_(pair, pair)], self.sizes[group]
+        if n < (5 if of_mean else 3):
+            return None
+        return mean_region(covariance, n, 0.05) if of_mean else normal_region(covariance, 0.05)

@@ -1,0 +1,1 @@
+"""Rows as the summary and the methods see them, whatever their source."""

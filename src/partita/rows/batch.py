@@ -1,0 +1,149 @@
+"""Some rows of a table: groups and levels as codes, and variables as numbers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.numerics.runs import subtract_line
+from partita.vocabulary.schema import Label, Schema
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Labels as positions in a list. The label None marks missing values; unused labels are allowed."""
+
+    codes: Array
+    labels: Sequence[Label]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice | Array) -> Self:
+        return type(self)(self.codes[rows], self.labels)
+
+    def compacted(self) -> Self:
+        """With each label once, and only the labels in use."""
+        used = self._used()
+        labels, (positions,) = unite([[self.labels[code] for code in used.tolist()]])
+        if len(labels) == len(self.labels):
+            return self
+        recode = np.zeros(len(self.labels), dtype=np.int32)
+        recode[used] = positions
+        return type(self)(recode.take(self.codes), labels)
+
+    def _used(self) -> Array:
+        # Most labels show in the first rows, and to look for a few others is much faster than to count all.
+        is_used = np.bincount(self.codes[:1024], minlength=len(self.labels)) > 0
+        (unseen,) = (~is_used).nonzero()
+        if len(unseen) > 8:
+            return np.flatnonzero(np.bincount(self.codes))
+        is_used[unseen] = [(self.codes == code).any() for code in unseen.tolist()]
+        return np.flatnonzero(is_used)
+
+    def is_missing(self) -> Array:
+        return np.array([label is None for label in self.labels], dtype=bool).take(self.codes)
+
+
+def unite(label_lists: Sequence[Sequence[Label]]) -> tuple[tuple[Label, ...], list[Array]]:
+    """The distinct labels of several lists, and where each list's labels stand among them."""
+    position: dict[Label, int] = {}
+    codes = [
+        np.array([position.setdefault(label, len(position)) for label in labels], dtype=np.intp)
+        for labels in label_lists
+    ]
+    return tuple(position), codes
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Numeric variables, left in the layout they came in: one row-major matrix, or a list of columns."""
+
+    values: Array | list[Array]
+    n_rows: int
+    kept: Array | None = None
+    """The positions of the rows that count, if not all do."""
+
+    def column(self, j: int) -> Array:
+        column = self.values[:, j] if isinstance(self.values, np.ndarray) else self.values[j]
+        return (column if self.kept is None else column[self.kept]).astype(float, copy=False)
+
+    def take(self, rows: Array) -> Array:
+        """A new float64 matrix of these rows."""
+        rows = rows if self.kept is None else self.kept[rows]
+        if isinstance(self.values, np.ndarray):
+            return self.values.take(rows, axis=0).astype(float, copy=False)
+        matrix = np.empty((len(self.values), len(rows)))
+        for line, column in zip(matrix, self.values, strict=True):
+            column.astype(float, copy=False).take(rows, out=line, mode="clip")
+        return matrix.T
+
+    def minus(self, centre: Array) -> Array:
+        """A new float64 matrix of all rows, measured from `centre`."""
+        if isinstance(self.values, np.ndarray):
+            matrix = subtract_line(self.values, centre, out=np.empty(self.values.shape))
+        else:
+            matrix = np.empty((len(self.values), self.n_rows)).T
+            for line, column, origin in zip(matrix.T, self.values, centre, strict=True):
+                np.subtract(column, origin, out=line)
+        return matrix if self.kept is None else matrix[self.kept]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Those rows of a chunk that count."""
+
+    schema: Schema
+    groups: Coded
+    levels: Sequence[Coded]
+    numbers: Numbers
+    roles: Mapping[str, Array]
+    """The values of each special role that holds numbers, if it was given."""
+    ungrouped: float = 0
+    weightless: float = 0
+    _built: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    @property
+    def kept(self) -> Array:
+        """Where these rows stand in the chunk."""
+        return np.arange(len(self)) if self.numbers.kept is None else self.numbers.kept
+
+    @property
+    def frequency(self) -> Array:
+        return self.roles["frequency"] if "frequency" in self.roles else np.ones(len(self))
+
+    @property
+    def weights(self) -> Array:
+        return self.roles["weights"] if "weights" in self.roles else np.ones(len(self))
+
+    @cached_property
+    def layers(self) -> Array | None:
+        """What each row adds to a `Tally`, one layer a line; None when every row counts once."""
+        if "weights" not in self.roles:
+            return self.frequency[None] if "frequency" in self.roles else None
+        count = self.frequency
+        return np.array([count, count * self.weights, count * self.weights**2])
+
+    def among(self, rows: Array) -> Self:
+        """The rows at these positions, under the same labels."""
+        return replace(
+            self,
+            groups=self.groups[rows],
+            levels=[column[rows] for column in self.levels],
+            numbers=replace(self.numbers, kept=self.kept[rows]),
+            roles={role: values[rows] for role, values in self.roles.items()},
+        )
+
+    def shared(self, build: Callable[[Self], T]) -> T:
+        """What `build` makes of the batch, computed once however many parts need it."""
+        if build not in self._built:
+            self._built[build] = build(self)
+        return cast(T, self._built[build])

@@ -1,0 +1,78 @@
+"""All that a result may ask of the rows. `sources/` answers, so that no method needs to know where rows come from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import pandas as pd
+
+from partita.numerics import Array
+from partita.rows.labels import LabelIndex
+from partita.rows.sample import Sample
+from partita.vocabulary.schema import Label, Schema
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A function of some columns of each row. It is small and can be sent to a worker."""
+
+    numeric: Sequence[Any]
+    centre: Array
+    compute: Callable[..., Array]
+    """From the centred numbers, then each column's level positions, to outputs × rows."""
+    outputs: "pd.Index[Any]"
+    categorical: Mapping[str, LabelIndex] = field(default_factory=dict)
+    choices: "pd.Index[Any] | None" = None
+    """If given, the one output is a position among these labels."""
+    array_layout: Sequence[str] = ()
+    """The columns that an array without names is taken to have, if it is not as wide as `numeric`."""
+    row_names: Any = None
+    """A column that labels the rows, where they have no labels of their own."""
+
+
+class Fit(NamedTuple):
+    """What tells the complete rows that a result was fitted on from any others."""
+
+    schema: Schema
+    groups: Sequence[Label]
+    counts: Array
+    centre: Array
+    sds: Array
+
+
+class GroupedRows(NamedTuple):
+    """Some of the fitted rows."""
+
+    values: Array
+    """Measured from the fit's centre."""
+    groups: Array
+    frequency: Array
+    weights: Array
+
+
+class Measured(NamedTuple):
+    by_row: Sequence[Array]
+    """Arrays with the rows along their last axis."""
+    total: Any = 0
+    """Anything that adds up over the rows."""
+
+
+class Reader(Protocol):
+    @property
+    def missing_values(self) -> tuple[str, ...] | None:
+        """The user's codes for a missing value, which new rows are read with too."""
+
+    @property
+    def can_reread(self) -> bool: ...
+
+    def score(self, scorer: Scorer, rows: Any) -> Any:
+        """A line for each of some new rows: a frame, or a Series of labels."""
+
+    def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
+        """The labels of the fitted rows, and what `work` finds in them. Without `data`, they are read again."""
+
+    def sample_groups(self, fit: Fit, coefficients: Array) -> Sample | None:
+        """The scores of some fitted rows of each group; None if the rows are no longer at hand."""
+
+    def sample_rows(self, scorer: Scorer, schema: Schema) -> pd.DataFrame | None:
+        """The same for a table without groups. If the rows are few, they keep their labels."""

@@ -1,0 +1,125 @@
+"""A slice of rows from any source: named columns, and what is needed to point at a cell."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.rows.batch import Coded, Numbers
+from partita.sources.columns import Column, Kind, as_coded, as_floats, concatenate, kind_of, split_cells
+from partita.sources.detect.spelling import Discoveries, Spelling
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
+
+
+class Place(NamedTuple):
+    """How messages cite a row: a code, and the name of the file or the sheet."""
+
+    code: str
+    name: str = ""
+
+    def at(self, number: object) -> Note:
+        return Note(self.code, name=self.name, number=str(number))
+
+
+@dataclass(frozen=True)
+class Chunk:
+    columns: Mapping[str, Column]
+    positions: Sequence[Any]
+    """What each row is called in messages: its line in a file, or its position in a frame."""
+    place: Place = Place("row")
+    spelling: Spelling = field(default_factory=Spelling)
+    matrix: Array | None = None
+    """All the columns as one row-major array, when they came that way."""
+    notes: Sequence[Note] = ()
+    """What was set aside while these rows were read."""
+    found: Discoveries = field(default_factory=Discoveries)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def where(self, row: int) -> Note:
+        return self.place.at(self.positions[row])
+
+    def select(self, names: Sequence[str]) -> Self:
+        if absent := [name for name in names if name not in self.columns]:
+            raise DataError("part_lacks_columns", names=absent)
+        if self.matrix is not None:
+            return self
+        return replace(self, columns={name: self.columns[name] for name in names})
+
+    def slice(self, start: int, stop: int) -> Self:
+        if start == 0 and stop >= len(self):
+            return self
+        columns = {name: column[start:stop] for name, column in self.columns.items()}
+        matrix = None if self.matrix is None else self.matrix[start:stop]
+        return replace(self, columns=columns, positions=self.positions[start:stop], matrix=matrix)
+
+    def slices(self, rows: int) -> Iterator[Self]:
+        """Even slices of at most `rows` rows; an empty chunk gives one."""
+        count = max(1, -(-len(self) // rows))
+        step = max(1, -(-len(self) // count))
+        return (self.slice(start, start + step) for start in range(0, max(len(self), 1), step))
+
+    def numbers(self, name: str) -> Array:
+        """The column as numbers, with NaN where missing. A cell that is not a number is an error."""
+        column = self.columns[name]
+        if kind_of(column) is Kind.NUMBER:
+            values = as_floats(column)
+        elif isinstance(column, np.ndarray) and column.dtype.kind == "b":
+            values = column.view(np.uint8)
+        else:
+            stored, text = split_cells(column)
+            parsed, unreadable = self.spelling.parse(name, text, self.found)
+            if unreadable.any():
+                row = int(unreadable.argmax())
+                raise DataError("not_a_number", name=name, place=self.where(row), cell=text[row].as_py())
+            values = np.where(np.isnan(stored), parsed, stored)
+        sentinels = self.spelling.missing_numbers
+        return np.where(np.isin(values, sentinels), np.nan, values) if sentinels else values
+
+    def all_numbers(self, names: Sequence[str]) -> Numbers:
+        if self.matrix is not None and not self.spelling.missing_values:
+            position, width = {name: j for j, name in enumerate(self.columns)}, self.matrix.shape[1]
+            wanted = [position[name] for name in names]
+            if max(wanted, default=width) < width:
+                is_whole = wanted == list(range(width))
+                return Numbers(self.matrix if is_whole else self.matrix.take(wanted, axis=1), len(self))
+        return Numbers([self.numbers(name) for name in names], len(self))
+
+    def labels(self, name: str) -> Coded:
+        """The column as labels, with None for blanks and for the source's words for a missing value."""
+        coded, spelling = as_coded(self.columns[name]), self.spelling
+        labels, sentinels, may_hide = list(coded.labels), spelling.missing_numbers, spelling.may_hide_labels
+        for code, label in enumerate(labels):
+            if not isinstance(label, str):
+                labels[code] = None if label in sentinels else label
+            elif not (word := label.strip()):
+                labels[code] = None
+            elif may_hide and spelling.is_gap_word(word):
+                is_hidden = spelling.hides_label(word)
+                labels[code] = None if is_hidden else label
+                (self.found.read_as_missing if is_hidden else self.found.read_as_labels).add((name, word))
+        return Coded(coded.codes, labels)
+
+
+def stack(chunks: Sequence[Chunk]) -> Chunk:
+    """The rows of several chunks, under the columns of the first."""
+    if len(chunks) == 1:
+        return chunks[0]
+    names = list(chunks[0].columns)
+    parts = [chunk.select(names) for chunk in chunks]
+    columns = {name: concatenate([part.columns[name] for part in parts]) for name in names}
+    return Chunk(columns, range(sum(map(len, parts))), spelling=chunks[0].spelling)
+
+
+def distinct_names(names: Iterable[Any]) -> list[str]:
+    """Column names as text. Which of two namesakes is meant cannot be known, so they are refused."""
+    texts = [str(name) for name in names]
+    if len(set(texts)) < len(texts):
+        twice = [name for name, count in Counter(texts).items() if count > 1]
+        raise DataError("repeated_columns", names=twice)
+    return texts

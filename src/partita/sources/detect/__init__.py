@@ -1,0 +1,1 @@
+"""What has to be inferred: where the header is, how numbers are written, and what each column holds."""

@@ -1,0 +1,180 @@
+"""Where a result's rows came from: the `Reader` that reads them again, and reads new rows the same way."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from partita.numerics import Array
+from partita.rows.labels import LabelIndex
+from partita.rows.reader import Fit, GroupedRows, Measured, Scorer
+from partita.rows.sample import PLOTTED_ROWS, Sample, merge_samples, sample_quotas
+from partita.sources.batches import to_batch
+from partita.sources.chunk import Chunk
+from partita.sources.dataset import Dataset
+from partita.sources.detect.contents import examine
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
+from partita.sources.scoring import as_rows, bound, request_of, score, values_of
+from partita.sources.source import InMemory, Source
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+from partita.vocabulary.schema import Label, Schema
+
+_NAMED_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of this, only the user's codes for a missing value are saved or pickled."""
+
+    source: Source | None = None
+    options: FileOptions = field(default_factory=FileOptions)
+
+    @classmethod
+    def without_rows(cls, missing_values: Sequence[str] | None) -> Self:
+        return cls(None, FileOptions(missing_values=missing_values))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.without_rows, (self.missing_values,)
+
+    @property
+    def missing_values(self) -> tuple[str, ...] | None:
+        stated = self.options.spelling().missing_values
+        return None if stated is None else tuple(sorted(stated))
+
+    @property
+    def can_reread(self) -> bool:
+        return self.source is not None and self.source.repeatable
+
+    def _open(self, data: Any) -> Source:
+        return open_source(data, replace(self.options, is_inherited=True))
+
+    def score(self, scorer: Scorer, rows: Any) -> Any:
+        return score(scorer, self._open(as_rows(rows, scorer)))
+
+    def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
+        source = self._fitted_rows(data, fit.schema)
+        if source.is_remote:
+            raise DataError("figure_for_every_row")
+
+        def gathered(visits: Iterable[_Visit]) -> tuple[Array, Array, Measured]:
+            positions, parts, start, total, checks = [], [], 0, 0, np.zeros(())
+            for visit in visits:
+                positions.append(start + visit.kept)
+                parts.append(visit.found.by_row)
+                start, total, checks = start + visit.n_rows, total + visit.found.total, checks + visit.checks
+            by_row = [np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)]
+            return np.concatenate(positions), checks, Measured(by_row, total)
+
+        positions, checks, found = Dataset(source, fit.schema).map(partial(_visit, fit, work), gathered)
+        if not _are_fitted(fit, checks):
+            raise DataError("other_rows")
+        return pd.Index(positions) if source.index is None else source.index[positions], found
+
+    def _fitted_rows(self, data: Any, schema: Schema) -> Source:
+        """`data`, or else the fitted rows, with any labels or weights that were given beside them."""
+        if data is None:
+            if self.source is None:
+                raise DataError("rows_needed")
+            return self.source
+        source = self._open(data)
+        absent = [name for name in schema.used if name not in source.head.columns]
+        if isinstance(source, InMemory) and isinstance(self.source, InMemory) and source.n_rows == self.source.n_rows:
+            loose = {name: self.source.chunk.columns[name] for name in absent if name not in schema.numeric}
+            source = source.holding(replace(source.chunk, columns={**source.chunk.columns, **loose}))
+        examine(source, Names(source.names).find_all(schema.used))
+        return source
+
+    def sample_groups(self, fit: Fit, coefficients: Array) -> Sample | None:
+        if self.source is None or not self.can_reread:
+            return None
+        quotas = sample_quotas(fit.counts)
+        try:
+            checks, sample = Dataset(self.source, fit.schema).fold(
+                partial(_sample_of_groups, fit, coefficients, quotas), partial(_merge_checked, quotas)
+            )
+        except DataError:
+            # The rows have gone since the fit, or changed beyond reading.
+            return None
+        return sample if _are_fitted(fit, checks) else None
+
+    def sample_rows(self, scorer: Scorer, schema: Schema) -> pd.DataFrame | None:
+        source, quotas = self.source, np.array([PLOTTED_ROWS])
+        if source is None or not self.can_reread:
+            return None
+        if source.n_rows is not None and source.n_rows <= _NAMED_ROWS:
+            return score(scorer, source, warns=False).dropna()  # type: ignore[no-any-return]
+        scorer, roles = bound(scorer, source), schema.without_variables()
+        asked = request_of(scorer)
+        request = replace(asked, names=[*asked.names, *roles.used], numeric=[*asked.numeric, *roles.measured])
+        work = partial(_sample_of_rows, scorer, roles, quotas)
+        return pd.DataFrame(Dataset(source, roles).fold(work, partial(merge_samples, quotas), request).scores)
+
+
+class _Visit(NamedTuple):
+    n_rows: int
+    kept: Array
+    """Where the fitted rows stand in the chunk."""
+    checks: Array
+    """Sums that tell these rows from others: each group's count, the weight, and each variable's sum."""
+    found: Any
+
+
+def _visit(fit: Fit, work: Callable[[GroupedRows], Any], chunk: Chunk) -> _Visit:
+    batch = to_batch(chunk, fit.schema)
+    groups, values = _places(fit, batch.groups.labels).take(batch.groups.codes), batch.numbers.minus(fit.centre)
+    is_fitted = (groups >= 0) & ~np.isnan(np.einsum("ij->i", values))
+    kept = slice(None) if is_fitted.all() else is_fitted
+    rows = GroupedRows(values[kept], groups[kept], batch.frequency[kept], batch.weights[kept])
+    mass = rows.frequency * rows.weights
+    counts, sums = np.bincount(rows.groups, rows.frequency, len(fit.groups)), np.einsum("i,ij->j", mass, rows.values)
+    return _Visit(len(chunk), batch.kept[kept], np.concatenate([counts, [mass.sum()], sums]), work(rows))
+
+
+def _are_fitted(fit: Fit, checks: Array) -> bool:
+    counts, weight, sums = np.split(checks, [len(fit.groups), len(fit.groups) + 1])
+    return bool(
+        (counts == fit.counts).all() and (np.abs(sums) <= weight * (1e-6 * fit.sds + 1e-14 * np.abs(fit.centre))).all()
+    )
+
+
+def _places(fit: Fit, labels: Sequence[Label]) -> Array:
+    if len(fit.schema.by) < 2:
+        return LabelIndex(fit.groups).places(labels)
+    factors = [LabelIndex(list(dict.fromkeys(factor))) for factor in zip(*fit.groups, strict=True)]
+
+    def key(cell: Label) -> tuple[int, ...]:
+        return tuple(factor.place(label) for factor, label in zip(factors, cell, strict=True))
+
+    position = {key(cell): place for place, cell in enumerate(fit.groups)}
+    return np.array([position.get(key(cell), -1) for cell in labels], dtype=np.intp)
+
+
+def _seed(chunk: Chunk) -> int:
+    return int(chunk.positions[0]) if len(chunk) else 0
+
+
+def _sample_of_groups(fit: Fit, coefficients: Array, quotas: Array, chunk: Chunk) -> tuple[Array, Sample]:
+    _, _, checks, rows = _visit(fit, lambda rows: rows, chunk)
+    chosen = Sample.drawn(np.arange(len(rows.groups)), rows.groups, rows.frequency * rows.weights, quotas, _seed(chunk))
+    return checks, chosen._replace(scores=rows.values[chosen.scores] @ coefficients)
+
+
+def _merge_checked(quotas: Array, parts: Iterable[tuple[Array, Sample]]) -> tuple[Array, Sample]:
+    rest = iter(parts)
+    checks, merged = next(rest)
+    for more, sample in rest:
+        checks, merged = checks + more, merge_samples(quotas, [merged, sample])
+    return checks, merged
+
+
+def _sample_of_rows(scorer: Scorer, roles: Schema, quotas: Array, chunk: Chunk) -> Sample:
+    batch = to_batch(chunk, roles)
+    scores = values_of(scorer, chunk).T[batch.kept]
+    kept = ~np.isnan(scores[:, 0])
+    mass = (batch.frequency * batch.weights)[kept]
+    return Sample.drawn(scores[kept], np.zeros(len(mass), dtype=np.intp), mass, quotas, _seed(chunk))

@@ -1,0 +1,196 @@
+"""Applying a fitted result to new rows."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.numerics import Array
+from partita.rows.labels import LabelIndex, clean_label
+from partita.rows.reader import Scorer
+from partita.sources.chunk import Chunk
+from partita.sources.columns import as_coded, as_objects
+from partita.sources.dataset import Dataset
+from partita.sources.detect.contents import examine
+from partita.sources.detect.roles import column_finder
+from partita.sources.engines import Engine
+from partita.sources.files.writing import write_rows
+from partita.sources.source import Request, Source
+from partita.sources.wide_tables import has_no_labels
+from partita.vocabulary.errors import DataWarning
+from partita.vocabulary.notes import Note
+from partita.vocabulary.output import PathLike, atomic_output
+from partita.vocabulary.schema import Label, Schema
+
+_EXAMPLES = 3
+
+
+@dataclass
+class Unscored:
+    """How many rows got no score, and why the first few did not."""
+
+    count: int = 0
+    examples: list[Note] = field(default_factory=list)
+
+    def add(self, other: "Unscored") -> None:
+        self.count += other.count
+        self.examples = [*self.examples, *other.examples][:_EXAMPLES]
+
+    def warn(self) -> None:
+        if self.count:
+            more = [Note("and_others")] if self.count > _EXAMPLES else []
+            warnings.warn(DataWarning("unscored_rows", count=self.count, examples=self.examples + more), stacklevel=5)
+
+
+def score(scorer: Scorer, source: Source, *, warns: bool = True) -> Any:
+    """A line for each row: a frame, or a Series of labels. Dask and Spark get their own lazy frames."""
+    scorer, index = bound(scorer, source), source.index
+    if isinstance(source, Engine):
+        return source.with_columns(partial(_engine_frame, scorer), as_series=scorer.choices is not None)
+
+    def gathered(parts: Iterable[tuple[Array, Unscored]]) -> tuple[Array, Unscored]:
+        # Written in place where the number of rows is known, which saves copying them all once more.
+        values, held, start, unscored = np.empty((len(scorer.outputs), source.n_rows or 0)), [], 0, Unscored()
+        for part, own in parts:
+            if source.n_rows is None:
+                held.append(part)
+            else:
+                values[:, start : start + part.shape[1]] = part
+            start += part.shape[1]
+            unscored.add(own)
+        return np.concatenate(held, axis=1) if held else values, unscored
+
+    values, unscored = Dataset(source, Schema()).map(partial(_scored, scorer, index), gathered, request_of(scorer))
+    if warns:
+        unscored.warn()
+    if scorer.row_names in source.head.columns and has_no_labels(index) and source.repeatable:
+        name = str(scorer.row_names)
+        index = pd.Index(as_objects(source.collect([name]).columns[name]), name=name)
+    frame = _frame(scorer, values, index)
+    return frame if scorer.choices is None else frame.iloc[:, 0]
+
+
+def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> int:
+    """Write the rows with the scorers' columns, in bounded memory. Returns how many there were."""
+    first, *others = scorers = [bound(scorer, source) for scorer in scorers]
+
+    def work(rows: Chunk) -> tuple[Chunk, pd.DataFrame, Unscored]:
+        values, unscored = _scored(first, None, rows)
+        frames = [_frame(first, values), *(_frame(scorer, values_of(scorer, rows)) for scorer in others)]
+        return rows, pd.concat(frames, axis=1), unscored
+
+    def written(parts: Iterable[tuple[Chunk, pd.DataFrame, Unscored]]) -> tuple[int, Unscored]:
+        sizes, unscored = [], Unscored()
+
+        def counted() -> Iterator[tuple[Chunk, pd.DataFrame]]:
+            for rows, added, own in parts:
+                sizes.append(len(rows))
+                unscored.add(own)
+                yield rows, added
+
+        write_rows(draft, source, counted(), first.numeric)
+        return sum(sizes), unscored
+
+    with atomic_output(path, source.files) as draft:
+        request = Request(source.names, rows=4 * request_of(scorers[-1]).rows)
+        n_rows, unscored = Dataset(source, Schema()).map(work, written, request)
+    for note in source.notes:
+        warnings.warn(DataWarning(note.code, **note.parameters), stacklevel=5)
+    unscored.warn()
+    return n_rows
+
+
+def bound(scorer: Scorer, source: Source) -> Scorer:
+    """With the columns named as this source names them."""
+    names = [*scorer.numeric, *scorer.categorical]
+    if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
+        layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
+        names = names if layout is None else [layout.index(name) for name in names]
+    found = list(map(column_finder(source).find, names))
+    examine(source, found)
+    numeric, categorical = found[: len(scorer.numeric)], found[len(scorer.numeric) :]
+    return replace(
+        scorer, numeric=numeric, categorical=dict(zip(categorical, scorer.categorical.values(), strict=True))
+    )
+
+
+def request_of(scorer: Scorer) -> Request:
+    width = max(len(scorer.numeric), len(scorer.outputs), 0 if scorer.choices is None else len(scorer.choices))
+    rows = max(300_000 // width, 1024, 1500 * len(scorer.categorical))
+    return Request([*scorer.numeric, *scorer.categorical], scorer.numeric, list(scorer.categorical), rows)
+
+
+def values_of(scorer: Scorer, rows: Chunk) -> Array:
+    """Outputs × rows, with NaN for a row that cannot be scored."""
+    centred = rows.all_numbers(scorer.numeric).minus(scorer.centre)
+    coded = {name: as_coded(rows.columns[name]) for name in scorer.categorical}
+    places = {name: _places(known, coded[name].labels, rows) for name, known in scorer.categorical.items()}
+    levels = [places[name].take(column.codes) for name, column in coded.items()]
+    with np.errstate(invalid="ignore", over="ignore"):
+        values = scorer.compute(centred, *levels)
+        # A product with a zero coefficient may hide a gap, so gaps are looked for in the input.
+        unusable = ~np.isfinite(np.dot(centred, np.ones(centred.shape[1])))
+    for codes, place in zip(levels, places.values(), strict=True):
+        unusable |= place.min(initial=0) < 0 and codes < 0
+    if unusable.any():
+        values[:, unusable] = np.nan
+    return values
+
+
+def _places(known: LabelIndex, labels: Sequence[Label], rows: Chunk) -> Array:
+    """A word such as NA is the level of that name if the fit had one, and missing otherwise."""
+    places = known.places(labels)
+    for code in np.flatnonzero(places < 0).tolist():
+        word = str(clean_label(labels[code]))
+        if not word or (rows.spelling.may_hide_labels and rows.spelling.is_gap_word(word)):
+            places[code] = known.place(None)
+    return places
+
+
+def _frame(scorer: Scorer, values: Array, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+    if scorer.choices is None:
+        return pd.DataFrame(values.T, index, scorer.outputs, copy=False)
+    positions = np.nan_to_num(values[0], nan=-1).astype(np.intp)
+    choices = scorer.choices.array if (positions >= 0).all() else pd.array(scorer.choices.tolist())
+    return pd.DataFrame({scorer.outputs[0]: choices.take(positions, allow_fill=(positions < 0).any())}, index)
+
+
+def _engine_frame(scorer: Scorer, rows: Chunk) -> pd.DataFrame:
+    """An engine's columns must have one type, whether or not a row goes unscored."""
+    parts = [values_of(scorer, part) for part in rows.slices(request_of(scorer).rows)]
+    frame = _frame(scorer, np.concatenate(parts, axis=1))
+    return frame if scorer.choices is None else frame.astype(pd.array(scorer.choices.tolist()).dtype)
+
+
+def _scored(scorer: Scorer, index: "pd.Index[Any] | None", rows: Chunk) -> tuple[Array, Unscored]:
+    values = values_of(scorer, rows)
+    lacking = np.flatnonzero(np.isnan(values[0])).tolist() if len(values) else []
+    examples = [_why_unscored(scorer, index, rows.slice(row, row + 1)) for row in lacking[:_EXAMPLES]]
+    return values, Unscored(len(lacking), examples)
+
+
+def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> Note:
+    place = row.where(0) if index is None else Note("row", number=str(index[row.positions[0]]))
+    for name in scorer.numeric:
+        if not np.isfinite(value := row.numbers(name)[0]):
+            return Note("row_lacks" if np.isnan(value) else "row_is_infinite", place=place, name=name)
+    for name, known in scorer.categorical.items():
+        if known.place(label := row.labels(name).compacted().labels[0]) < 0:
+            return Note("row_lacks" if label is None else "row_has_new_level", place=place, name=name, label=label)
+    return Note("row_has_no_count", place=place)
+
+
+def as_rows(data: Any, scorer: Scorer) -> Any:
+    """One row may be given by itself."""
+    is_wide = len(scorer.numeric) + len(scorer.categorical) > 1
+    if isinstance(data, pd.Series) and is_wide:
+        return data.to_frame().T.infer_objects()
+    if isinstance(data, Mapping) and all(value is None or np.isscalar(value) for value in data.values()):
+        return pd.DataFrame([data])
+    is_flat = isinstance(data, list | tuple) and bool(data) and isinstance(data[0], int | float)
+    is_flat = is_flat or (isinstance(data, np.ndarray) and data.ndim == 1 and not data.dtype.names)
+    return np.array([data]) if is_flat and is_wide else data

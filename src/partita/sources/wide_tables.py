@@ -1,0 +1,150 @@
+"""A wide contingency table from a matrix, a frame or a file."""
+
+import re
+from collections import Counter
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from partita.rows.labels import clean_label
+from partita.sources.columns import as_labels, as_objects, split_cells
+from partita.sources.dataset import Dataset
+from partita.sources.detect.contents import Holds, examine
+from partita.sources.detect.roles import column_finder
+from partita.sources.detect.spelling import looks_like_number, normalized
+from partita.sources.source import Source
+from partita.summary.contingency import Contingency
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import names_counts
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import Reason, Schema
+
+_LABEL_NAME = re.compile(
+    r"years?|année|jahr|ages?|âge|alter|class|grade|month|wave|id|index|group|level", re.IGNORECASE
+)
+_NO_NAME = re.compile(r"column_1|Unnamed: 0|index|__index_level_0__")
+
+
+def matrix_table(data: Any) -> Contingency | None:
+    """The table of data that is numbers throughout, taken whole; None for anything else."""
+    rows: Any = None
+    columns: Any = None
+    if isinstance(data, pd.DataFrame):
+        is_numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(data.dtypes))
+        is_sparse = all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in set(data.dtypes))
+        may_hold_labels = has_no_labels(data.index) and isinstance(data.columns[0] if data.size else None, str)
+        if not data.size or may_hold_labels or not (is_numeric or is_sparse):
+            return None
+        rows, columns, data = (
+            data.index,
+            data.columns,
+            data.to_numpy() if is_numeric else cast(Any, data).sparse.to_coo(),
+        )
+    elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple):
+        return matrix_table(pd.DataFrame(data))
+    if isinstance(data, sparse.sparray | sparse.spmatrix) and np.ndim(cast(Any, data)) == 2:
+        counts: Any = sparse.csr_array(cast(Any, data), dtype=float, copy=True)
+        # Products run faster on narrow indices.
+        if max(counts.nnz, *counts.shape) < 2**31:
+            counts.indices, counts.indptr = sparse.safely_cast_index_arrays(counts, np.int32)
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+    elif isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "fiub":
+        limits.DENSE_CELLS.check(data.size)
+        counts = np.asarray(np.ma.filled(data.astype(float), np.nan))
+    else:
+        return None
+    n_rows, n_columns = counts.shape
+    return Contingency(counts, _line_labels(rows, n_rows, "row"), _line_labels(columns, n_columns, "column"), Schema())
+
+
+def has_no_labels(index: Any) -> bool:
+    return index is None or (isinstance(index, pd.RangeIndex) and index.name is None)
+
+
+def long_layout(source: Source) -> tuple[str, str] | None:
+    """The two columns to cross, if the source can only be a long table or rows of two labels."""
+    numeric, labels = ([name for name in names if not _NO_NAME.fullmatch(name)] for names in column_kinds(source))
+    counts = [name for name in numeric if names_counts(name)]
+    if len(labels) == 2 and (len(numeric) <= 1 or counts):
+        return labels[0], labels[1]
+    keys = [name for name in source.names if name in labels or (name in numeric and name not in counts)]
+    return (keys[0], keys[1]) if len(counts) == 1 and len(keys) == 2 else None
+
+
+def column_kinds(source: Source) -> tuple[list[str], list[str]]:
+    """The columns that hold numbers or nothing, and the others."""
+    contents = examine(source, source.names)
+    numeric = [name for name in source.names if contents[name].holds in (Holds.NUMBERS, Holds.NOTHING)]
+    return numeric, [name for name in source.names if contents[name].holds not in (Holds.NUMBERS, Holds.NOTHING)]
+
+
+def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contingency:
+    """One column of row labels, and counts in all the others."""
+    if not source.names:
+        raise DataError("no_rows")
+    others = column_kinds(source)[1]
+    limits.DENSE_CELLS.check((source.n_rows or 0) * len(source.names))
+    notes = []
+    if label_column is not None:
+        label_column = column_finder(source).find(label_column)
+    elif has_no_labels(source.index):
+        label_column = next((name for name in others if name not in excluded), None)
+        if label_column is None and (label_column := _numbers_that_label_rows(source)):
+            notes.append(Note("row_labels_taken", name=label_column))
+        elif label_column is None and source.names[0] != "x0":
+            notes.append(Note("no_row_labels", name=source.names[0]))
+    # A column with some numbers in it is a column of counts, whose odd cells are to be named.
+    others = [name for name in others if not _has_numbers(source, name)]
+    names = [name for name in source.names if name != label_column and name not in others]
+    set_aside = {
+        name: Reason.EXCLUDED if name in excluded else Reason.NOT_NUMERIC for name in others if name != label_column
+    }
+    table = Dataset(source, Schema(numeric=tuple(name for name in names if name not in excluded))).loaded().chunk
+    if label_column is None:
+        rows: Any = source.index
+    else:
+        labels = [clean_label(label) for label in as_labels(list(as_objects(table.columns[label_column])))]
+        rows = pd.Index(labels, name=None if _NO_NAME.fullmatch(label_column) else label_column)
+    rows = _line_labels(rows, len(table), "row")
+    counts = np.empty((len(table), len(names)), order="F")
+    for j, name in enumerate(names):
+        try:
+            counts[:, j] = table.numbers(name)
+        except DataError:
+            # Only an excluded column can still hold an odd cell.
+            counts[:, j] = np.nan
+    return Contingency(
+        counts, rows, pd.Index(names), Schema(set_aside=set_aside, notes=(*source.notes, *notes), files=source.files)
+    )
+
+
+def _has_numbers(source: Source, name: str) -> bool:
+    stored, text = split_cells(source.head.columns[name])
+    return bool((~np.isnan(stored)).any() or looks_like_number(normalized(text.drop_null())).any())
+
+
+def _numbers_that_label_rows(source: Source) -> str | None:
+    """The first column, or a saved index, if it has no name or a telling one, or holds years or 1, 2, 3, …"""
+    name = source.saved_index or source.names[0]
+    values = source.head.numbers(name)
+    are_years = ((values >= 1800) & (values <= 2100)).all() and (np.abs(np.diff(values)) <= 10).all()
+    counts_up = len(values) >= 5 and (np.diff(values) == 1).all()
+    is_telling = source.saved_index or _NO_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name) or are_years or counts_up
+    return name if is_telling and len(np.unique(values)) == len(values) else None
+
+
+def _line_labels(labels: Any, count: int, noun: str) -> "pd.Index[Any]":
+    if labels is None:
+        return pd.RangeIndex(count)
+    if isinstance(labels, pd.MultiIndex):
+        labels = pd.Index([" / ".join(filter(None, map(str, parts))) for parts in labels])
+    if not labels.is_unique:
+        twice = [label for label, times in Counter(labels).items() if times > 1]
+        raise DataError("repeated_line_labels", side=noun, names=twice)
+    if (isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iu") or isinstance(labels.dtype, pd.StringDtype):
+        return cast("pd.Index[Any]", labels)
+    return cast("pd.Index[Any]", pd.Index(list(map(clean_label, as_labels(labels.tolist()))), name=labels.name))

@@ -1,0 +1,1 @@
+"""What a summary can hold, one part to a file."""

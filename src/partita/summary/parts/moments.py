@@ -1,0 +1,128 @@
+"""Each group's means and scatter of the numeric variables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.numerics.runs import Runs
+from partita.rows.batch import Batch
+from partita.store.archive import Record
+from partita.summary.moments import Detail, Moments, available_moments, combine_moments, complete_moments
+from partita.summary.parts.part import Kept, Moves, Part
+from partita.summary.tally import Tally, tally_by
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.schema import Schema
+
+# Squares of larger values, summed over many rows, would overflow.
+_LARGEST_VALUE = 1e145
+
+
+@dataclass(frozen=True)
+class GroupMoments(Part):
+    complete: Moments
+    """Over the rows that have every numeric variable."""
+    incomplete: Moments | None = None
+    """Over the other rows, if any, each variable where it is present."""
+
+    name = "moments"
+
+    @classmethod
+    def of(cls, batch: Batch, detail: Detail = Detail.SQUARES) -> Self:
+        n_groups, names = len(batch.groups.labels), batch.schema.numeric
+        if not names:
+            return cls.of_no_variable(Tally(tally_by(batch.groups.codes, n_groups, batch.layers)))
+        runs, order = Runs.sorting(batch.groups.codes, n_groups)
+        values = without_optional_gaps(batch.numbers.take(order), batch.schema)
+        layers = None if batch.layers is None else batch.layers.take(order, axis=1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            complete, incomplete = complete_moments(values, runs, layers, detail), None
+            if complete is None:
+                _refuse(np.isinf(values).any(axis=0), names, "infinite_value")
+                gapped = np.isnan(values).any(axis=1)
+                incomplete = available_moments(*_chosen(gapped, values, runs, layers))
+                complete = complete_moments(*_chosen(~gapped, values, runs, layers), detail)
+        return cls(checked(complete, names), incomplete and checked(incomplete, names))
+
+    @classmethod
+    def with_products(cls, batch: Batch) -> Self:
+        """Also the products of each pair of variables, which the multivariate methods need."""
+        return cls.of(batch, Detail.BY_GROUP)
+
+    @classmethod
+    def of_no_variable(cls, sizes: Tally) -> Self:
+        nothing = np.zeros((len(sizes.count), 0))
+        return cls(Moments(Tally(sizes.layers[..., None]), nothing, nothing, nothing, np.zeros((len(nothing), 0, 0))))
+
+    @cached_property
+    def available(self) -> Moments:
+        """Each variable over all the rows where it is present."""
+        if self.incomplete is None:
+            return replace(self.complete, products=None)
+        same = np.arange(len(self.complete.origin))
+        return combine_moments([self.complete, self.incomplete], [same, same], len(same))
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
+        complete = combine_moments([part.complete for part in parts], moves.groups, moves.n_groups)
+        gapped = [part.incomplete for part in parts if part.incomplete]
+        places = [to for part, to in zip(parts, moves.groups, strict=True) if part.incomplete]
+        return cls(complete, combine_moments(gapped, places, moves.n_groups) if gapped else None)
+
+    def restricted(self, kept: Kept) -> Self:
+        if not kept.numeric.size:
+            return self.of_no_variable(kept.sizes)
+        if kept.numeric.min() >= 0:
+            incomplete = self.incomplete and self.incomplete.of_variables(kept.numeric)
+            return type(self)(self.complete.of_variables(kept.numeric), incomplete)
+        # No row is complete any more. Position −1 takes a last column of zeros.
+        old = self.available
+        layers, origin, offset, squares = (
+            np.insert(array, old.origin.shape[1], 0, axis=-1)[..., kept.numeric]
+            for array in (old.tally.layers * np.ones(old.origin.shape), old.origin, old.offset, old.squares)
+        )
+        shape = (*origin.shape, origin.shape[1])
+        products = np.zeros(shape[1:] if self.complete.by_group is None else shape)
+        nothing = Moments(Tally(0 * layers[..., :1]), 0 * origin, 0 * origin, 0 * origin, products)
+        return type(self)(nothing, Moments(Tally(layers), origin, offset, squares))
+
+    def record(self) -> Record:
+        return {"complete": self.complete.record(), "incomplete": self.incomplete and self.incomplete.record()}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return cls(**{name: Moments.from_record(moments) for name, moments in record.items() if moments})
+
+    @property
+    def n_cells(self) -> int:
+        return (self.complete.origin if self.complete.products is None else self.complete.products).size
+
+
+def without_optional_gaps(values: Array, schema: Schema) -> Array:
+    """Gaps in optional variables cost no row: they become 0 here, and `Supplements` has their true figures."""
+    for name in schema.optional:
+        column = values[:, schema.numeric.index(name)]
+        column[np.isnan(column)] = 0
+    return values
+
+
+def checked(moments: Moments | None, names: Sequence[str]) -> Moments:
+    if moments is None:
+        raise DataError("too_large_to_add")
+    fits = (np.abs(moments.origin) < _LARGEST_VALUE) & (moments.squares < _LARGEST_VALUE**2)
+    _refuse(~fits.all(axis=0), names, "too_large_to_square")
+    return moments
+
+
+def _refuse(is_faulty: Any, names: Sequence[str], code: str) -> None:
+    if is_faulty.any():
+        raise DataError(code, name=names[is_faulty.argmax()])
+
+
+def _chosen(rows: Any, values: Array, runs: Runs, layers: Array | None) -> tuple[Array, Runs, Array | None]:
+    positions = np.flatnonzero(rows)
+    taken = values.take(positions, axis=0) if values.flags.c_contiguous else values.T.take(positions, axis=1).T
+    return taken, runs.among(rows), None if layers is None else layers.take(positions, axis=1)

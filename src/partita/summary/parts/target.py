@@ -1,0 +1,72 @@
+"""The first numeric variable against every variable, each time over the rows that have both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.numerics.runs import Runs
+from partita.rows.batch import Batch
+from partita.store.archive import Record
+from partita.summary.moments import Detail, Moments, combine_moments, complete_moments
+from partita.summary.parts.moments import checked
+from partita.summary.parts.part import Kept, Moves, Part
+from partita.vocabulary.errors import DataError
+
+
+@dataclass(frozen=True)
+class TargetMoments(Part):
+    pairs: Moments
+    """A line for each numeric variable, of the target and that variable."""
+    by_level: Moments
+    """A line for each level of each categorical variable, of the target alone."""
+
+    name = "target"
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        names, columns = batch.schema.numeric, [batch.numbers.column(j) for j in range(len(batch.schema.numeric))]
+        for name, column in zip(names, columns, strict=True):
+            if np.isinf(column).any():
+                raise DataError("infinite_value", name=name)
+        has_target = ~np.isnan(columns[0])
+
+        def moments(variables: list[int], rows: Array, runs: Runs) -> Moments:
+            values = np.array([columns[j].take(rows) for j in variables])
+            layers = None if batch.layers is None else batch.layers.take(rows, axis=1)
+            detail = Detail.BY_GROUP if len(variables) > 1 else Detail.SQUARES
+            with np.errstate(invalid="ignore", over="ignore"):
+                return checked(complete_moments(values.T, runs, layers, detail), [names[j] for j in variables])
+
+        both = (np.flatnonzero(has_target & ~np.isnan(column)) for column in columns)
+        pairs = [moments([0, j], rows, Runs(np.array([len(rows)]))) for j, rows in enumerate(both)]
+        by_level, rows = [pairs[0].of_variables(np.arange(1)).of_groups(np.arange(0))], np.flatnonzero(has_target)
+        for coded in batch.levels:
+            runs, order = Runs.sorting(coded.codes[rows], len(coded.labels))
+            by_level.append(moments([0], rows[order], runs))
+        return cls(_stacked(pairs), _stacked(by_level))
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
+        same = np.arange(len(parts[0].pairs.origin))
+        return cls(
+            combine_moments([part.pairs for part in parts], [same] * len(parts), len(same)),
+            combine_moments([part.by_level for part in parts], moves.all_levels, sum(moves.n_levels)),
+        )
+
+    def restricted(self, kept: Kept) -> Self:
+        return type(self)(self.pairs.of_groups(kept.numeric), self.by_level.of_groups(kept.levels))
+
+    def record(self) -> Record:
+        return {"pairs": self.pairs.record(), "by_level": self.by_level.record()}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return cls(Moments.from_record(record["pairs"]), Moments.from_record(record["by_level"]))
+
+
+def _stacked(parts: Sequence[Moments]) -> Moments:
+    edges = np.cumsum([0, *(len(part.origin) for part in parts)])
+    return combine_moments(parts, np.split(np.arange(edges[-1]), edges[1:-1]), edges[-1])

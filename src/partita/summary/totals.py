@@ -1,0 +1,59 @@
+"""Groups and levels that only sum up the other rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.rows.labels import group_name
+from partita.summary.moments import Moments
+from partita.summary.parts.crosstabs import Crosstab, Crosstabs
+from partita.summary.summary import Summary
+from partita.summary.tally import Tally, tally_by
+from partita.vocabulary.names import names_a_mean, names_a_total
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Label, Schema
+
+
+def groups_of_totals(
+    groups: Sequence[Label], counts: Array, moments: Moments, schema: Schema
+) -> tuple[Array, list[Note]]:
+    """The groups that are no groups, because they hold the others' counts, sums or means."""
+    lone, called_total = counts == 1, np.array([names_a_total(group_name(group)) for group in groups])
+    if len(counts) < 3 or not (lone | called_total).any():
+        return np.zeros(len(counts), dtype=bool), []
+    totals = called_total & np.isclose(2 * counts, counts.sum()) & (schema.frequency is not None)
+    if not schema.numeric:
+        totals |= called_total & lone & (schema.frequency is None)
+    else:
+        sums = moments.tally.count * moments.means
+        others = sums.sum(axis=0) - sums
+        other_means = ratio(others, moments.tally.count.sum(axis=0) - moments.tally.count)
+        absent = np.broadcast_to(moments.tally.count == 0, sums.shape)
+        holds_sums = (np.isclose(sums, others, rtol=1e-9, atol=0) & (sums != 0) | absent).all(axis=1)
+        holds_means = (np.isclose(moments.means, other_means, rtol=0.02, atol=0) | absent).all(axis=1)
+        is_outsize = (np.abs(sums) > 3 * np.abs(other_means)).mean(axis=1) >= 0.5
+        called_mean = np.array([names_a_mean(group) for group in groups])
+        totals |= holds_sums & (called_total | lone & ((~absent).sum(axis=1) > 1) & (counts.sum() > 9))
+        totals |= lone & (called_total & is_outsize | (called_total | called_mean) & holds_means)
+    totals &= (~totals).sum() > 1
+    return totals, note_on("group_of_totals", map(group_name, compress(groups, totals)))
+
+
+def without_total_level(summary: Summary) -> tuple[Summary, list[Note]]:
+    """A long table may also list each group's total as one more level."""
+    if summary.schema.frequency is None or summary.schema.numeric or len(summary.levels) != 1:
+        return summary, []
+    (labels,), (table,) = summary.levels, summary.crosstabs
+    counts = table.level_counts
+    is_total = np.isclose(2 * counts, counts.sum()) & np.array([names_a_total(label) for label in labels])
+    if not is_total.any() or len(labels) < 3:
+        return summary, []
+    cells = ~is_total[table.columns]
+    table = Crosstab(table.shape, table.rows[cells], table.columns[cells], Tally(table.tally.layers[:, cells]))
+    sizes = Tally(tally_by(table.rows, len(summary.groups), table.tally.layers))
+    summary = replace(summary, sizes=sizes, parts={**summary.parts, Crosstabs.name: Crosstabs((table,))})
+    return summary, [Note("level_of_totals", label=labels[is_total.argmax()])]

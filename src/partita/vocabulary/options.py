@@ -1,0 +1,174 @@
+"""Every option: its type, its description and the values that it takes. `help()` and the command both show these."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Set
+from typing import Annotated, Any, Literal, TypedDict
+
+from partita.vocabulary.checking import Option
+
+NameList = Hashable | Iterable[Hashable] | None
+"""One name or several. Text with commas is several, unless it is itself a name."""
+
+
+def _names(text: str) -> Option:
+    return Option(text, "a name or a list of names")
+
+
+def _per_row(text: str) -> Option:
+    return Option(text, "a column's name, or one value for each row", lambda values: not isinstance(values, Set))
+
+
+def _count(text: str, least: int = 1) -> Option:
+    return Option(text, f"a whole number, at least {least}", lambda value: value >= least)
+
+
+def _seed(text: str) -> Option:
+    return Option(text, "a whole number from 0 to 2³² − 1", lambda seed: 0 <= seed < 2**32)
+
+
+def _fraction(text: str) -> Option:
+    return Option(text, "a number from 0 to 1", lambda value: 0 <= value <= 1)
+
+
+def _path(text: str) -> Option:
+    return Option(text, "the path of a file", lambda path: "\0" not in str(path))
+
+
+Data = Annotated[
+    Any,
+    Option(
+        "A pandas, polars, Arrow, DuckDB, Dask or Spark frame; a NumPy array; a path, a glob or a folder; "
+        "or an iterable of frames. Where the rows themselves are not needed, also a summary."
+    ),
+]
+Files = Annotated[Any, Option("A data file, several, a folder or a glob; - for standard input.")]
+By = Annotated[Any, _per_row("The group column, or several to cross. In Python, also one label for each row.")]
+Categorical = Annotated[NameList, _names("Columns to read as labels even if they hold numbers.")]
+
+
+class ColumnOptions(TypedDict, total=False):
+    variables: Annotated[
+        NameList, _names("The columns to analyse, as a list or as a,b,c. By default, all that can be.")
+    ]
+    exclude: Annotated[NameList, _names("Columns to leave out.")]
+    categorical: Categorical
+    weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
+    frequency: Annotated[
+        Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
+    ]
+
+
+class ReadOptions(TypedDict, total=False):
+    sheet: Annotated[str | int | None, Option("A workbook's sheet, by name or counted from 1.", "a name or a number")]
+    encoding: Annotated[str | None, Option("The text encoding, if not UTF-8, UTF-16 or cp1252.", "text")]
+    separator: Annotated[str | None, Option("The field separator, such as ';' or 'tab'.", "text")]
+    decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark: '.' or ','.", "'.' or ','")]
+    missing_values: Annotated[
+        str | float | Iterable[str | float] | None,
+        Option("The words or codes for a missing value, in place of the usual ones.", "a word, a number or a list"),
+    ]
+
+
+class Options(ColumnOptions, ReadOptions):
+    """Those that every analysis takes."""
+
+
+Alpha = Annotated[float, Option("The level of the tests.", "between 0 and 1, such as 0.05", lambda a: 0 < a < 1)]
+Seed = Annotated[int, _seed("The seed of anything random.")]
+NAxes = Annotated[int | None, _count("How many axes to keep. By default, all; in a map of over 50, the first 10.")]
+Missing = Annotated[Literal["level", "drop"], Option("Make a missing category a level of its own, or leave it out.")]
+
+Active = Annotated[NameList, _names("Variables that helped build the groups. They are ranked but not tested.")]
+MidP = Annotated[bool, Option("Count half of the observed table in exact tails, as FactoMineR does.")]
+Column = Annotated[Hashable, Option("The numeric column to describe.", "a name")]
+
+Covariates = Annotated[NameList, _names("Numeric columns that the MANOVA adjusts for.")]
+Contrast = Annotated[
+    Hashable | Mapping[Hashable, float] | Iterable[Hashable | Mapping[Hashable, float]],
+    Option(
+        "A group to set against the others, or a weight for each of some groups, "
+        "which the command takes as a=1,b=-1. Several are tested jointly.",
+        "a group, weights such as {'a': 1, 'b': -1}, or a list of these",
+    ),
+]
+Direction = Annotated[Literal["forward", "backward", "stepwise"], Option("Choose variables, in this direction.")]
+Enter = Annotated[float, _fraction("The p-value up to which a variable enters, going forward or stepwise.")]
+Remove = Annotated[float, _fraction("The p-value above which a variable leaves, going backward or stepwise.")]
+Permutations = Annotated[int, _count("How many random groupings a permutation test draws.")]
+FittedRows = Annotated[Any, Option("The rows that were fitted. By default, they are read from where they first came.")]
+
+Priors = Annotated[
+    Literal["proportional", "equal"] | Mapping[Hashable, float] | Iterable[float] | None,
+    Option(
+        "How likely each group is, for prediction: 'proportional' (the default), 'equal', or a number for each, "
+        "which the command takes as a=0.2,b=0.8.",
+        "'proportional', 'equal', or a number for each group",
+        lambda priors: not isinstance(priors, Set),
+    ),
+]
+Covariance = Annotated[Literal["pooled", "separate"], Option("Pooled gives the linear rule; separate, the quadratic.")]
+Shrinkage = Annotated[
+    float | Literal["auto"] | None,
+    Option(
+        "From 0 to 1, or 'auto'. It lets a discriminant analysis have more variables than rows.",
+        "a number from 0 to 1, or 'auto'",
+        lambda gamma: gamma == "auto" or 0 <= gamma <= 1,
+    ),
+]
+NewRows = Annotated[Any, Option("Rows in any form that `data` takes, or one row. Columns are matched by name.")]
+
+Counts = Annotated[Any, Option("A table of counts (a frame, a file, an array or a sparse matrix), or rows to cross.")]
+Rows = Annotated[Any, _per_row("The column whose levels are the table's rows; for a wide table, its column of labels.")]
+Columns = Annotated[NameList, _names("The column whose levels are the table's columns.")]
+SupplementaryRows = Annotated[NameList, _names("Rows to place on the map without shaping it.")]
+SupplementaryColumns = Annotated[NameList, _names("Columns to place on the map without shaping it.")]
+BlankAsZero = Annotated[bool, Option("Read blank cells as 0. By default they are an error.")]
+KeepTotals = Annotated[bool, Option("Do not look for totals. By default they are found and dropped.")]
+Resamples = Annotated[int, _count("How many resampled tables the confidence ellipses come from.", 20)]
+OwnSeed = Annotated[int | None, _seed("The seed of the resamples. By default, that of the analysis.")]
+
+Supplementary = Annotated[NameList, _names("Columns to place or describe without letting them shape the axes.")]
+Standardize = Annotated[bool, Option("Give every variable a variance of 1.")]
+PassiveLevels = Annotated[NameList, _names("Levels to keep out of the axes, as variable=level or as the level alone.")]
+MinShare = Annotated[
+    float,
+    Option(
+        "Keep levels on a smaller share of the rows out of the axes.", "from 0 to under 0.5", lambda x: 0 <= x < 0.5
+    ),
+]
+Axis = Annotated[int, _count("The axis, counted from 1.")]
+
+Clustered = Annotated[Any, Option("A table, which is held in memory; or a result of `ca`, whose rows are clustered.")]
+K = Annotated[int | None, _count("How many clusters. By default, from 2 to 10, as Ward's tree suggests.", 2)]
+ClusteredAxes = Annotated[int | None, _count("How many axes to cluster on.")]
+Consolidate = Annotated[bool, Option("Improve Ward's clusters by k-means.")]
+
+Summaries = Annotated[Iterable[Any], Option("Summaries of the same columns.", "a list of summaries")]
+Scored = Annotated[Any, Option("The rows: a file, a glob, a folder, a frame, or an iterable of frames.")]
+Fitted = Annotated[Any, Option("A result that scores rows, or the file that one was saved in.")]
+Output = Annotated[
+    str | os.PathLike[str], _path("Where to write the rows and their new columns: .csv, .tsv or .parquet.")
+]
+File = Annotated[str | os.PathLike[str], _path("The file.")]
+AlsoTo = Annotated[str | os.PathLike[str] | None, _path("A file to write it to as well.")]
+Full = Annotated[bool, Option("Print every table that a report has, such as the pairs of groups.")]
+
+PlotKind = Annotated[str | None, Option("Which plot to draw. By default, the main one.", "the name of a plot")]
+PlotAxes = Annotated[
+    int | Iterable[int] | None,
+    Option("The axis or the two axes, counted from 1.", "one or two numbers", lambda axes: not isinstance(axes, Set)),
+]
+
+
+class PlotOptions(TypedDict, total=False):
+    ax: Annotated[Any, Option("The matplotlib axes to draw on. By default, a new figure.")]
+    axes: PlotAxes
+    ellipses: Annotated[
+        Literal["rows", "mean", "none"] | None,
+        Option("Draw ellipses around each group's rows, around its mean, or not at all.", "'rows', 'mean' or 'none'"),
+    ]
+    variables: Annotated[NameList, _names("The variables to show.")]
+    groups: Annotated[NameList, _names("The groups to show.")]
+    max_labels: Annotated[int | None, _count("How many points or markers to name.")]
+    min_cos2: Annotated[float | None, _fraction("Leave out points that the axes show less well than this.")]
+    min_contribution: Annotated[float | None, _fraction("Leave out points that contribute less than this.")]
