@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
@@ -38,6 +37,8 @@ class Coded:
         return type(self)(recode.take(self.codes), labels)
 
     def _used(self) -> Array:
+        if len(self.labels) == 1:
+            return np.arange(min(len(self), 1))
         # Most labels show in the first rows, and to look for a few others is much faster than to count all.
         is_used = np.bincount(self.codes[:1024], minlength=len(self.labels)) > 0
         (unseen,) = (~is_used).nonzero()
@@ -124,13 +125,16 @@ class Batch:
     def weights(self) -> Array:
         return self.roles["weights"] if "weights" in self.roles else np.ones(len(self))
 
-    @cached_property
+    @property
     def layers(self) -> Array | None:
         """What each row adds to a `Tally`, one layer a line; None when every row counts once."""
-        if "weights" not in self.roles:
-            return self.frequency[None] if "frequency" in self.roles else None
+        return self.shared(Batch._layers) if self.roles else None
+
+    def _layers(self) -> Array:
         count = self.frequency
-        return np.array([count, count * self.weights, count * self.weights**2])
+        return (
+            np.array([count, count * self.weights, count * self.weights**2]) if "weights" in self.roles else count[None]
+        )
 
     def among(self, rows: Array) -> Self:
         """The rows at these positions, under the same labels."""

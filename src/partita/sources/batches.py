@@ -1,7 +1,5 @@
 """From a chunk to a batch. This is the one place that says which rows count."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -18,15 +16,15 @@ def to_batch(chunk: Chunk, schema: Schema) -> Batch:
     levels = [chunk.labels(name) for name in schema.categorical]
     numeric_roles = (role for role in ROLES if ROLES[role].holds_numbers and schema.columns(role))
     roles = {role: _weights(chunk, schema, role) for role in numeric_roles}
-    batch = Batch(schema, groups, levels, numbers, roles)
-    counts = [values > 0 for values in roles.values()]
+    counts, left_out = [values > 0 for values in roles.values()], (0.0, 0.0)
     if None in groups.labels:
         counts.append(~groups.is_missing())
-    if not (kept := np.logical_and.reduce(counts)).all():
-        ungrouped, frequency = groups.is_missing(), batch.frequency
-        left_out = float(frequency[ungrouped].sum()), float(frequency[~kept & ~ungrouped].sum())
-        batch = replace(batch.among(np.flatnonzero(kept)), ungrouped=left_out[0], weightless=left_out[1])
-    return replace(batch, groups=batch.groups.compacted(), levels=[column.compacted() for column in batch.levels])
+    if counts and not (is_kept := np.logical_and.reduce(counts)).all():
+        ungrouped, frequency = groups.is_missing(), roles.get("frequency", np.ones(len(chunk)))
+        left_out = float(frequency[ungrouped].sum()), float(frequency[~is_kept & ~ungrouped].sum())
+        kept = Batch(schema, groups, levels, numbers, roles).among(np.flatnonzero(is_kept))
+        groups, levels, numbers, roles = kept.groups, list(kept.levels), kept.numbers, dict(kept.roles)
+    return Batch(schema, groups.compacted(), [column.compacted() for column in levels], numbers, roles, *left_out)
 
 
 def groups_of(chunk: Chunk, schema: Schema) -> Coded:

@@ -62,8 +62,9 @@ class Source(ABC):
 
     def learn(self, spelling: Spelling) -> None:
         """Read the rows this way from now on. Never called during a pass, whose workers change nothing shared."""
-        self.head = replace(self.head, spelling=spelling)
-        vars(self).pop("glimpse", None)
+        if spelling != self.spelling:
+            self.head = replace(self.head, spelling=spelling)
+            vars(self).pop("glimpse", None)
 
     @cached_property
     def glimpse(self) -> Chunk:
@@ -76,7 +77,8 @@ class Source(ABC):
         return list(self.head.notes)
 
     def note(self, *notes: Note) -> None:
-        self.notes[:] = list(dict.fromkeys([*self.notes, *notes]))[: max(MOST_NOTES, len(self.notes))]
+        if notes:
+            self.notes[:] = list(dict.fromkeys([*self.notes, *notes]))[: max(MOST_NOTES, len(self.notes))]
 
     @abstractmethod
     def pieces(self, request: Request) -> Iterator[Piece]:
@@ -97,7 +99,8 @@ class Source(ABC):
 
     def _spelled(self, piece: Piece) -> Chunk:
         chunk = piece()
-        return replace(chunk, spelling=chunk.spelling.taught(self.spelling))
+        spelling = chunk.spelling.taught(self.spelling)
+        return chunk if spelling is chunk.spelling else replace(chunk, spelling=spelling)
 
     def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
         """`map`, then `merge`. An engine does both on its workers."""

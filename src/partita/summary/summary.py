@@ -45,8 +45,13 @@ class Summary:
     def of(cls, batch: Batch, needs: Needs) -> Self:
         groups, levels = tuple(batch.groups.labels), tuple(tuple(column.labels) for column in batch.levels)
         check_size(batch.schema, groups, levels)
-        sizes = Tally(tally_by(batch.groups.codes, len(groups), batch.layers))
         parts = {part.name: part for part in map(batch.shared, needs)}
+        # Where every row is complete, the moments have already counted them.
+        moments = cast(GroupMoments | None, parts.get(GroupMoments.name))
+        if moments and not moments.incomplete:
+            sizes = Tally(moments.complete.tally.layers[..., 0])
+        else:
+            sizes = Tally(tally_by(batch.groups.codes, len(groups), batch.layers))
         return cls(batch.schema, groups, levels, sizes, parts, batch.ungrouped, batch.weightless)
 
     @property

@@ -40,6 +40,8 @@ class Tally:
 
 
 def tally_by(codes: Array, size: int, layers: Array | None) -> Array:
+    if size == 1:
+        return np.array([[float(len(codes))]]) if layers is None else layers.sum(axis=1, keepdims=True)
     if layers is None:
         return np.bincount(codes, minlength=size).astype(float)[None]
     return np.array([np.bincount(codes, layer, minlength=size) for layer in layers], dtype=float)

@@ -63,6 +63,8 @@ class Spelling:
 
     def taught(self, whole: Self) -> Self:
         """The spelling of one piece or one file, with what has been learned of the whole source."""
+        if self == whole:
+            return self
         decimal = self.decimal or (whole.decimal if whole.separator == self.separator else None)
         return replace(self, decimal=decimal, gap_words=whole.gap_words, units=whole.units)
 
