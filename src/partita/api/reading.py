@@ -46,6 +46,7 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
             columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
     frame.attrs["notes"] = notes + [found.note for found in contents.values() if found.note]
+    frame.attrs["captions"] = dict(source.declared.captions)
     return frame
 
 

@@ -36,7 +36,11 @@ _GROUPS = {
     **dict.fromkeys(options.ColumnOptions.__annotations__, Group("Columns", sort_key=1)),
     **dict.fromkeys(options.ReadOptions.__annotations__, Group("Reading the file", sort_key=2)),
 }
-_SETTINGS: dict[str, Any] = {"k": {"name": ["--k", "-k"]}, "missing_values": {"allow_leading_hyphen": True}}
+_SETTINGS: dict[str, Any] = {
+    "k": {"name": ["--k", "-k"]},
+    "header": {"consume_multiple": True},
+    "missing_values": {"allow_leading_hyphen": True},
+}
 _COMMANDS = "analyze manova discriminant describe ca pca mca famd cluster describe_column summarize merge predict"
 
 
@@ -72,6 +76,8 @@ def _flag(parameter: inspect.Parameter) -> inspect.Parameter:
     name, kind = parameter.name, get_args(parameter.annotation)[0]
     if kind == options.NameList or name in ("by", "missing_values"):
         kind = list[str] | None
+    elif name == "header":
+        kind = list[int] | None
     elif kind not in (bool, int, float, int | None) and get_origin(kind) is not Literal:
         kind = str | None
     negative = f"--no-{name}" if parameter.default is True else ()

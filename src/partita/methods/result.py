@@ -89,6 +89,11 @@ class Result:
         set_aside = (Note("set_aside", names=names, reason=reason) for reason, names in by_reason.items())
         return (*set_aside, *self.schema.notes)
 
+    @property
+    def captions(self) -> dict[str, str]:
+        """The wording that the file gives its columns: variable labels, or the questions of a survey."""
+        return dict(self.schema.captions)
+
     @cached_table
     def roles(self) -> pd.DataFrame:
         """Each column's role, and the reason where it was set aside."""

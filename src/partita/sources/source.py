@@ -10,6 +10,7 @@ import pandas as pd
 
 from partita.numerics.threads import in_parallel
 from partita.sources.chunk import Chunk, stack
+from partita.sources.declarations import Declarations
 from partita.sources.detect.spelling import Spelling
 from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
@@ -42,8 +43,7 @@ class Source(ABC):
     orders: Mapping[str, tuple[Label, ...]] = {}
     index: "pd.Index[Any] | None" = None
     """The labels of the rows, if they have any."""
-    saved_index: str | None = None
-    """The column that pandas stored its row labels in."""
+    declared = Declarations()
     n_rows: int | None = None
     expected_rows: int | None = None
     """A guess at the number of rows, for the progress bar."""
@@ -117,7 +117,7 @@ class Source(ABC):
         """A source of the same rows, now in memory, that knows all that this one has learned."""
         chunk = replace(chunk, spelling=self.spelling, notes=tuple(self.notes), found=self.head.found)
         held = InMemory(chunk, {**self.orders, **(orders or {})}, self.index, owner=self)
-        held.files = self.files
+        held.files, held.declared = self.files, self.declared
         return held
 
 

@@ -100,6 +100,7 @@ class FileSet(Source):
                 break
         self.head = replace(stack([top for top in tops if len(top)] or tops[:1]), notes=())
         self.expected_rows = (source.n_rows or source.expected_rows or 0) * len(files) or None
+        self.declared = source.declared
         self.has_folder_labels = any(constants for _, constants in files)
 
     def pieces(self, request: Request) -> Iterator[Piece]:

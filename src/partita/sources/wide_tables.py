@@ -129,11 +129,13 @@ def _has_numbers(source: Source, name: str) -> bool:
 
 def _numbers_that_label_rows(source: Source) -> str | None:
     """The first column, or a saved index, if it has no name or a telling one, or holds years or 1, 2, 3, …"""
-    name = source.saved_index or source.names[0]
+    name = (*source.declared.index, *source.names)[0]
     values = source.head.numbers(name)
     are_years = ((values >= 1800) & (values <= 2100)).all() and (np.abs(np.diff(values)) <= 10).all()
     counts_up = len(values) >= 5 and (np.diff(values) == 1).all()
-    is_telling = source.saved_index or _NO_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name) or are_years or counts_up
+    is_telling = (
+        source.declared.index or _NO_NAME.fullmatch(name) or _LABEL_NAME.fullmatch(name) or are_years or counts_up
+    )
     return name if is_telling and len(np.unique(values)) == len(values) else None
 
 

@@ -31,6 +31,7 @@ def common_schema(first: Schema, second: Schema) -> Schema:
         first.noting(*second.notes),
         set_aside={**second.set_aside, **first.set_aside},
         orders=orders,
+        captions={**second.captions, **first.captions},
         missing_words=tuple(sorted({*first.missing_words, *second.missing_words})),
         declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
         files=(*first.files, *second.files),

@@ -52,6 +52,7 @@ class ColumnOptions(TypedDict, total=False):
     ]
     exclude: Annotated[NameList, _names("Columns to leave out.")]
     categorical: Categorical
+    numeric: Annotated[NameList, _names("Columns to read as numbers: labelled codes, ordered levels or dates.")]
     weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
     frequency: Annotated[
         Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
@@ -60,6 +61,10 @@ class ColumnOptions(TypedDict, total=False):
 
 class ReadOptions(TypedDict, total=False):
     sheet: Annotated[str | int | None, Option("A workbook's sheet, by name or counted from 1.", "a name or a number")]
+    header: Annotated[
+        int | Iterable[int] | None,
+        Option("The line or lines that name the columns, counted from 1.", "one or more line numbers"),
+    ]
     encoding: Annotated[str | None, Option("The text encoding, if not UTF-8, UTF-16 or cp1252.", "text")]
     separator: Annotated[str | None, Option("The field separator, such as ';' or 'tab'.", "text")]
     decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark: '.' or ','.", "'.' or ','")]

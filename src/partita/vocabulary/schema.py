@@ -40,6 +40,7 @@ class Reason(StrEnum):
     NOT_CATEGORICAL = auto()
     DATES = auto()
     OBJECTS = auto()
+    SAVED_INDEX = auto()
     ROW_NAMES = auto()
     ROW_NUMBERS = auto()
     ROW_NUMBERS_IN_GROUPS = auto()
@@ -71,6 +72,8 @@ class Schema:
     """Group columns that the user or the data declares categorical, whatever they look like."""
     unnamed: tuple[str, ...] = ()
     """The names that were made up for the sides of a contingency table that had none."""
+    captions: Mapping[str, str] = field(default_factory=dict)
+    """The wording of the columns that have one."""
     typed_as_text: bool = False
     """Labels came from a text file, where 1 and '1' cannot be told apart."""
     missing_words: tuple[str, ...] = ()
@@ -149,11 +152,16 @@ class Schema:
 
     def record(self) -> dict[str, Any]:
         roles = {name: getattr(self, name) for name in _SAVED}
-        by_column = {"set_aside": self.set_aside.items(), "orders": self.orders.items()}
+        by_column = {
+            "set_aside": self.set_aside.items(),
+            "orders": self.orders.items(),
+            "captions": self.captions.items(),
+        }
         return {"roles": roles | by_column, "notes": self.notes}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
         roles = dict(record.get("roles", {}))
         set_aside = {name: Reason(code) for name, code in roles.pop("set_aside", ())}
-        return cls(set_aside=set_aside, orders=dict(roles.pop("orders", ())), notes=record.get("notes", ()), **roles)
+        by_column: dict[str, Any] = {name: dict(roles.pop(name, ())) for name in ("orders", "captions")}
+        return cls(set_aside=set_aside, **by_column, notes=record.get("notes", ()), **roles)

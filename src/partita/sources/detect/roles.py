@@ -96,6 +96,7 @@ def assign_roles(source: Source, options: Mapping[str, Any], *, with_labels: boo
         orders={name: source.orders[name] for name in (*schema.by, *categorical) if name in source.orders},
         declared=tuple(x for x in schema.by if x in declared or kind_of(source.head.columns[x]) is Kind.LABEL),
         typed_as_text=source.spelling.untyped or source.has_folder_labels,
+        captions=source.declared.captions,
         notes=tuple(notes),
         files=source.files,
     )

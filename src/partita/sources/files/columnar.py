@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from partita.sources.chunk import Chunk
+from partita.sources.declarations import Declarations
 from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import from_arrow
 from partita.sources.source import HEAD_ROWS, Piece, Request, Source, ready
@@ -25,7 +26,7 @@ class ParquetFile(Source):
             first = from_arrow(next(file.iter_batches(HEAD_ROWS), None) or self.schema.empty_table(), spelling)
         self.head, self.orders, self.n_rows = first.chunk, first.orders, self.metadata.num_rows
         saved = (self.schema.pandas_metadata or {}).get("index_columns", [])
-        self.saved_index = saved[0] if len(saved) == 1 and isinstance(saved[0], str) else None
+        self.declared = Declarations(index=tuple(name for name in saved if isinstance(name, str)))
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if len(self.head) == self.n_rows:

@@ -10,12 +10,14 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import as_list
 from partita.vocabulary.options import ReadOptions
 
+_OF_SOME_FORMATS = {"sheet", "header", "encoding", "separator"}
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 @dataclass(frozen=True)
 class FileOptions:
     sheet: str | int | None = None
+    header: Any = None
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -32,8 +34,8 @@ class FileOptions:
 
     def require_used(self, subject: str, taken: Iterable[str]) -> None:
         """Refuse an option of some formats, if these data do not take it."""
-        if not self.is_inherited and (self.sheet, self.encoding, self.separator) != (None, None, None):
-            refuse_unused(vars(self), sorted({"sheet", "encoding", "separator"}.difference(taken)), subject)
+        if not self.is_inherited and any(getattr(self, name) is not None for name in _OF_SOME_FORMATS):
+            refuse_unused(vars(self), sorted(_OF_SOME_FORMATS.difference(taken)), subject)
 
     def __post_init__(self) -> None:
         mark = self.field_separator

@@ -38,8 +38,8 @@ _SIGNATURES = {
 }
 _SUFFIXES = {".dta": "dta", ".sas7bdat": "sas7bdat", ".por": "por", ".parquet": "parquet"}
 _TAKES = {
-    "workbook": ["sheet"],
-    **dict.fromkeys(["text", "gzip"], ("encoding", "separator")),
+    "workbook": ["sheet", "header"],
+    **dict.fromkeys(["text", "gzip"], ("header", "encoding", "separator")),
     **dict.fromkeys(["sav", "dta", "xport", "sas7bdat"], ("encoding",)),
 }
 
