@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 
 from partita.api.factors import factor_summary
 from partita.methods.clustering.clustering import ClusterResult, Members
@@ -17,21 +17,23 @@ from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
 from partita.numerics.one_cloud import Margin
 from partita.numerics.partitions import Points
+from partita.rows.batch import Coded
 from partita.sources.batches import to_batch
-from partita.sources.dataset import Dataset
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import Dataset, on_dataset
+from partita.sources.detect.special import ColumnFinder, with_questions
 from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.sources.scoring import score
+from partita.sources.source import InMemory, Source
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import limits
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import as_list
 from partita.vocabulary.notes import Note
-from partita.vocabulary.schema import CLUSTER, ROLES, Schema
+from partita.vocabulary.schema import CLUSTER, Reason, Schema
 
 
 @public
@@ -61,19 +63,12 @@ def cluster(
         return _cluster_table(data, k, n_axes, consolidate, alpha, seed)
     if isinstance(data, Summary):
         raise DataError("summary_has_no_rows")
-    dataset, described, active = _roles(data, options, supplementary)
-    source, schema = replace(dataset, schema=described).loaded(), dataset.schema
-    origin, roles = Origin(source, FileOptions.of(options)), {role: getattr(schema, role) for role in ROLES}
-
-    def on(variables: list[str], by: Any = None) -> Dataset:
-        categorical = [name for name in described.categorical if name in variables]
-        return Dataset.of(source, {**roles, "by": by, "variables": variables, "categorical": categorical})
-
-    building = on(active)
-    kind = McaResult if not building.schema.numeric else FamdResult if building.schema.categorical else PcaResult
-    factors = kind(
-        factor_summary(replace(building, schema=building.schema.without(schema.set_aside))), n_axes, _reader=origin
-    )
+    reading = FileOptions.of(options)
+    source, described, active = _loaded(open_source(data, reading), options, supplementary)
+    others = dict.fromkeys((name for name in described.variables if name not in active), Reason.NOT_CHOSEN)
+    schema, origin = described.without(others), Origin(source, reading)
+    kind = McaResult if not schema.numeric else FamdResult if schema.categorical else PcaResult
+    factors = kind(factor_summary(Dataset(source, replace(schema, notes=()))), n_axes, _reader=origin)
     scores = score(factors.scorers()[0], source, warns=False)
     values, counted = scores.to_numpy(), to_batch(source.chunk, schema.without_variables())
     is_scored = ~np.isnan(values[counted.kept, 0])
@@ -83,39 +78,35 @@ def cluster(
     clusters = np.full(len(values), -1)
     partition, clusters[rows] = partitioned(Points(values[rows], *points), k, consolidate, one_cloud, seed)
 
-    by = pd.Series(
-        pd.Categorical.from_codes(clusters, pd.RangeIndex(1, clusters.max() + 2)), source.index, name=CLUSTER
-    )
-    summary = on([name for name in source.names if name in described.variables], by).summarize(Description.needs)
+    by = CLUSTER + "_" * next(n for n in count() if CLUSTER + "_" * n not in source.names)
+    groups = Coded(clusters + 1, [None, *range(1, clusters.max() + 2)])
+    with_groups = source.holding(source.chunk.with_columns({by: groups}))
+    summary = Dataset(with_groups, replace(described, by=(by,), declared=(by,), notes=())).summarize(Description.needs)
     # The factor analysis has already said which rows were left out, and why.
     summary = tidied(replace(summary, ungrouped=0, weightless=0))
     notes = described.notes if consolidate else (*described.notes, Note("not_consolidated"))
-    summary = replace(summary, schema=summary.schema.without(described.set_aside).noting(*notes))
+    summary = replace(summary, schema=summary.schema.noting(*notes))
     description = Description(summary, alpha, factors.active, seed=seed, _reader=Origin())
     return ClusterResult(factors, description, partition, Members(scores.index, values, clusters), _reader=origin)
 
 
-def _roles(data: Any, options: Mapping[str, Any], supplementary: Any) -> tuple[Dataset, Schema, list[str]]:
-    """The data with the roles for building clusters; the roles for describing them; and the active variables."""
-    dataset = Dataset.of(data, options)
-    if dataset.source.is_remote:
+def _loaded(source: Source, options: Mapping[str, Any], supplementary: Any) -> tuple[InMemory, Schema, list[str]]:
+    """The rows in memory, the roles of all the columns that describe the clusters, and the active variables."""
+    if source.is_remote:
         raise DataError("clustering_needs_memory")
-    finder, schema, takes_all = column_finder(dataset.source), dataset.schema, options.get("variables") is None
-    extra, chosen = finder.find_all(supplementary), finder.find_all(options.get("variables"))
-    active = [name for name in schema.variables if (takes_all or name in chosen) and name not in extra]
-    if not active:
-        raise DataError("no_variable_for_clusters")
-    if takes_all:
-        return dataset, schema, active
-    rest = {"variables": None, "exclude": [*as_list(options.get("exclude")), *active]}
-    others = Dataset.of(dataset.source, {**options, **{role: getattr(schema, role) for role in ROLES}, **rest}).schema
-    described = replace(
-        others,
-        numeric=(*schema.numeric, *others.numeric),
-        categorical=tuple(dict.fromkeys((*schema.categorical, *others.categorical))),
-        set_aside={name: reason for name, reason in others.set_aside.items() if name not in active},
-    )
-    return dataset, described, active
+    with_questions(source, options.get("multiple"))
+    extra, chosen = (ColumnFinder(source).find_all(names) for names in (supplementary, options.get("variables")))
+
+    def loaded(dataset: Dataset) -> tuple[InMemory, Schema, list[str]]:
+        rows, schema = dataset.loaded(), dataset.confirmed_schema()
+        wanted = set(schema.expanded(chosen) if options.get("variables") is not None else schema.variables)
+        if not (active := [name for name in schema.variables if name in wanted - set(schema.expanded(extra))]):
+            raise DataError("no_variable_for_clusters")
+        return rows, schema, active
+
+    # An iterator's rows are held anyway, and can then be read again.
+    source = source if source.repeatable else source.holding(source.collect())
+    return on_dataset(source, {**options, "variables": None, "named": chosen}, loaded)
 
 
 def _cluster_table(

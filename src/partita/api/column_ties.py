@@ -4,8 +4,8 @@ from typing import Unpack
 
 from partita.api.summaries import with_variables
 from partita.methods.description.ties import Ties
-from partita.sources.dataset import Dataset
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import Dataset, on_dataset
+from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.summary.tidy import tidied
@@ -24,10 +24,13 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
         {'flipper_length_mm': 0.87}
     """
     source = open_source(data, FileOptions.of(options))
-    target = column_finder(source).find(column)
-    dataset = Dataset.of(source, with_variables(options, [target]))
-    numeric, reason = dataset.schema.numeric, dataset.schema.set_aside.get(target)
-    if target not in numeric:
-        raise DataError("target_is_set_aside" if reason else "target_is_categorical", name=target, reason=reason)
-    dataset = dataset.with_schema(numeric=(target, *(name for name in numeric if name != target)))
-    return Ties.of_column(tidied(dataset.summarize(Ties.needs)), alpha)
+    target = ColumnFinder(source).find(column)
+
+    def ties(dataset: Dataset) -> Ties:
+        numeric, reason = dataset.schema.numeric, dataset.schema.set_aside.get(target)
+        if target not in numeric:
+            raise DataError("target_is_set_aside" if reason else "target_is_categorical", name=target, reason=reason)
+        dataset = dataset.with_schema(numeric=(target, *(name for name in numeric if name != target)))
+        return Ties.of_column(tidied(dataset.summarize(Ties.needs)), alpha)
+
+    return on_dataset(source, with_variables(options, [target]), ties)

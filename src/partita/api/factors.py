@@ -9,8 +9,8 @@ from partita.methods.factors.factors import Factors
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
-from partita.sources.dataset import Dataset
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import Dataset, on_dataset
+from partita.sources.detect.special import ColumnFinder, with_questions
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
@@ -23,8 +23,8 @@ from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names, as_list, as_texts
-from partita.vocabulary.schema import Schema
+from partita.vocabulary.names import Names, as_texts
+from partita.vocabulary.schema import NO_ANSWER, Schema
 
 F = TypeVar("F", bound=Factors)
 
@@ -94,23 +94,29 @@ def famd(
 
 def _fit(kind: type[F], data: Any, options: Mapping[str, Any], supplementary: Any, missing: str, **settings: Any) -> F:
     if isinstance(data, Summary):
-        extra = tuple(Names(data.schema.variables, "summarized variable").find_all(supplementary))
+        named = Names([*data.schema.variables, *data.schema.questions], "summarized variable").find_all(supplementary)
+        extra = tuple(data.schema.expanded(named))
         summary = narrowed(data, with_variables(options, extra))
-        if missing == "drop" and any(None in labels for labels in summary.levels):
+        if missing == "drop" and any(None in labels or NO_ANSWER in labels for labels in summary.levels):
             raise DataError("summary_cannot_drop")
         summary = tidied(summary.restricted(_usable(kind, summary.schema, extra)))
         return kind(summary, supplementary=extra, **settings, _reader=Origin())
     source = open_source(data, reading := FileOptions.of(options))
-    extra = tuple(column_finder(source).find_all(supplementary))
+    with_questions(source, options.get("multiple"))
+    named = ColumnFinder(source).find_all(supplementary)
     if not kind.takes_numbers:
-        named = [name for name in column_finder(source).find_all(options.get("variables")) if name not in extra]
-        options = {**options, "categorical": [*as_list(options.get("categorical")), *named]}
-    dataset = Dataset.of(source, with_variables(options, extra))
-    schema = _usable(kind, dataset.schema, extra)
-    required = tuple(name for name in schema.categorical if name not in extra and missing == "drop")
-    optional = tuple(name for name in schema.numeric if name in extra)
-    summary = factor_summary(replace(dataset, schema=replace(schema, required=required, optional=optional)))
-    return kind(summary, supplementary=extra, **settings, _reader=Origin(dataset.source, reading))
+        chosen = ColumnFinder(source).find_all(options.get("variables"))
+        options = {**options, "as_labels": [name for name in chosen if name not in named]}
+
+    def fitted(dataset: Dataset) -> F:
+        extra = tuple(dataset.schema.expanded(named))
+        schema = _usable(kind, dataset.schema, extra)
+        required = tuple(name for name in schema.categorical if name not in extra and missing == "drop")
+        optional = tuple(name for name in schema.numeric if name in extra)
+        summary = factor_summary(replace(dataset, schema=replace(schema, required=required, optional=optional)))
+        return kind(summary, supplementary=extra, **settings, _reader=Origin(dataset.source, reading))
+
+    return on_dataset(source, with_variables(options, named), fitted)
 
 
 def _usable(kind: type[Factors], schema: Schema, extra: tuple[str, ...]) -> Schema:

@@ -86,7 +86,7 @@ def describe(
     if by is None and not isinstance(data, Summary):
         summary = split(*read_table(data, None, None, options))[0].as_summary()
     else:
-        summary, _ = grouped(data, by, options, Description.needs)
+        summary, _ = grouped(data, by, options, Description.needs, missing)
     return Description(summary, alpha, as_texts(active), mid_p, missing, seed, _reader=Origin())
 
 
@@ -114,7 +114,7 @@ def analyze(
         >>> result.manova.differs, result.discriminant.n_clear_axes, len(result.description.markers)
         (True, 2, 20)
     """
-    summary, origin = grouped(data, by, with_variables(options, covariates), Analysis.needs)
+    summary, origin = grouped(data, by, with_variables(options, covariates), Analysis.needs, missing)
     description = Description(summary, alpha, as_texts(active), mid_p, missing, seed, _reader=Origin())
     rest, causes = narrowed(summary, {"exclude": covariates}), {}
 

@@ -8,9 +8,10 @@ import pandas as pd
 from partita.rows.labels import tidy_labels
 from partita.sources.chunk import Chunk
 from partita.sources.columns import Kind, kind_of
-from partita.sources.dataset import Dataset
-from partita.sources.detect.contents import Holds, examine
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import on_guess
+from partita.sources.detect.contents import Holds
+from partita.sources.detect.inquiry import Inquiry
+from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.vocabulary import options as o
@@ -31,11 +32,18 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
         [5.1, 4.9]
     """
     source = open_source(path, FileOptions.of(options))
-    declared = column_finder(source).find_all(categorical)
-    contents = {name: found for name, found in examine(source, source.names).items() if name not in declared}
-    numeric = tuple(name for name, found in contents.items() if found.holds is Holds.NUMBERS)
-    rows = Dataset(source, Schema(numeric=numeric)).loaded().chunk
-    schema, notes, columns = Schema(orders=source.orders), list(source.notes), {}
+    declared = ColumnFinder(source).find_all(categorical)
+
+    def decide(inquiry: Inquiry) -> Schema:
+        contents = inquiry.examine(source.names, labels=declared)
+        contents = {name: found for name, found in contents.items() if name not in declared}
+        numeric = tuple(name for name, found in contents.items() if found.holds is Holds.NUMBERS)
+        return Schema(numeric=numeric, orders=source.orders).noting(
+            *(found.note for found in contents.values() if found.note)
+        )
+
+    rows, schema = on_guess(source, decide, lambda dataset: (dataset.loaded().chunk, dataset.confirmed_schema()))
+    numeric, notes, columns = schema.numeric, list(source.notes), {}
     for name, column in rows.columns.items():
         if name in numeric:
             is_whole = rows.spelling.untyped and bool(((column == np.rint(column)) & (np.abs(column) < 2**53)).all())
@@ -45,7 +53,7 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
         else:
             columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
-    frame.attrs["notes"] = notes + [found.note for found in contents.values() if found.note]
+    frame.attrs["notes"] = list(dict.fromkeys([*notes, *schema.notes]))
     frame.attrs["captions"] = dict(source.declared.captions)
     return frame
 

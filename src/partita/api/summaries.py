@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from partita.sources.dataset import Dataset
+from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.summary.matching import narrowed_schema
 from partita.summary.parts.burt import Burt
@@ -32,31 +33,39 @@ def summarize(data: o.Data, by: o.By = None, **options: Unpack[o.Options]) -> Su
         >>> pt.summarize(iris[:75], by="Species") + pt.summarize(iris[75:], by="Species")
         Summary of 150 rows in 3 groups of 'Species': 4 numeric and 0 categorical variables.
     """
-    dataset, needs = Dataset.of(data, {**options, "by": by}), [GroupMoments.with_products, Crosstabs.of]
-    head, names = dataset.source.head, () if dataset.schema.by else dataset.schema.categorical
-    crosses = (
-        names and sum(len(head.labels(name).compacted().labels) for name in names) <= limits.CROSSED_LEVELS.most // 4
-    )
-    return dataset.summarize_complete_rows([*needs, Burt.of] if crosses else needs, may_merge=True)
+
+    def summary_of(dataset: Dataset) -> Summary:
+        needs, schema, head = [GroupMoments.with_products, Crosstabs.of], dataset.schema, dataset.source.head
+        sizes = (2 if x in schema.answers else len(head.labels(x).compacted().labels) for x in schema.categorical)
+        crosses = schema.categorical and not schema.by and sum(sizes) <= limits.CROSSED_LEVELS.most // 4
+        return dataset.summarize_complete_rows([*needs, Burt.of] if crosses else needs, may_merge=True)
+
+    return on_dataset(open_source(data, FileOptions.of(options)), {**options, "by": by}, summary_of)
 
 
-def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs) -> tuple[Summary, Origin]:
+def grouped(
+    data: Any, by: Any, options: Mapping[str, Any], needs: Needs, missing: str = "level"
+) -> tuple[Summary, Origin]:
     """The tidy summary of data in groups, and the way back to the rows."""
     options = {**options, "by": by}
     if isinstance(data, Summary):
         if not data.schema.by:
             raise DataError("summary_has_no_groups")
-        return tidied(narrowed(data, options)), Origin()
+        return tidied(narrowed(data, options), missing), Origin()
     if by is None or (isinstance(by, list | tuple) and not by):
         raise DataError("by_needed")
-    dataset = Dataset.of(data, options, with_labels=Crosstabs.of in needs)
-    summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
-    return tidied(summarize(needs)), Origin(dataset.source, FileOptions.of(options))
+    reading = FileOptions.of(options)
+
+    def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
+        summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
+        return tidied(summarize(needs), missing), Origin(dataset.source, reading)
+
+    return on_dataset(open_source(data, reading), {**options, "takes_labels": Crosstabs.of in needs}, summary_of)
 
 
 def narrowed(summary: Summary, options: Mapping[str, Any]) -> Summary:
     """A ready summary under the choices that can still be made."""
-    refuse_unused(options, o.ReadOptions.__annotations__, "a_summary")
+    refuse_unused(options, [*o.ReadOptions.__annotations__, "numeric", "multiple"], "a_summary")
     schema = narrowed_schema(summary.schema, options)
     if summary.moments.incomplete is not None and schema.numeric:
         dropped = (name for name in summary.schema.numeric if name not in schema.numeric)

@@ -74,7 +74,7 @@ def command(mirrored: Callable[..., Any] = lambda: None) -> Callable[[Callable[.
 
 def _flag(parameter: inspect.Parameter) -> inspect.Parameter:
     name, kind = parameter.name, get_args(parameter.annotation)[0]
-    if kind == options.NameList or name in ("by", "missing_values"):
+    if kind == options.NameList or name in ("by", "missing_values", "multiple"):
         kind = list[str] | None
     elif name == "header":
         kind = list[int] | None
@@ -102,8 +102,15 @@ def _number_or_word(text: str) -> float | str:
         return text
 
 
+def _questions(texts: list[str]) -> dict[str, str]:
+    """'drinks=tea,coffee' names the boxes of a question; any other text names columns of lists."""
+    pairs = ([text.split("=", 1)] if "=" in text else [(name, name) for name in text.split(",")] for text in texts)
+    return {question: columns for some in pairs for question, columns in some}
+
+
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "priors": by_group,
+    "multiple": _questions,
     "shrinkage": _number_or_word,
     "missing_values": lambda lists: [word.strip() for words in lists for word in words.split(",")],
 }

@@ -85,7 +85,7 @@ def is_one_word(spellings: Sequence[str]) -> bool:
 
 def _one_spelling(name: str, typed: Sequence[Label], clean: list[str], counts: Array) -> tuple[list[Label], list[Note]]:
     keys = list(map(spelling_key, clean))
-    if len(set(keys)) == len(keys):
+    if len(set(keys)) == len(set(typed)):
         return clean, []
     families = defaultdict(list)
     for member, key in enumerate(keys):

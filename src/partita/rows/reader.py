@@ -9,7 +9,7 @@ import pandas as pd
 from partita.numerics import Array
 from partita.rows.labels import LabelIndex
 from partita.rows.sample import Sample
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import Answer, Label, Schema
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Scorer:
     """If given, the one output is a position among these labels."""
     array_layout: Sequence[str] = ()
     """The columns that an array without names is taken to have, if it is not as wide as `numeric`."""
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    """The categorical variables that come from tick boxes and from lists of answers."""
     row_names: Any = None
     """A column that labels the rows, where they have no labels of their own."""
 

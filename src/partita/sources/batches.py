@@ -5,13 +5,15 @@ import pandas as pd
 
 from partita.numerics import Array
 from partita.rows.batch import Batch, Coded
+from partita.sources.answers import with_answers
 from partita.sources.chunk import Chunk
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.schema import MISSING_LEVEL, ROLES, Schema
+from partita.vocabulary.schema import MISSING_LEVEL, NO_ANSWER, ROLES, Schema
 
 
 def to_batch(chunk: Chunk, schema: Schema) -> Batch:
     """The rows that have a group, every required category, and a positive weight."""
+    chunk = with_answers(chunk, schema.answers)
     groups, numbers = groups_of(chunk, schema), chunk.all_numbers(schema.numeric)
     levels = [chunk.labels(name) for name in schema.categorical]
     numeric_roles = (role for role in ROLES if ROLES[role].holds_numbers and schema.columns(role))
@@ -34,7 +36,8 @@ def groups_of(chunk: Chunk, schema: Schema) -> Coded:
     if not factors:
         lacking = np.zeros(len(chunk), dtype=bool)
         for name in schema.required:
-            lacking |= chunk.labels(name).is_missing()
+            coded = chunk.labels(name)
+            lacking |= np.array([label in (None, NO_ANSWER) for label in coded.labels], dtype=bool).take(coded.codes)
         return Coded(lacking.view(np.uint8), ("all", None) if schema.required else ("all",))
     if len(factors) == 1:
         return factors[0]

@@ -10,9 +10,10 @@ import numpy as np
 from partita.numerics import Array
 from partita.rows.batch import Coded, Numbers
 from partita.sources.columns import Column, Kind, as_coded, as_floats, concatenate, kind_of, split_cells
-from partita.sources.detect.spelling import Discoveries, Spelling
+from partita.sources.detect.spelling import Spelling
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import Label
 
 
 class Place(NamedTuple):
@@ -36,7 +37,6 @@ class Chunk:
     """All the columns as one row-major array, when they came that way."""
     notes: Sequence[Note] = ()
     """What was set aside while these rows were read."""
-    found: Discoveries = field(default_factory=Discoveries)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -66,20 +66,26 @@ class Chunk:
 
     def numbers(self, name: str) -> Array:
         """The column as numbers, with NaN where missing. A cell that is not a number is an error."""
-        column = self.columns[name]
+        values, odd_rows, _ = self.parsed(name)
+        if odd_rows.size:
+            cell = as_coded(self.columns[name][odd_rows[0] : odd_rows[0] + 1]).compacted().labels[0]
+            raise DataError("not_a_number", name=name, place=self.where(odd_rows[0]), cell=cell)
+        return values
+
+    def parsed(self, name: str) -> tuple[Array, Array, list[str]]:
+        """The same with NaN for such cells too; their rows; and the words that stood for gaps."""
+        column, odd_rows = self.columns[name], np.arange(0)
+        gap_words: list[str] = []
         if kind_of(column) is Kind.NUMBER:
             values = as_floats(column)
         elif isinstance(column, np.ndarray) and column.dtype.kind == "b":
             values = column.view(np.uint8)
         else:
             stored, text = split_cells(column)
-            parsed, unreadable = self.spelling.parse(name, text, self.found)
-            if unreadable.any():
-                row = int(unreadable.argmax())
-                raise DataError("not_a_number", name=name, place=self.where(row), cell=text[row].as_py())
-            values = np.where(np.isnan(stored), parsed, stored)
+            values, odd_rows, gap_words = self.spelling.parse(name, text)
+            values = np.where(np.isnan(stored), values, stored)
         sentinels = self.spelling.missing_numbers
-        return np.where(np.isin(values, sentinels), np.nan, values) if sentinels else values
+        return np.where(np.isin(values, sentinels), np.nan, values) if sentinels else values, odd_rows, gap_words
 
     def all_numbers(self, names: Sequence[str]) -> Numbers:
         if self.matrix is not None and not self.spelling.missing_values:
@@ -93,17 +99,16 @@ class Chunk:
     def labels(self, name: str) -> Coded:
         """The column as labels, with None for blanks and for the source's words for a missing value."""
         coded, spelling = as_coded(self.columns[name]), self.spelling
-        labels, sentinels, may_hide = list(coded.labels), spelling.missing_numbers, spelling.may_hide_labels
-        for code, label in enumerate(labels):
-            if not isinstance(label, str):
-                labels[code] = None if label in sentinels else label
-            elif not (word := label.strip()):
-                labels[code] = None
-            elif may_hide and spelling.is_gap_word(word):
-                is_hidden = spelling.hides_label(word)
-                labels[code] = None if is_hidden else label
-                (self.found.read_as_missing if is_hidden else self.found.read_as_labels).add((name, word))
-        return Coded(coded.codes, labels)
+        sentinels = spelling.missing_numbers
+
+        def is_missing(label: Label) -> bool:
+            return spelling.hides_label(label.strip()) if isinstance(label, str) else label in sentinels
+
+        return Coded(coded.codes, [None if is_missing(label) else label for label in coded.labels])
+
+    def with_columns(self, columns: Mapping[str, Column]) -> Self:
+        matrix = self.matrix if self.columns.keys().isdisjoint(columns) else None
+        return replace(self, columns={**self.columns, **columns}, matrix=matrix) if columns else self
 
 
 def stack(chunks: Sequence[Chunk]) -> Chunk:

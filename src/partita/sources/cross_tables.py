@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from partita.sources.dataset import Dataset
-from partita.sources.detect.contents import Holds, examine
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import Dataset, on_dataset
+from partita.sources.detect.contents import Holds
+from partita.sources.detect.inquiry import examine
+from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.source import Source
@@ -39,7 +40,7 @@ def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -
             rows, columns = layout
         if columns is not None:
             return _long_table(source, rows, columns, options), {}
-        excluded = column_finder(source).find_all(options.get("exclude"))
+        excluded = ColumnFinder(source).find_all(options.get("exclude"))
         table = wide_table(source, rows, excluded)
         options = {**options, "exclude": [name for name in excluded if name in table.columns]}
     if any(options.get(role) is not None for role in ROLES):
@@ -52,8 +53,10 @@ def _long_table(source: Source, rows: Any, columns: Any, options: Mapping[str, A
     if rows is None or len(as_list(columns)) != 1:
         raise DataError("crossing_needs_two")
     refuse_unused(options, ["variables"], "a_long_table")
-    categorical = [*as_list(columns), *as_list(options.get("categorical"))]
-    dataset = Dataset.of(source, {**options, "by": rows, "variables": columns, "categorical": categorical})
+    return on_dataset(source, {**options, "by": rows, "variables": columns, "as_labels": columns}, _crossed_rows)
+
+
+def _crossed_rows(dataset: Dataset) -> Contingency:
     dataset, schema, spare = dataset.with_schema(is_long_table=True), dataset.schema, []
     if not schema.categorical:
         raise DataError("crossing_needs_labels")

@@ -1,75 +1,143 @@
 """A source with its roles, which owns every pass over the rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self, TypeVar, cast
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from partita.numerics.threads import WORKERS
 from partita.sources.batches import groups_of, to_batch
 from partita.sources.chunk import Chunk, stack
+from partita.sources.columns import Kind, kind_of
+from partita.sources.detect.census import Ask, Oddities
+from partita.sources.detect.guess import Censuses, Decide, Guess, adding, counting, take_censuses, widened
 from partita.sources.detect.roles import assign_roles
-from partita.sources.detect.spelling import Discoveries
-from partita.sources.files.options import FileOptions
+from partita.sources.detect.special import special_roles, with_questions
 from partita.sources.files.paths import reading_errors
-from partita.sources.opening import open_source
 from partita.sources.source import InMemory, Request, Source
 from partita.summary.parts.part import Needs
 from partita.summary.summary import Summary, merged
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import Note, note_on
-from partita.vocabulary.schema import Reason, Schema
+from partita.vocabulary.notes import Note
+from partita.vocabulary.schema import ROLES, Reason, Schema, source_columns
 
 T = TypeVar("T")
 R = TypeVar("R")
 _CELLS_IN_CACHE = 700_000
+# The errors that a wrong guess can cause.
+_DOUBTFUL = {
+    *("not_a_number", "ambiguous_decimal", "too_many_levels", "too_many_crossed_levels", "unusable_supplementary"),
+    *("target_is_categorical", "target_is_set_aside", "no_variable_for_clusters"),
+}
+
+
+class _WrongGuess(Exception):
+    """A pass has found that the first rows misled."""
+
+
+def on_dataset(source: Source, options: Mapping[str, Any], analyse: Callable[["Dataset"], R]) -> R:
+    """What `analyse` makes of a source under the roles that all of its rows call for."""
+    with_questions(source, options.get("multiple"))
+    source, special = special_roles(source, options)
+    # Arrays that were given beside the data are columns by now, and need not travel to a worker.
+    names = {name: value for name, value in options.items() if name not in ROLES}
+    return on_guess(source, partial(assign_roles, special=special, options=names), analyse)
+
+
+def on_guess(source: Source, decide: Decide, analyse: Callable[["Dataset"], R]) -> R:
+    """`analyse` runs on a guess from the first rows, and again if its first pass shows that guess to be wrong."""
+    guess = Guess.of(source, decide)
+    try:
+        return analyse(Dataset(source, guess.schema, guess))
+    except _WrongGuess:
+        settled = guess.settled(source)
+    except DataError as error:
+        if error.code not in _DOUBTFUL or not source.repeatable:
+            raise
+        if (settled := guess.settled(source)).agrees_with(guess):
+            raise _with_all_odd_cells(error, source, settled.schema) from None
+    return on_guess(source, decide, analyse)
+
+
+def _with_all_odd_cells(error: DataError, source: Source, schema: Schema) -> DataError:
+    if error.code != "not_a_number":
+        return error
+    names = [x for x in schema.measured if kind_of(source.head.columns[x]) is Kind.CELLS or not source.has_fixed_types]
+    return _odd_cells(take_censuses(source, [Ask(Oddities, name, (False,)) for name in names]), schema) or error
+
+
+def _odd_cells(censuses: Censuses, schema: Schema) -> DataError | None:
+    """One error for all the cells that should be numbers and are not."""
+    odd = {
+        ask.name: x for ask, x in censuses.items() if ask.kind is Oddities and x.cells and ask.name in schema.measured
+    }
+    places = [{"name": name, "place": found.first[0], "cell": found.first[1]} for name, found in odd.items()]
+    cells = sorted({cell for found in odd.values() for cell in found.cells})
+    if len(places) * len(cells) < 2:
+        return DataError("not_a_number", **places[0]) if places else None
+    clauses = [Note("column_has_cell", **place) for place in places]
+    return DataError("not_numbers", names=odd, columns=clauses, cells=cells, pasted=repr(cells))
 
 
 @dataclass(frozen=True)
 class Dataset:
     source: Source
     schema: Schema
-
-    @classmethod
-    def of(cls, data: Any, options: Mapping[str, Any], *, with_labels: bool = True) -> Self:
-        return cls(*assign_roles(open_source(data, FileOptions.of(options)), options, with_labels=with_labels))
+    guess: Guess | None = None
+    """What the first pass must confirm."""
 
     def with_schema(self, **changes: Any) -> Self:
         return replace(self, schema=replace(self.schema, **changes))
 
     def fold(self, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T], request: Request | None = None) -> T:
         """`merge` of what `work` makes of each chunk. On an engine, both run on its workers."""
-        steps = request or self.request, partial(_discovering, work), partial(_merged, merge, self.source.repeatable)
-        return cast(T, self._until_settled(lambda: self.source.fold(*steps)))
+        return self._pass(self.source.fold, work, merge, request or self.request)
 
     def map(self, work: Callable[[Chunk], T], use: Callable[[Iterable[T]], R], request: Request | None = None) -> R:
-        """What `use` makes of the chunks' results, here and in row order. It may be called again, to start afresh."""
-        steps = request or self.request, partial(_discovering, work)
-        return self._until_settled(lambda: _merged(use, self.source.repeatable, self.source.map(*steps)))
+        """What `use` makes of the chunks' results, here and in row order."""
+        return self._pass(partial(Source.fold, self.source), work, use, request or self.request)
 
-    def _until_settled(self, run: Callable[[], tuple[Discoveries, R]]) -> R:
-        """A pass stops where it finds that rows were misread, and starts again with what it has learned."""
-        while True:
-            with reading_errors("the data"):
-                found, value = run()
-            if len(found.decimals) > 1 and not self.source.repeatable:
-                raise DataError("two_decimal_marks")
-            spelling = self.source.spelling
-            decimal = spelling.decimal or min(found.decimals, default=None)
-            self.source.learn(replace(spelling, decimal=decimal, gap_words=spelling.gap_words | found.gap_words))
-            if not (found.calls_for_rereading and self.source.repeatable):
-                self.source.head.found.add(replace(found, decimals=set()))
-                return value
+    def _pass(self, fold: Callable[..., tuple[Censuses, R]], work: Any, merge: Callable[..., R], request: Request) -> R:
+        source, guess = self.source, self.guess
+        asks = [ask for ask in guess.open if ask not in source.censuses] if guess else []
+        with reading_errors("the data"):
+            found, value = fold(widened(request, asks), partial(counting, asks, request, work), partial(adding, merge))
+        source.censuses.update(found)
+        if guess and asks and source.repeatable and not self._settled.agrees_with(guess):
+            raise _WrongGuess
+        if error := _odd_cells(found, self.schema):
+            raise error
+        return value
+
+    @cached_property
+    def _settled(self) -> Guess:
+        assert self.guess is not None
+        return self.guess.settled(self.source)
 
     def summarize(self, needs: Needs) -> Summary:
         summary = self.fold(partial(_summary_of, self.schema, needs), merged)
-        source, spelling = self.source, self.source.spelling
-        orders = {name: source.orders.get(name, order) for name, order in self.schema.orders.items()}
-        words = tuple(sorted(spelling.gap_words)) if spelling.untyped else ()
-        schema = replace(self.schema, orders=orders, missing_words=words)
-        return replace(summary, schema=schema.noting(*source.notes, *self._notes_on_gap_words()))
+        schema = self.confirmed_schema()
+        return (
+            summary.restricted(schema) if schema.variables != self.schema.variables else replace(summary, schema=schema)
+        )
+
+    def confirmed_schema(self) -> Schema:
+        """After a pass: the schema with the notes and the reasons that all rows give."""
+        source, schema = self.source, self.schema
+        if self.guess and self.guess.open:
+            guessed, found = self.guess.schema, self._settled.schema
+            reasons = {name: found.set_aside.get(name, Reason.MISJUDGED) for name in guessed.set_aside}
+            # An iterator cannot be read again, so it goes without the columns that were misread.
+            for kind in ("numeric", "categorical"):
+                misread = (name for name in getattr(schema, kind) if name not in getattr(found, kind))
+                reasons |= {name: found.set_aside.get(name, Reason.MISJUDGED) for name in misread}
+            notes = (*found.notes, *(note for note in schema.notes if note not in guessed.notes))
+            schema = replace(schema.without(reasons), notes=notes, missing_words=found.missing_words)
+        orders = {name: source.orders.get(name, order) for name, order in schema.orders.items()}
+        early = [note for note in schema.notes if note.code not in ("words_read_as_missing", "words_read_as_labels")]
+        return replace(schema, orders=orders, notes=()).noting(*early, *source.notes, *schema.notes)
 
     def summarize_complete_rows(self, needs: Needs, *, may_merge: bool = False) -> Summary:
         """Summarize; and again without any column that says nothing, but whose gaps cost complete rows.
@@ -82,23 +150,8 @@ class Dataset:
         moments = summary.moments.available
         counts = moments.tally.count.sum(axis=0)
         useless = np.flatnonzero(moments.is_constant() & (counts < (1 if may_merge else summary.n)))
-        reasons = {self.schema.numeric[j]: Reason.CONSTANT if counts[j] else Reason.EMPTY for j in useless}
-        return replace(self, schema=self.schema.without(reasons)).summarize(needs) if reasons else summary
-
-    def _notes_on_gap_words(self) -> list[Note]:
-        spelling, found = self.source.spelling, self.source.head.found
-        if not spelling.untyped or spelling.missing_values is not None:
-            return []
-        kept = {
-            (x, word)
-            for x, word in found.read_as_labels
-            if x in self.schema.labelled and word not in spelling.gap_words
-        }
-        return [
-            note
-            for code, pairs in [("words_read_as_missing", found.read_as_missing), ("words_read_as_labels", kept)]
-            for note in note_on(code, (Note("word_in_column", name=name, word=word) for name, word in sorted(pairs)))
-        ]
+        reasons = {summary.schema.numeric[j]: Reason.CONSTANT if counts[j] else Reason.EMPTY for j in useless}
+        return Dataset(self.source, summary.schema.without(reasons)).summarize(needs) if reasons else summary
 
     def loaded(self) -> InMemory:
         """All rows and columns in memory, with the numbers parsed once and for all."""
@@ -118,7 +171,9 @@ class Dataset:
             return request
         width = max(len(schema.numeric), 1)
         n_groups = len(groups_of(source.head, schema).compacted().labels)
-        n_levels = sum(len(source.head.labels(name).labels) for name in schema.categorical)
+        n_levels = sum(
+            len(source.head.labels(name).labels) for name in source_columns(schema.categorical, schema.answers)
+        )
         rows = max(_CELLS_IN_CACHE // width, 4096, 3000 * len(schema.categorical), 64 * n_levels, 128 * n_groups)
         rows = min(rows, 2**18, max(2**24 // width, 2048))
         if source.n_rows is not None:
@@ -130,23 +185,3 @@ class Dataset:
 
 def _summary_of(schema: Schema, needs: Needs, chunk: Chunk) -> Summary:
     return Summary.of(to_batch(chunk, schema), needs)
-
-
-def _discovering(work: Callable[[Chunk], T], chunk: Chunk) -> tuple[Discoveries, T]:
-    chunk = replace(chunk, found=Discoveries())
-    return chunk.found, work(chunk)
-
-
-def _merged(
-    merge: Callable[[Iterable[T]], R], may_stop: bool, outcomes: Iterable[tuple[Discoveries, T]]
-) -> tuple[Discoveries, R]:
-    found = Discoveries()
-
-    def values() -> Iterator[T]:
-        for own, value in outcomes:
-            found.add(own)
-            yield value
-            if may_stop and found.calls_for_rereading:
-                return
-
-    return found, merge(values())

@@ -33,9 +33,6 @@ class Engine(Source):
     def pieces(self, request: Request) -> Iterator[Piece]:
         raise DataError("rows_on_workers")
 
-    def preview(self, name: str) -> Iterator[Chunk]:
-        return iter(())
-
     @property
     def _preview_rows(self) -> int:
         return min(DEEP_ROWS, _PREVIEW_CELLS // max(len(self.names), 1))

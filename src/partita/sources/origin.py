@@ -15,7 +15,7 @@ from partita.rows.sample import PLOTTED_ROWS, Sample, merge_samples, sample_quot
 from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
-from partita.sources.detect.contents import examine
+from partita.sources.detect.inquiry import Inquiry
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.scoring import as_rows, bound, request_of, score, values_of
@@ -86,7 +86,7 @@ class Origin:
         if isinstance(source, InMemory) and isinstance(self.source, InMemory) and source.n_rows == self.source.n_rows:
             loose = {name: self.source.chunk.columns[name] for name in absent if name not in schema.numeric}
             source = source.holding(replace(source.chunk, columns={**source.chunk.columns, **loose}))
-        examine(source, Names(source.names).find_all(schema.used))
+        Inquiry(source, is_last=True).examine(Names(source.names).find_all(schema.used), numeric=set(schema.measured))
         return source
 
     def sample_groups(self, fit: Fit, coefficients: Array) -> Sample | None:

@@ -12,11 +12,12 @@ import pandas as pd
 from partita.numerics import Array
 from partita.rows.labels import LabelIndex, clean_label
 from partita.rows.reader import Scorer
+from partita.sources.answers import with_answers
 from partita.sources.chunk import Chunk
 from partita.sources.columns import as_coded, as_objects
-from partita.sources.dataset import Dataset
-from partita.sources.detect.contents import examine
-from partita.sources.detect.roles import column_finder
+from partita.sources.dataset import on_guess
+from partita.sources.detect.inquiry import Inquiry
+from partita.sources.detect.special import ColumnFinder
 from partita.sources.engines import Engine
 from partita.sources.files.writing import write_rows
 from partita.sources.source import Request, Source
@@ -24,7 +25,7 @@ from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.notes import Note
 from partita.vocabulary.output import PathLike, atomic_output
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import NO, NO_ANSWER, Label, Schema, source_columns
 
 _EXAMPLES = 3
 
@@ -50,6 +51,7 @@ def score(scorer: Scorer, source: Source, *, warns: bool = True) -> Any:
     """A line for each row: a frame, or a Series of labels. Dask and Spark get their own lazy frames."""
     scorer, index = bound(scorer, source), source.index
     if isinstance(source, Engine):
+        _as_scored(scorer, Inquiry(source, is_last=True))
         return source.with_columns(partial(_engine_frame, scorer), as_series=scorer.choices is not None)
 
     def gathered(parts: Iterable[tuple[Array, Unscored]]) -> tuple[Array, Unscored]:
@@ -64,7 +66,8 @@ def score(scorer: Scorer, source: Source, *, warns: bool = True) -> Any:
             unscored.add(own)
         return np.concatenate(held, axis=1) if held else values, unscored
 
-    values, unscored = Dataset(source, Schema()).map(partial(_scored, scorer, index), gathered, request_of(scorer))
+    work, request = partial(_scored, scorer, index), request_of(scorer)
+    values, unscored = on_guess(source, partial(_as_scored, scorer), lambda rows: rows.map(work, gathered, request))
     if warns:
         unscored.warn()
     if scorer.row_names in source.head.columns and has_no_labels(index) and source.repeatable:
@@ -97,7 +100,7 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
 
     with atomic_output(path, source.files) as draft:
         request = Request(source.names, rows=4 * request_of(scorers[-1]).rows)
-        n_rows, unscored = Dataset(source, Schema()).map(work, written, request)
+        n_rows, unscored = on_guess(source, partial(_as_scored, first), lambda rows: rows.map(work, written, request))
     for note in source.notes:
         warnings.warn(DataWarning(note.code, **note.parameters), stacklevel=5)
     unscored.warn()
@@ -110,22 +113,33 @@ def bound(scorer: Scorer, source: Source) -> Scorer:
     if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
         layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
         names = names if layout is None else [layout.index(name) for name in names]
-    found = list(map(column_finder(source).find, names))
-    examine(source, found)
+    find = ColumnFinder(source).find
+    found = [name if name in scorer.answers else find(name) for name in names]
+    scorer = replace(
+        scorer, answers={name: one._replace(column=find(one.column)) for name, one in scorer.answers.items()}
+    )
     numeric, categorical = found[: len(scorer.numeric)], found[len(scorer.numeric) :]
     return replace(
         scorer, numeric=numeric, categorical=dict(zip(categorical, scorer.categorical.values(), strict=True))
     )
 
 
+def _as_scored(scorer: Scorer, inquiry: Inquiry) -> Schema:
+    """New rows need no roles, but their spelling is guessed like any other."""
+    inquiry.examine(scorer.numeric, numeric=set(scorer.numeric))
+    return Schema(numeric=tuple(scorer.numeric))
+
+
 def request_of(scorer: Scorer) -> Request:
     width = max(len(scorer.numeric), len(scorer.outputs), 0 if scorer.choices is None else len(scorer.choices))
     rows = max(300_000 // width, 1024, 1500 * len(scorer.categorical))
-    return Request([*scorer.numeric, *scorer.categorical], scorer.numeric, list(scorer.categorical), rows)
+    labels = source_columns(scorer.categorical, scorer.answers)
+    return Request([*scorer.numeric, *labels], scorer.numeric, labels, rows)
 
 
 def values_of(scorer: Scorer, rows: Chunk) -> Array:
     """Outputs × rows, with NaN for a row that cannot be scored."""
+    rows = with_answers(rows, scorer.answers)
     centred = rows.all_numbers(scorer.numeric).minus(scorer.centre)
     coded = {name: as_coded(rows.columns[name]) for name in scorer.categorical}
     places = {name: _places(known, coded[name].labels, rows) for name, known in scorer.categorical.items()}
@@ -148,6 +162,8 @@ def _places(known: LabelIndex, labels: Sequence[Label], rows: Chunk) -> Array:
         word = str(clean_label(labels[code]))
         if not word or (rows.spelling.may_hide_labels and rows.spelling.is_gap_word(word)):
             places[code] = known.place(None)
+        elif word == NO_ANSWER:
+            places[code] = known.place(NO)
     return places
 
 
@@ -174,6 +190,7 @@ def _scored(scorer: Scorer, index: "pd.Index[Any] | None", rows: Chunk) -> tuple
 
 
 def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> Note:
+    row = with_answers(row, scorer.answers)
     place = row.where(0) if index is None else Note("row", number=str(index[row.positions[0]]))
     for name in scorer.numeric:
         if not np.isfinite(value := row.numbers(name)[0]):

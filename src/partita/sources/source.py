@@ -23,7 +23,7 @@ Piece = Callable[[], Chunk]
 
 HEAD_ROWS = 4096
 MOST_NOTES = 20
-# More rows than a column may have levels, so a column within the limit is never taken for an identifier.
+# Where a second pass is impossible or slow, roles are guessed from more rows than a column may have levels.
 DEEP_ROWS = limits.LEVELS.most * 5 // 4
 
 
@@ -49,6 +49,8 @@ class Source(ABC):
     """A guess at the number of rows, for the progress bar."""
     repeatable = True
     is_remote = False
+    has_fixed_types = False
+    """A column that holds numbers in the first rows can hold nothing else later."""
     has_folder_labels = False
     files: tuple[str, ...] = ()
 
@@ -60,8 +62,24 @@ class Source(ABC):
     def spelling(self) -> Spelling:
         return self.head.spelling
 
+    @cached_property
+    def stated(self) -> Spelling:
+        """The spelling before anything was learned."""
+        return self.spelling
+
+    @cached_property
+    def censuses(self) -> dict[Any, Any]:
+        """What passes have found out about whole columns."""
+        return {}
+
+    @property
+    def preview(self) -> Chunk:
+        """The rows that roles are first guessed from."""
+        return self.head
+
     def learn(self, spelling: Spelling) -> None:
         """Read the rows this way from now on. Never called during a pass, whose workers change nothing shared."""
+        vars(self).setdefault("stated", self.spelling)
         if spelling != self.spelling:
             self.head = replace(self.head, spelling=spelling)
             vars(self).pop("glimpse", None)
@@ -106,22 +124,20 @@ class Source(ABC):
         """`map`, then `merge`. An engine does both on its workers."""
         return merge(self.map(request, work))
 
-    def preview(self, name: str) -> Iterator[Chunk]:
-        """One column from the top, for when the head cannot settle its role."""
-        return map(self._spelled, self.pieces(Request([name])))
-
     def collect(self, names: Sequence[str] | None = None) -> Chunk:
         return stack(list(self.map(Request(self.names if names is None else names, rows=2**62), lambda rows: rows)))
 
     def holding(self, chunk: Chunk, orders: Mapping[str, tuple[Label, ...]] | None = None) -> "InMemory":
         """A source of the same rows, now in memory, that knows all that this one has learned."""
-        chunk = replace(chunk, spelling=self.spelling, notes=tuple(self.notes), found=self.head.found)
+        chunk = replace(chunk, spelling=self.spelling, notes=tuple(self.notes))
         held = InMemory(chunk, {**self.orders, **(orders or {})}, self.index, owner=self)
-        held.files, held.declared = self.files, self.declared
+        held.files, held.declared, held.stated, held.censuses = self.files, self.declared, self.stated, self.censuses
         return held
 
 
 class InMemory(Source):
+    has_fixed_types = True
+
     def __init__(
         self,
         chunk: Chunk,

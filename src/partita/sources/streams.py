@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from partita.rows.batch import Coded
 from partita.sources.chunk import Chunk, stack
-from partita.sources.detect.contents import learn_decimal
+from partita.sources.detect.inquiry import learn_decimal
 from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import in_memory
 from partita.sources.source import DEEP_ROWS, HEAD_ROWS, InMemory, Piece, Request, Source, ready
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import note_on
+from partita.vocabulary.notes import Note, note_on
 
 _HELD_CELLS = 2**23
 
@@ -26,8 +26,12 @@ class Stream(Source):
     def __init__(
         self, read: Callable[[Sequence[str] | None], Iterable[Any]], spelling: Spelling, top: Any = None
     ) -> None:
-        self.read, self.stated, self.orders = read, spelling, {}
+        self.read, self._spelling, self.orders = read, spelling, {}
         self._look_at(self._chunks(read(None) if top is None else [top]), HEAD_ROWS)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return []
 
     def _look_at(self, chunks: Iterator[Chunk], n_rows: int) -> list[Chunk]:
         first, seen = [], 0
@@ -40,19 +44,22 @@ class Stream(Source):
             raise DataError("no_frames")
         tops = [chunk.slice(0, HEAD_ROWS) for chunk in first if len(chunk)] or first[:1]
         self.head = stack(tops).slice(0, HEAD_ROWS)
+        self.n_rows = seen if seen < HEAD_ROWS else None
         return first
 
     def _chunks(self, frames: Iterable[Any]) -> Iterator[Chunk]:
-        start = 0
+        start, known = 0, set[str]()
         for frame in frames:
             source = self._frame(frame)
+            known = known or set(source.names)
+            self.note(*note_on("columns_not_in_first_frame", (name for name in source.names if name not in known)))
             for name, order in source.orders.items():
                 self.orders = {**self.orders, name: tuple(dict.fromkeys((*self.orders.get(name, ()), *order)))}
             yield replace(source.chunk, positions=range(start, start + len(source.chunk)))
             start += len(source.chunk)
 
     def _frame(self, frame: Any) -> InMemory:
-        source = in_memory(frame, self.stated)
+        source = in_memory(frame, self._spelling)
         if source is None:
             raise DataError("not_a_frame", kind=type(frame).__name__)
         return source
@@ -68,12 +75,14 @@ class SingleUseStream(Stream):
     repeatable = False
 
     def __init__(self, frames: Iterable[Any], spelling: Spelling) -> None:
-        self.stated, self.orders = spelling, {}
+        self._spelling, self.orders = spelling, {}
         self.rest = self._chunks(frames)
         self.held: list[Chunk] | None = self._look_at(self.rest, DEEP_ROWS)
+        self._preview = stack([chunk for chunk in self.held if len(chunk)] or self.held[:1]).slice(0, DEEP_ROWS)
 
-    def preview(self, name: str) -> Iterator[Chunk]:
-        return map(self._spelled, map(ready, self.held or []))
+    @property
+    def preview(self) -> Chunk:
+        return replace(self._preview, spelling=self.spelling)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if self.held is None:

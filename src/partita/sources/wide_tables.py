@@ -11,8 +11,9 @@ from scipy import sparse
 from partita.rows.labels import clean_label
 from partita.sources.columns import as_labels, as_objects, split_cells
 from partita.sources.dataset import Dataset
-from partita.sources.detect.contents import Holds, examine
-from partita.sources.detect.roles import column_finder
+from partita.sources.detect.contents import Holds
+from partita.sources.detect.inquiry import examine
+from partita.sources.detect.special import ColumnFinder
 from partita.sources.detect.spelling import looks_like_number, normalized
 from partita.sources.source import Source
 from partita.summary.contingency import Contingency
@@ -90,7 +91,7 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
     limits.DENSE_CELLS.check((source.n_rows or 0) * len(source.names))
     notes = []
     if label_column is not None:
-        label_column = column_finder(source).find(label_column)
+        label_column = ColumnFinder(source).find(label_column)
     elif has_no_labels(source.index):
         label_column = next((name for name in others if name not in excluded), None)
         if label_column is None and (label_column := _numbers_that_label_rows(source)):

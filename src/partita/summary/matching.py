@@ -31,6 +31,7 @@ def common_schema(first: Schema, second: Schema) -> Schema:
         first.noting(*second.notes),
         set_aside={**second.set_aside, **first.set_aside},
         orders=orders,
+        answers={**second.answers, **first.answers},
         captions={**second.captions, **first.captions},
         missing_words=tuple(sorted({*first.missing_words, *second.missing_words})),
         declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
@@ -55,12 +56,16 @@ def narrowed_schema(schema: Schema, options: Mapping[str, Any]) -> Schema:
     for role in ROLES:
         if options.get(role) is not None and as_texts(options[role]) != schema.columns(role):
             raise DataError("role_was_fixed", role=role)
-    columns = Names([*schema.used, *schema.set_aside])
+    columns = Names(schema.known)
     if late := set(columns.find_all(options.get("categorical"))) & set(schema.numeric):
         raise DataError("summarized_as_numeric", names=sorted(late))
-    excluded = Names([*schema.variables, *schema.set_aside]).find_all(options.get("exclude"))
+    excluded = schema.expanded(columns.find_all(options.get("exclude")))
     reasons = dict.fromkeys(excluded, Reason.EXCLUDED)
     if options.get("variables") is not None:
-        chosen = set(Names(schema.variables, "summarized variable").find_all(options["variables"]))
+        chosen = set(
+            schema.expanded(
+                Names([*schema.variables, *schema.questions], "summarized variable").find_all(options["variables"])
+            )
+        )
         reasons = {name: Reason.NOT_CHOSEN for name in schema.variables if name not in chosen} | reasons
     return schema.without(reasons)

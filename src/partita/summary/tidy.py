@@ -13,23 +13,28 @@ from partita.rows.labels import tidy_labels
 from partita.summary.summary import Relabelling, Summary, combined
 from partita.summary.totals import groups_of_totals, without_total_level
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import Note
-from partita.vocabulary.schema import Label
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import NO, NO_ANSWER, Label
 
 
-def tidied(summary: Summary) -> Summary:
+def tidied(summary: Summary, missing: str = "level") -> Summary:
+    """`missing` says what becomes of the rows that gave no answer to a question with several."""
     schema = summary.schema
     if not summary.groups and summary.ungrouped:
         raise DataError("no_rows_with_group", by=schema.by_name) if schema.by else DataError("no_rows_with_category")
     if not summary.groups:
         raise DataError("no_rows_with_weight") if summary.weightless else DataError("no_rows")
     groups, notes = _tidy_groups(summary)
-    levels = []
+    levels, unanswered = [], dict[str, None]()
     for name, labels, table in zip(schema.categorical, summary.levels, summary.crosstabs, strict=True):
+        if name in schema.answers and NO_ANSWER in labels:
+            labels = tuple((NO if missing == "level" else None) if label == NO_ANSWER else label for label in labels)
+            unanswered[schema.answers[name].question] = None
         tidy = tidy_labels(name, labels, table.level_counts, schema)
         levels.append((tidy.labels, [tidy.places]))
         notes += tidy.notes
     summary = combined([summary], groups, levels)
+    notes += note_on("no_answer_as_no", unanswered if missing == "level" else ())
 
     totals, total_notes = groups_of_totals(summary.groups, summary.sizes.count, summary.moments.available, schema)
     if totals.any():

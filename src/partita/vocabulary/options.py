@@ -53,6 +53,14 @@ class ColumnOptions(TypedDict, total=False):
     exclude: Annotated[NameList, _names("Columns to leave out.")]
     categorical: Categorical
     numeric: Annotated[NameList, _names("Columns to read as numbers: labelled codes, ordered levels or dates.")]
+    multiple: Annotated[
+        NameList | Mapping[Hashable, NameList],
+        Option(
+            "Questions with several answers: columns whose cells list them, or the tick-box columns of each "
+            "question, which the command takes as drinks=tea,coffee.",
+            "a name, a list of names, or {question: [columns]}",
+        ),
+    ]
     weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
     frequency: Annotated[
         Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")

@@ -12,6 +12,7 @@ Label = Any
 
 MISSING_LEVEL = "(missing)"
 CLUSTER = "cluster"
+NO, YES, NO_ANSWER, OTHER_ANSWERS = "no", "yes", "(no answer)", "(other)"
 
 
 class Role(NamedTuple):
@@ -42,8 +43,26 @@ class Reason(StrEnum):
     OBJECTS = auto()
     SAVED_INDEX = auto()
     ROW_NAMES = auto()
+    MANY_NAMES = auto()
+    MISJUDGED = auto()
     ROW_NUMBERS = auto()
     ROW_NUMBERS_IN_GROUPS = auto()
+
+
+class Answer(NamedTuple):
+    """A yes/no variable: whether a row gave one answer to a question that takes several."""
+
+    question: str
+    column: str
+    """Its tick box, or the column whose cells list the answers."""
+    separator: str | None = None
+    """None for a tick box."""
+    keys: tuple[str, ...] = ()
+    """The items of a cell that mean this answer."""
+    blank_is_no: bool = True
+
+    def label(self, variable: str) -> str:
+        return variable.removeprefix(f"{self.question}: ")
 
 
 _SAVED = (
@@ -70,6 +89,8 @@ class Schema:
     """The declared order of levels, for the columns that have one."""
     declared: tuple[str, ...] = ()
     """Group columns that the user or the data declares categorical, whatever they look like."""
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    """The categorical variables that come from tick boxes and from lists of answers."""
     unnamed: tuple[str, ...] = ()
     """The names that were made up for the sides of a contingency table that had none."""
     captions: Mapping[str, str] = field(default_factory=dict)
@@ -109,11 +130,25 @@ class Schema:
     def labelled(self) -> tuple[str, ...]:
         """The columns read as labels."""
         special = (name for role in ROLES if not ROLES[role].holds_numbers for name in self.columns(role))
-        return (*special, *self.categorical)
+        return (*special, *source_columns(self.categorical, self.answers))
 
     @property
     def used(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self.by, *self.measured, *self.labelled)))
+
+    @property
+    def known(self) -> list[str]:
+        """Every name that an option may use."""
+        return list(dict.fromkeys([*self.used, *self.variables, *self.questions, *self.set_aside]))
+
+    def expanded(self, names: Iterable[str]) -> list[str]:
+        """The names, with the variables of each question in its place."""
+        asked = [(answer.question, name) for name, answer in self.answers.items()]
+        return [variable for name in names for variable in [x for question, x in asked if question == name] or [name]]
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(answer.question for answer in self.answers.values()))
 
     @property
     def by_name(self) -> str:
@@ -156,6 +191,7 @@ class Schema:
             "set_aside": self.set_aside.items(),
             "orders": self.orders.items(),
             "captions": self.captions.items(),
+            "answers": [(name, answer._asdict()) for name, answer in self.answers.items()],
         }
         return {"roles": roles | by_column, "notes": self.notes}
 
@@ -164,4 +200,12 @@ class Schema:
         roles = dict(record.get("roles", {}))
         set_aside = {name: Reason(code) for name, code in roles.pop("set_aside", ())}
         by_column: dict[str, Any] = {name: dict(roles.pop(name, ())) for name in ("orders", "captions")}
+        by_column["answers"] = {name: Answer(**answer) for name, answer in roles.pop("answers", ())}
         return cls(set_aside=set_aside, **by_column, notes=record.get("notes", ()), **roles)
+
+
+def source_columns(variables: Iterable[str], answers: Mapping[str, Answer]) -> list[str]:
+    """The columns that these variables are read from. A tick box needs the other boxes of its question."""
+    questions = {answers[name].question for name in variables if name in answers}
+    boxes = (answer.column for answer in answers.values() if answer.question in questions)
+    return list(dict.fromkeys([*(name for name in variables if name not in answers), *boxes]))

@@ -75,7 +75,7 @@ class Description(SummaryModel):
     @cached_property
     def _active(self) -> list[str]:
         schema = self._summary.schema
-        return Names([*schema.used, *schema.set_aside]).find_all(self.active)
+        return schema.expanded(Names(schema.known).find_all(self.active))
 
     @cached_property
     def _labels(self) -> dict[str, dict[int, Label]]:

@@ -281,12 +281,14 @@ class Factors(SummaryModel):
         coefficients = np.zeros((len(joint.columns), len(self.axes)))
         coefficients[self._active] = self._coefficients
         added = [coefficients[own] - joint.means[own] @ coefficients[own] for own in levels.values()]
+        questions = {self.schema.answers[name].question for name in levels if name in self.schema.answers}
         return Scorer(
             [joint.columns[j][0] for j in numeric],
             joint.means[numeric],
             partial(_scores, coefficients[numeric], added),
             self.axes.index,
             {name: LabelIndex([joint.columns[j][1] for j in own]) for name, own in levels.items()},
+            answers={name: one for name, one in self.schema.answers.items() if one.question in questions},
             array_layout=() if levels else self._summary.schema.numeric,
             row_names=next((name for name, why in self.schema.set_aside.items() if why is Reason.ROW_NAMES), None),
         )

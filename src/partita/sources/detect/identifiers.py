@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from partita.numerics import Array
-from partita.sources.chunk import Chunk, stack
-from partita.sources.columns import Kind, kind_of
-from partita.sources.detect.contents import FEW_VALUES, Holds
-from partita.sources.source import DEEP_ROWS, Source
+from partita.sources.batches import groups_of
+from partita.sources.detect.census import Cells, Counting, Wholes, is_whole
+from partita.sources.detect.contents import FEW_VALUES
+from partita.sources.detect.inquiry import Inquiry
+from partita.sources.source import HEAD_ROWS, Source
+from partita.vocabulary import limits
 from partita.vocabulary.schema import Reason, Schema
 
 _ID_NAME = re.compile(
@@ -20,96 +23,72 @@ _ID_NAME = re.compile(
 _PLAIN_ID = re.compile(r"(?i:(.*[ _.-])?id)|.*[a-z]I[dD]")
 
 
-def why_identifier(source: Source, name: str, holds: Holds, schema: Schema) -> Reason | None:
-    # A row that stands for many has values that are not its own alone.
-    is_one_each = schema.frequency is None or np.nansum(source.head.numbers(schema.frequency)) <= 1.1 * len(source.head)
-    if holds is not Holds.NUMBERS:
-        return Reason.ROW_NAMES if is_one_each and _differs_on_every_row(source, name) else None
-    if _names_rows(source, name) or (is_one_each and _numbers_rows(source, name)):
-        return Reason.ROW_NUMBERS
-    if is_one_each and schema.by and _numbers_rows_of_groups(source, name, schema.by[0]):
-        return Reason.ROW_NUMBERS_IN_GROUPS
+def distinct_share(census: Cells, source: Source, least_rows: int) -> float:
+    """The different labels of a column, as a share of the rows that have one."""
+    (text, counts), (stored, stored_counts) = census.text.items(), census.stored.items()
+    is_label = ~source.spelling.are_gaps(text).to_numpy(zero_copy_only=False)
+    n_rows = counts[is_label].sum() + stored_counts.sum()
+    return float((is_label.sum() + len(stored)) / n_rows) if n_rows >= least_rows else 0.0
+
+
+def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: bool) -> Reason | None:
+    """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
+    n_distinct = len(census.text.items()[0]) + len(census.stored.items()[0])
+    if n_distinct > limits.LEVELS.most:
+        return Reason.MANY_NAMES
+    if is_one_each and n_distinct > 4 and distinct_share(census, source, 50 if is_declared else 6) >= 0.9:
+        return Reason.ROW_NAMES
     return None
 
 
-def _names_rows(source: Source, name: str) -> bool:
-    """Whether a numeric column is called an identifier and has many whole values, even if some repeat."""
-    if not _PLAIN_ID.fullmatch(name):
-        return False
-    values = source.head.numbers(name)
-    return _whole(values) and len(np.unique(values)) > max(FEW_VALUES, len(values) // 10)
+def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bool) -> Reason | None:
+    """Whether a numeric column is an identifier. One fraction, or one repeat, in any rows can rule that out."""
+    first_rows = inquiry.source.head
+    if not is_whole(inquiry.source.glimpse.parsed(name)[0]) or not is_whole(values := first_rows.parsed(name)[0]):
+        return None
+    is_present = ~np.isnan(values)
+    has_repeats = len(pd.unique(values[is_present])) < is_present.sum()
+    if _PLAIN_ID.fullmatch(name) or (is_one_each and not has_repeats):
+        wholes = inquiry.census(Wholes, name)
+        sample = wholes.sample()
+        n_distinct = len(sample) - np.count_nonzero(sample[1:] == sample[:-1])
+        is_named = _PLAIN_ID.fullmatch(name) and n_distinct > max(FEW_VALUES, min(wholes.n, HEAD_ROWS) // 10)
+        is_unique = is_one_each and n_distinct == len(sample) >= 3 and (_ID_NAME.fullmatch(name) or _is_packed(wholes))
+        if wholes.are_whole and (is_named or is_unique):
+            return Reason.ROW_NUMBERS
+    if is_one_each and schema.by and len(values) and values.min() >= 1:
+        pairs = values * (1.0 + len(values)) + pd.factorize(groups_of(first_rows, schema).codes)[0]
+        repeats_in_a_group = len(pd.unique(pairs)) < len(pairs)
+        if not repeats_in_a_group and _counts_each_group(inquiry.census(Counting, name, *schema.by), len(schema.by)):
+            return Reason.ROW_NUMBERS_IN_GROUPS
+    return None
 
 
-def _numbers_rows(source: Source, name: str) -> bool:
-    """Whether a numeric column is an identifier: whole numbers, all different, too tightly packed for chance."""
-    if not _distinct_and_whole(source.glimpse.numbers(name)):
-        return False
-    if not _distinct_and_whole(source.head.numbers(name)):
-        return False
-    deep = np.concatenate([chunk.numbers(name) for chunk in _deeper(source, name)])
-    deep = deep[~np.isnan(deep)]
-    if len(deep) < 3 or not _distinct_and_whole(deep):
-        return False
-    count, span = len(deep), float(deep.max()) - float(deep.min()) + 1
-    log_chance_of_no_tie = np.log1p(-np.arange(count) / span).sum()
-    return bool(_ID_NAME.fullmatch(name)) or log_chance_of_no_tie < math.log(1e-4)
+def _is_packed(wholes: Wholes) -> bool:
+    """Whether so many numbers in so short a span would hardly all differ by chance."""
+    count, span = len(wholes.sample()), wholes.most - wholes.least + 1
+    return bool(count <= span and np.log1p(-np.arange(count) / span).sum() * wholes.n / count < math.log(1e-4))
 
 
-def _numbers_rows_of_groups(source: Source, name: str, by: str) -> bool:
-    """Whether a numeric column counts 1, 2, 3, … afresh in each group."""
-    if len(source.head) != source.n_rows or not _whole(source.glimpse.numbers(name)):
-        return False
-    groups, values = source.head.labels(by).compacted().codes, source.head.numbers(name)
-    sizes = np.bincount(groups, minlength=1)
-    counting = np.concatenate([np.arange(1, size + 1) for size in sizes])
-    return bool(sizes.max() > FEW_VALUES and np.array_equal(values[np.lexsort([values, groups])], counting))
-
-
-def _distinct_share(chunk: Chunk, name: str, least_rows: int) -> float:
-    coded = chunk.labels(name)
-    codes = coded.codes[~coded.is_missing()]
-    return len(pd.unique(codes)) / len(codes) if len(codes) >= least_rows else 0.0
-
-
-def _differs_on_every_row(source: Source, name: str) -> bool:
-    """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
-    least_rows = 6 if kind_of(source.head.columns[name]) is Kind.CELLS else 50
-    if _distinct_share(source.head, name, least_rows) < 0.9:
-        return False
-    return _distinct_share(stack([chunk.select([name]) for chunk in _deeper(source, name)]), name, least_rows) >= 0.9
-
-
-def has_few_repeats(source: Source, name: str) -> bool:
-    return len(source.head) == source.n_rows and _distinct_share(source.head, name, 100) > 0.5
+def _counts_each_group(census: Counting, n_factors: int) -> bool:
+    """Whether the values have the sums of 1, 2, 3, … in each group, or in each level of one of the factors."""
+    groupings = [census.sums]
+    for factor in range(n_factors if n_factors > 1 else 0):
+        groupings.append(by_level := defaultdict[Any, Any](int))
+        for cell, sums in census.sums.items():
+            by_level[cell[factor]] += sums
+    for n, total, squares in (np.array(list(grouping.values())).T for grouping in groupings if grouping):
+        if n.max() > FEW_VALUES and np.allclose(
+            [total, squares], n * (n + 1) / 2 * [n**0, (2 * n + 1) / 3], rtol=1e-12
+        ):
+            return True
+    return False
 
 
 def looks_like_codes(source: Source, name: str) -> bool:
-    """A few whole numbers, each on many rows."""
-    if not _whole(source.glimpse.numbers(name)):
+    """A few whole numbers, each on many of the first rows."""
+    if not is_whole(source.glimpse.parsed(name)[0]):
         return False
-    values = source.head.numbers(name)
+    values = source.head.parsed(name)[0]
     values = values[~np.isnan(values)]
-    return _whole(values) and 2 <= len(np.unique(values)) <= min(10, len(values) // 4)
-
-
-def _deeper(source: Source, name: str) -> list[Chunk]:
-    if len(source.head) == source.n_rows:
-        return [source.head]
-    chunks, wanted = [], DEEP_ROWS
-    for chunk in source.preview(name):
-        chunks.append(chunk.slice(0, wanted))
-        wanted -= len(chunks[-1])
-        if wanted <= 0:
-            break
-    return chunks
-
-
-def _whole(values: Array) -> bool:
-    return values.dtype.kind != "f" or not (np.rint(values) != values)[~np.isnan(values)].any()
-
-
-def _distinct_and_whole(values: Array) -> bool:
-    if not _whole(values) or np.isinf(values).any():
-        return False
-    present = values[~np.isnan(values)]
-    return len(pd.unique(present)) == len(present)
+    return is_whole(values) and 2 <= len(np.unique(values)) <= min(10, len(values) // 4)

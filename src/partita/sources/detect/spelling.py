@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,31 +20,35 @@ _SPREADSHEET_ERRORS = (
 )
 _USUAL_GAPS = ("na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "\\n", *_SPREADSHEET_ERRORS)
 _PUNCTUATION_GAPS = (".", "..", "...", "-", "--", "–", "—", "?")
+_GAP_WORDS = frozenset(_USUAL_GAPS + _PUNCTUATION_GAPS)
 _SPACE = r"[ '’]"
 _AFFIXES = (
     r"^(?P<before>[$€£¥]?) ?(?P<number>[-+]?[$€£¥]?[\d.,][\d.,' ]*?) ?(?P<after>[%$€£¥°‰]\D{0,3}| [^\d\s]\S{0,7}|)$"
 )
 
 
-@dataclass
-class Discoveries:
-    """What some rows showed of their spelling. Each chunk has its own, and the pass adds them up."""
+_CLOCK = r"^(?:(?P<days>\d+) days?,? )?(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 
-    decimals: set[str] = field(default_factory=set)
-    """The marks that cells showed while none was known."""
-    gap_words: set[str] = field(default_factory=set)
-    """The words found among numbers."""
-    read_as_missing: set[tuple[str, str]] = field(default_factory=set)
-    read_as_labels: set[tuple[str, str]] = field(default_factory=set)
-    """Both are (column, word) pairs, for such words among labels."""
 
-    def add(self, other: Self) -> None:
-        for name, found in vars(self).items():
-            found |= getattr(other, name)
+class Form(Enum):
+    """Text that is no number, but stands for one. Each has the pattern of its cells."""
 
-    @property
-    def calls_for_rereading(self) -> bool:
-        return bool(self.decimals) or any(word in self.gap_words for _, word in self.read_as_labels)
+    DURATION = _CLOCK
+    DATE = r"^\d{4}-\d\d-\d\d([ T].*)?$"
+    CODE = r"^(?P<code>-?\d{1,3})(?:[ .:=)].*)?$"
+
+    def numbers(self, text: Any) -> Array:
+        """Seconds, days since 1970, or the code that starts an answer such as '4 - Agree'."""
+        if self is Form.DATE:
+            dates = pd.to_datetime(text.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+            return np.asarray((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1))
+        parts = pc.extract_regex(text, self.value).flatten()
+        fields = [pc.if_else(pc.equal(x, ""), "0", x).cast(pa.float64()).to_numpy(zero_copy_only=False) for x in parts]
+        return np.asarray(np.dot([86_400, 3600, 60, 1] if self is Form.DURATION else [1], fields))
+
+
+Unit = tuple[str, str] | Form
+"""The text before and after the number in every cell of a column, or the form that stands for it."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +61,10 @@ class Spelling:
     """The source stores no types, so text that looks like a number is one."""
     expects_counts: bool = False
     missing_values: frozenset[str] | None = None
-    """The user's own, in place of the usual words."""
+    """The user's own, which hold everywhere."""
     gap_words: frozenset[str] = frozenset()
-    """The words that the numbers use. Among labels, a usual word is missing only if it is one of these."""
-    units: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    """For a column whose cells all carry one unit: the text before and after the number."""
+    """The usual words that the numbers use. Only those are missing among labels too, since NA may be a region."""
+    units: Mapping[str, Unit] = field(default_factory=dict)
 
     def taught(self, whole: Self) -> Self:
         """The spelling of one piece or one file, with what has been learned of the whole source."""
@@ -69,18 +74,27 @@ class Spelling:
         return replace(self, decimal=decimal, gap_words=whole.gap_words, units=whole.units)
 
     def is_gap_word(self, text: str) -> bool:
-        if self.missing_values is not None:
-            return text in self.missing_values
-        return text.lower() in _USUAL_GAPS + _PUNCTUATION_GAPS
+        """Whether it means a missing value among numbers."""
+        return text.lower() in _GAP_WORDS or text in (self.missing_values or ())
 
     def are_gaps(self, text: Any) -> Any:
-        if self.missing_values is not None:
-            return pc.is_in(text, pa.array(["", *self.missing_values], text.type))
-        return pc.is_in(pc.utf8_lower(text), pa.array(["", *_USUAL_GAPS, *_PUNCTUATION_GAPS], text.type))
+        is_usual = pc.is_in(pc.utf8_lower(text), pa.array(["", *_GAP_WORDS], text.type))
+        if not self.missing_values:
+            return is_usual
+        return pc.or_(is_usual, pc.is_in(text, pa.array(list(self.missing_values), text.type)))
+
+    @property
+    def infers_gaps(self) -> bool:
+        """Whether the numbers decide what a usual word means among labels. The user can list such words instead."""
+        stated = self.missing_values
+        return self.untyped and (
+            stated is None or (bool(stated) and not {"", *_GAP_WORDS} & set(map(str.lower, stated)))
+        )
 
     def hides_label(self, word: str) -> bool:
-        """Whether a gap word means a missing value among labels too."""
-        return self.missing_values is not None or word in self.gap_words or word.lower() in _SPREADSHEET_ERRORS
+        if not word or word in (self.missing_values or ()):
+            return True
+        return (word in self.gap_words or (word[0] == "#" and word.lower() in _SPREADSHEET_ERRORS)) and self.infers_gaps
 
     @property
     def may_hide_labels(self) -> bool:
@@ -91,36 +105,37 @@ class Spelling:
         numbers = (word.replace(",", ".") for word in self.missing_values or ())
         return [float(word) for word in numbers if re.fullmatch(r"-?\d+(\.\d*)?", word)]
 
-    def parse(self, name: str, text: Any, found: Discoveries) -> tuple[Array, Array]:
-        """The numbers, and which cells are neither numbers nor gaps."""
-        if self.decimal == "." and name not in self.units and (plain := plain_floats(text)) is not None:
-            return plain, np.zeros(len(text), dtype=bool)
+    def parse(self, name: str, text: Any) -> tuple[Array, Array, list[str]]:
+        """The numbers; the rows whose cells are neither numbers nor gaps; and the words that stood for gaps."""
+        unit = self.units.get(name)
+        if unit is None and (plain := plain_numbers(text, has_points=self.decimal == ".")) is not None:
+            return plain, np.arange(0), []
         text = normalized(text)
         is_gap = pc.fill_null(self.are_gaps(text), False)
-        found.gap_words.update(word for word in text.filter(is_gap).unique().to_pylist() if word)
-        is_present = pc.and_not(text.is_valid(), is_gap)
-        if name in self.units:
-            text = _without_unit(text, *self.units[name])
-        text = _with_plain_sign(text)
-        if not (self.decimal or found.decimals) and (shown := self.shown_decimal([text])):
-            found.decimals.add(shown)
-        decimal = self.decimal or min(found.decimals, default=".")
-        readable = pc.and_(is_present, pc.fill_null(_matches(text, decimal), False))
-        digits = pc.replace_substring_regex(pc.if_else(readable, text, None), f"{_SPACE}|[{_other(decimal)}]", "")
-        values = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()).to_numpy(zero_copy_only=False)
-        return values, pc.and_not(is_present, readable).to_numpy(zero_copy_only=False)
+        gap_words = [word for word in text.filter(is_gap).unique().to_pylist() if word]
+        text = pc.if_else(is_gap, None, text)
+        values = (
+            unit.numbers(text)
+            if isinstance(unit, Form)
+            else self._numbers(_without_unit(text, *unit) if unit else text)
+        )
+        return values, np.flatnonzero(np.isnan(values) & text.is_valid().to_numpy(zero_copy_only=False)), gap_words
 
-    def shown_decimal(self, columns: Iterable[Any], usual: str | None = None) -> str | None:
-        """The mark that more cells can only be read with; failing that, the usual one, or the one that is implied."""
+    def _numbers(self, text: Any) -> Array:
+        text = _with_plain_sign(text)
+        decimal = self.decimal or shown_decimal([text]) or self.implied_decimal([text]) or "."
+        digits = pc.if_else(pc.fill_null(_matches(text, decimal), False), text, None)
+        digits = pc.replace_substring_regex(digits, f"{_SPACE}|[{_other(decimal)}]", "")
+        return np.asarray(pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()).to_numpy(zero_copy_only=False))
+
+    def implied_decimal(self, columns: Iterable[Any]) -> str | None:
+        """The mark where every marked number looks like 1.234 or 1,234; None if no number has a mark."""
         cells = pa.chunked_array(list(columns), pa.large_string())
         marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
-        point, comma = _matches(marked, "."), _matches(marked, ",")
-        only_point, only_comma = (pc.sum(pc.and_not(*pair)).as_py() or 0 for pair in [(point, comma), (comma, point)])
-        if only_point or only_comma:
-            return "." if only_point >= only_comma else ","
-        if not usual and (doubtful := marked.filter(point).unique().to_pylist()):
-            return self._implied_decimal(doubtful, has_plain=len(marked) < len(cells) - cells.null_count)
-        return usual
+        doubtful = sorted(marked.filter(_matches(marked, ".")).unique().to_pylist())
+        return (
+            self._implied_decimal(doubtful, has_plain=len(marked) < len(cells) - cells.null_count) if doubtful else None
+        )
 
     def _implied_decimal(self, cells: list[str], *, has_plain: bool) -> str:
         """Every marked number looks like 1.234 or 1,234."""
@@ -132,6 +147,19 @@ class Spelling:
         if self.separator == ";" and marks == {","} and not hints_thousands:
             return ","
         raise DataError("ambiguous_decimal", cell=cells[0])
+
+
+def shown_decimal(columns: Iterable[Any]) -> str | None:
+    """The mark that more cells can only be read with, if any cell shows one."""
+    cells = pa.chunked_array(list(columns), pa.large_string())
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    point, comma = _matches(marked, "."), _matches(marked, ",")
+    only_point, only_comma = (pc.sum(pc.and_not(*pair)).as_py() or 0 for pair in [(point, comma), (comma, point)])
+    return None if not (only_point or only_comma) else "." if only_point >= only_comma else ","
+
+
+def matching(text: Any, pattern: str) -> Array:
+    return np.asarray(pc.fill_null(pc.match_substring_regex(text, pattern), False).to_numpy(zero_copy_only=False))
 
 
 def normalized(text: Any) -> Any:
@@ -182,10 +210,12 @@ def _matches(text: Any, decimal: str) -> Any:
     )
 
 
-def plain_floats(text: Any) -> Array | None:
+def plain_numbers(text: Any, *, has_points: bool) -> Array | None:
     """The numbers, if every cell is blank or written as a program would."""
     try:
         text = pc.if_else(pc.equal(text, ""), None, text)
+        if not has_points and pc.any(pc.match_substring(text, ".")).as_py():
+            return None
         values = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:
         return None

@@ -19,6 +19,8 @@ _ROW_GROUP_CELLS = 2**23
 
 
 class ParquetFile(Source):
+    has_fixed_types = True
+
     def __init__(self, path: Path, spelling: Spelling) -> None:
         self.path = str(path)
         with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:

@@ -1,0 +1,114 @@
+"""Asking what columns hold. Until a pass has seen every row, the answer is a guess from the first rows."""
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from partita.sources.columns import Kind, kind_of
+from partita.sources.detect.census import Ask, Cells, Census, Oddities
+from partita.sources.detect.contents import Contents, Holds, contents_of
+from partita.sources.detect.spelling import matching, shown_decimal
+from partita.sources.source import Source
+
+C = TypeVar("C", bound=Census)
+_TYPED = {Kind.NUMBER: Holds.NUMBERS, Kind.LABEL: Holds.LABELS, Kind.DATE: Holds.DATES, Kind.OTHER: Holds.OBJECTS}
+
+
+class Inquiry:
+    def __init__(self, source: Source, *, is_last: bool = False) -> None:
+        """With `is_last`, no pass will follow to check the answers."""
+        self.source, self.is_sure = source, is_last or len(source.preview) == source.n_rows
+        self.open: dict[Ask, None] = {}
+        """The censuses that were answered from the first rows alone."""
+        self._previewed: dict[Ask, Any] = {}
+
+    def census(self, kind: type[C], name: str, *details: Hashable, checks: bool = True) -> C:
+        """Of all rows if that is known; else of the first rows, and then with `checks` it stays open."""
+        ask = Ask(kind, name, details)
+        if ask in self.source.censuses:
+            return self.source.censuses[ask]  # type: ignore[no-any-return]
+        if checks and not self.is_sure:
+            self.open[ask] = None
+        if ask not in self._previewed:
+            self._previewed[ask] = ask.of(self.source.preview)[0]
+        return self._previewed[ask]  # type: ignore[no-any-return]
+
+    def examine(
+        self, names: Sequence[str], numeric: Collection[str] = (), labels: Collection[str] = ()
+    ) -> dict[str, Contents]:
+        """What these columns hold; some are known to be `numeric`, or `labels`. The source learns its spelling.
+
+        A text file has one way to write numbers and gaps, so where these leave a doubt, all its columns are asked.
+        """
+        source, stated = self.source, self.source.stated
+        found = {name: self._guess(name, name in numeric) for name in (source.names if stated.untyped else names)}
+        numbers = {name: contents for name, contents in found.items() if contents.holds is Holds.NUMBERS}
+        marked = [contents.marked for contents in numbers.values() if contents.marked is not None]
+        shown = stated.decimal or (shown_decimal(marked) if marked else None)
+        # Where commas separate the fields, a decimal comma would be an odd cell, and so could not pass unseen.
+        is_plain = shown or stated.separator == ","
+        units = {name: contents.unit for name, contents in numbers.items() if contents.unit}
+        source.learn(replace(source.spelling, decimal=shown or ("." if is_plain else None), units=units))
+
+        is_doubtful = not is_plain and any(matching(cells, r"\d[.,]\d").any() for cells in marked)
+        gap_words = {word for contents in numbers.values() for word in contents.gap_words}
+        for name in source.names if is_doubtful and stated.untyped else names:
+            gap_words |= self._check(
+                name, found[name], name in labels, wants_cells=is_doubtful, wants_marks=not is_plain
+            )
+        among_labels = {word for name in names if name not in numbers for word in found[name].gap_words}
+        if stated.infers_gaps and among_labels - gap_words:
+            gap_words = gap_words.union(*(self._check(name, found[name]) for name in source.names if name not in names))
+
+        decimal = source.spelling.decimal
+        if is_doubtful:
+            # A later row may yet show the mark, so nothing is refused before all have been seen.
+            decimal = "." if self.open and source.repeatable else stated.implied_decimal(marked)
+        source.learn(replace(source.spelling, decimal=decimal, gap_words=frozenset(gap_words)))
+        return found
+
+    def _guess(self, name: str, is_numeric: bool) -> Contents:
+        kind = kind_of(self.source.preview.columns[name])
+        may_change = (
+            kind is Kind.NUMBER and not self.source.has_fixed_types and Ask(Cells, name) in self.source.censuses
+        )
+        if kind is not Kind.CELLS and not may_change:
+            return Contents(Holds.NUMBERS if is_numeric else _TYPED[kind], has_fractions=True)
+        return contents_of(name, self.census(Cells, name, checks=False), self.source.stated, is_numeric=is_numeric)
+
+    def _check(
+        self,
+        name: str,
+        guess: Contents,
+        is_labels: bool = False,
+        *,
+        wants_cells: bool = False,
+        wants_marks: bool = False,
+    ) -> set[str]:
+        """Ask for what could overturn the guess. Returns the words for gaps that its numbers are known to use."""
+        source, kind = self.source, kind_of(self.source.preview.columns[name])
+        if self.is_sure or not (kind is Kind.CELLS or (kind is Kind.NUMBER and not source.has_fixed_types)):
+            return set()
+        if is_labels and not source.stated.untyped:
+            return set()
+        if guess.holds is not Holds.NUMBERS or is_labels or wants_cells:
+            self.census(Cells, name)
+            return set()
+        # To count every number would be slow, so the cells are only looked over, until one is unusual.
+        odd = self.census(Oddities, name, not guess.has_fractions, source.spelling.decimal, guess.unit)
+        if odd.cells or odd.has_codes or (wants_marks and odd.has_marks):
+            self.census(Cells, name)
+        return odd.gap_words
+
+
+def examine(source: Source, names: Sequence[str]) -> dict[str, Contents]:
+    """What some columns hold, as far as is known without a pass."""
+    return Inquiry(source, is_last=True).examine(names)
+
+
+def learn_decimal(source: Source, usual: str | None) -> None:
+    """Give one file of several the mark that its first rows show, or else that of the others."""
+    if source.spelling.untyped and not source.spelling.decimal:
+        found = (contents_of(name, Ask(Cells, name).of(source.head)[0], source.spelling) for name in source.names)
+        marked = [contents.marked for contents in found if contents.marked is not None]
+        source.learn(replace(source.spelling, decimal=shown_decimal(marked) or usual))

@@ -1,0 +1,200 @@
+"""Finding tick boxes, and cells that list several answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.rows.labels import natural_order
+from partita.sources.answers import TICKS, UNTICKED, items_of, tick_word
+from partita.sources.columns import Kind, as_coded, kind_of
+from partita.sources.detect.census import Cells
+from partita.sources.detect.contents import Contents, Holds
+from partita.sources.detect.inquiry import Inquiry
+from partita.sources.detect.spelling import Spelling, matching
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import folded
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import OTHER_ANSWERS, Answer
+
+SEPARATORS = (";", "|", "\n", ",")
+# With this many answers that one row alone gave, they are write-ins, and are pooled.
+_WRITE_INS = 5
+Lists = Mapping[tuple[str, ...], float]
+
+
+def label_census(inquiry: Inquiry, name: str) -> Cells | None:
+    """The census of a column of labels; None for a few declared categories, which need none."""
+    column = inquiry.source.head.columns[name]
+    if kind_of(column) is not Kind.CELLS:
+        labels = as_coded(column).labels
+        may_list = any(mark in label for label in labels[:45] if isinstance(label, str) for mark in SEPARATORS)
+        if len(set(labels) - {None}) > 1 and len(labels) < 45 and not may_list:
+            return None
+    return inquiry.census(Cells, name)
+
+
+def find_answers(
+    inquiry: Inquiry,
+    contents: Mapping[str, Contents],
+    names: list[str],
+    asked: Mapping[str, tuple[str, ...]],
+    *,
+    pools: bool,
+) -> dict[str, dict[str, Answer]]:
+    """For each column that is a tick box or lists answers, the variables that it gives."""
+    source, found, free = inquiry.source, dict[str, dict[str, Answer]](), set(names)
+    for question, columns in {**source.declared.questions, **asked}.items():
+        if not (boxes := [name for name in columns if name in free]):
+            continue
+        # A few rows rule out most questions that are grids of ratings, which saves counting their cells.
+        words = [box_words(inquiry.census(Cells, x, checks=False), source.spelling) for x in boxes]
+        if are_boxes(words):
+            words = [box_words(inquiry.census(Cells, x), source.spelling) for x in boxes]
+        if are_boxes(words) and (len(columns) > 1 or all(one and one[0] <= TICKS | UNTICKED for one in words)):
+            for name, one in zip(boxes, words, strict=True):
+                found[name] = {name: Answer(question, name, blank_is_no=not (one and one[0] & UNTICKED))}
+        elif question in asked and len(columns) > 1:
+            raise DataError(
+                "not_tick_boxes", names=[x for x, one in zip(boxes, words, strict=True) if not are_boxes([one])]
+            )
+    lists = {columns[0] for columns in asked.values() if len(columns) == 1}
+    for name in (name for name in names if name not in found):
+        if name in lists or contents[name].holds is Holds.LABELS:
+            census = inquiry.census(Cells, name) if name in lists else label_census(inquiry, name)
+        else:
+            census = (
+                inquiry.census(Cells, name)
+                if contents[name].holds is Holds.NUMBERS and _may_be_ones(inquiry, name)
+                else None
+            )
+        if census and (one := box_words(census, source.spelling)) and is_lone_box(*one):
+            found[name] = {name: Answer(name, name)}
+        elif census and (
+            listed := listed_answers(name, census, source.spelling, is_declared=name in lists, pools=pools)
+        ):
+            found[name] = listed
+    return found
+
+
+def _may_be_ones(inquiry: Inquiry, name: str) -> bool:
+    first = (inquiry.source.glimpse, inquiry.source.head)
+    return all(((values := rows.parsed(name)[0]) == 1).sum() + np.isnan(values).sum() == len(rows) for rows in first)
+
+
+def answer_notes(answers: Mapping[str, Answer]) -> list[Note]:
+    lists = dict.fromkeys(answer.question for answer in answers.values() if answer.separator)
+    boxes = (name for name, answer in answers.items() if not answer.separator and answer.blank_is_no)
+    return note_on("read_as_answers", lists) + note_on("read_as_tick_boxes", boxes)
+
+
+def box_words(census: Cells, spelling: Spelling) -> tuple[set[str], bool] | None:
+    """The different things that a column holds, and whether it has blanks; None if they are too many for a box."""
+    (text, counts), (stored, stored_counts) = census.text.items(), census.stored.items()
+    if len(text) + len(stored) > 6:
+        return None
+    cells = zip([*text.to_pylist(), *stored.to_pylist()], [*counts, *stored_counts], strict=True)
+    filled = [
+        (cell, count)
+        for cell, count in cells
+        if not (spelling.hides_label(cell.strip()) if isinstance(cell, str) else cell in spelling.missing_numbers)
+    ]
+    return {tick_word(cell) for cell, _ in filled}, sum(count for _, count in filled) < census.n_rows
+
+
+def is_lone_box(words: set[str], has_blanks: bool) -> bool:
+    return has_blanks and len(words) == 1 and words <= TICKS
+
+
+def are_boxes(columns: Sequence[tuple[set[str], bool] | None]) -> bool:
+    """Whether the columns under one question each hold one thing or a blank, or say ticked and not ticked."""
+    return all(
+        one and (len(one[0] - UNTICKED) <= 1 if not one[0] & UNTICKED else one[0] <= TICKS | UNTICKED)
+        for one in columns
+    )
+
+
+def listed_answers(
+    name: str, census: Cells, spelling: Spelling, *, is_declared: bool, pools: bool
+) -> dict[str, Answer]:
+    """A variable for each answer, if the column's cells list several."""
+    text, counts = census.text.items()
+    separators = [
+        mark for mark in (*SEPARATORS, " ") if (is_declared or mark != " ") and matching(text, f"[{mark}]").any()
+    ]
+    if not is_declared and (not separators or _is_prose(text, counts, separators)):
+        return {}
+    stored, stored_counts = census.stored.items()
+    cells = dict(zip(map(tick_word, stored.to_pylist()), stored_counts, strict=True))
+    cells |= {x: n for x, n in zip(text.to_pylist(), counts, strict=True) if not spelling.hides_label(x.strip())}
+    for separator in separators:
+        lists = _lists(cells, separator)
+        if _are_answers(lists, is_telling=separator in ";|"):
+            return _variables(name, lists, separator, pools=pools, is_declared=is_declared)
+    separator = next((mark for mark in separators if mark != " "), SEPARATORS[0])
+    return _variables(name, _lists(cells, separator), separator, pools=pools, is_declared=True) if is_declared else {}
+
+
+def _is_prose(text: Any, counts: Array, separators: list[str]) -> bool:
+    """A quick refusal of free text: too few cells have a separator, or a sample has too many different items."""
+    if counts[matching(text, f"[{''.join(separators)}]")].sum() < 0.05 * counts.sum():
+        return True
+    sample = text[:5000].to_pylist()
+    return len(text) > 5000 and all(
+        len({x for cell in sample for x in items_of(cell, mark)}) > 2500 for mark in separators
+    )
+
+
+def _lists(cells: Mapping[str, float], separator: str) -> Lists:
+    """Each different list of items, with its rows."""
+    lists: dict[tuple[str, ...], float] = defaultdict(float)
+    for cell, count in cells.items():
+        lists[tuple(items_of(cell, separator))] += count
+    return lists
+
+
+def _are_answers(lists: Lists, *, is_telling: bool) -> bool:
+    """Whether the same items come in lists of different lengths. Commas are common, so they need more evidence."""
+    keyed = [tuple(map(folded, items)) for items in lists]
+    n_lists = Counter(key for keys in set(keyed) for key in set(keys))
+    recurring = sum(
+        count * sum(n_lists[key] > 1 for key in keys) for keys, count in zip(keyed, lists.values(), strict=True)
+    )
+    share = recurring / max(sum(count * len(items) for items, count in lists.items()), 1)
+    if len({len(keys) for keys in keyed if keys}) < 2:
+        return False
+    # In 'Yes, often' and 'Paris, France' each item keeps its place.
+    moving = {keys[0] for keys in keyed if keys} & {key for keys in keyed for key in keys[1:]}
+    return share >= 0.5 if is_telling else share >= 0.7 and len(moving) >= 2
+
+
+def _variables(name: str, lists: Lists, separator: str, *, pools: bool, is_declared: bool) -> dict[str, Answer]:
+    rows: dict[str, float] = defaultdict(float)
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    neighbours: dict[tuple[str, str], float] = defaultdict(float)
+    for items, count in lists.items():
+        for key, item in {folded(item): item for item in items}.items():
+            rows[key] += count
+            spellings[key][item] += int(count)
+        for pair in pairwise(map(folded, items)):
+            neighbours[pair] += count
+    # An answer may hold the separator itself, as 'Radio, TV and press' does. Its pieces then never come apart.
+    follower = {a: b for (a, b), count in neighbours.items() if separator == "," and rows[a] == rows[b] == count > 2}
+    keys = [key for key in rows if key not in follower.values()]
+    rare = tuple(sorted(key for key in keys if rows[key] == 1))
+    rare = rare if pools and len(rare) >= _WRITE_INS else ()
+    if len(keys) - len(rare) > limits.ANSWERS.most and not is_declared:
+        return {}
+    limits.ANSWERS.check(len(keys) - len(rare), name)
+
+    def wording(key: str) -> str:
+        commonest = max(sorted(spellings[key]), key=spellings[key].__getitem__)
+        return f"{commonest}, {wording(follower[key])}" if key in follower else commonest
+
+    worded = {wording(key): (key,) for key in set(keys) - set(rare)}
+    answers = {label: worded[label] for label in natural_order(set(worded))} | ({OTHER_ANSWERS: rare} if rare else {})
+    return {f"{name}: {label}": Answer(name, name, separator, own) for label, own in answers.items()}
