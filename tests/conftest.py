@@ -1,5 +1,7 @@
+import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
+from matplotlib import pyplot
 
 import partita as pt
 from partita.sources.files import delimited
@@ -8,6 +10,15 @@ settings.register_profile(
     "quick", max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+matplotlib.use("agg")
+pytest.register_assert_rewrite("tests.helpers")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    """pyplot's figures are global, so any left open would reach the next test on the same worker."""
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture
@@ -18,6 +29,11 @@ def iris():
 @pytest.fixture
 def penguins():
     return pt.datasets.penguins()
+
+
+@pytest.fixture
+def complete(penguins):
+    return penguins.dropna()
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
+import ast
 import json
+import re
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -7,11 +10,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import partita as pt
+
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 DATASETS = Path(str(files("partita.datasets")))
+PENGUINS = DATASETS / "penguins.csv"
+SOURCE = Path(pt.__file__).parent
 SIX_TABLES = ["numeric", "numeric_by_group", "categorical", "categorical_by_group", "levels", "levels_by_group"]
 M = np.array([[20, 5, 1], [5, 20, 4], [2, 6, 15]])
+TABLE = pd.DataFrame(M, list("abc"), list("xyz"))
+HEADER = "g,x,y\n"
+BODY = "a,1.5,2\na,2.5,1\na,2.0,4\nb,4.5,3\nb,5.5,7\nb,6.5,5\n"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="reads data sets that may not be redistributed")
 
@@ -19,6 +29,11 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="reads data sets t
 @cache
 def frozen(name):
     return json.loads((ROOT / "tests" / "frozen" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+@cache
+def source_trees():
+    return {path.relative_to(SOURCE): ast.parse(path.read_bytes()) for path in sorted(SOURCE.rglob("*.py"))}
 
 
 def close(got, wanted, rtol=1e-9, atol=1e-12):
@@ -37,8 +52,83 @@ def printed(value, text):
     assert abs(value - float(text)) <= unit / 2 * (1 + 1e-6), f"{value} is not {text}"
 
 
-def noted(result, *words):
-    assert any(all(word in note for word in words) for note in result.notes), result.notes
+def says(message, code, /, **parameters):
+    """Whether a note, an error or a warning has this code and these parameters.
+
+    A list stands for a tuple, and a function is a condition on the value.
+    """
+
+    def agrees(got, wanted):
+        return wanted(got) if callable(wanted) else got == (tuple(wanted) if isinstance(wanted, list) else wanted)
+
+    return agrees(message.code, code) and all(agrees(message.parameters[key], x) for key, x in parameters.items())
+
+
+def including(*items):
+    return lambda found: all(item in found for item in items)
+
+
+def one_of(*choices):
+    return lambda found: found in choices
+
+
+def _find(messages, code, parameters):
+    found = [message for message in messages if says(message, code, **parameters)]
+    assert found, f"no {code} with {parameters} in {[(message.code, message.parameters) for message in messages]}"
+    return found[0]
+
+
+def noted(result, code, /, **parameters):
+    """Assert that the result has such a note, and return it."""
+    return _find(result.notes, code, parameters)
+
+
+@contextmanager
+def refused(code, /, **parameters):
+    with pytest.raises(pt.DataError) as caught:
+        yield
+    _find([caught.value], code, parameters)
+
+
+@contextmanager
+def warned(code, /, **parameters):
+    with pytest.warns(pt.DataWarning) as caught:
+        yield
+    _find([one.message for one in caught if one.category is pt.DataWarning], code, parameters)
+
+
+def codes(result):
+    return {note.code for note in result.notes}
+
+
+def at_line(number, name="data.csv"):
+    return pt.Note("line_of_file", number=number, name=name)
+
+
+def at_row(number):
+    return pt.Note("row", number=number)
+
+
+def lacking(name, place):
+    return pt.Note("row_lacks", place=place, name=name)
+
+
+def because(reason, *names):
+    """The condition that an error's `why` gives this reason for each of these columns."""
+    clauses = including(*(pt.Note("column_is", name=name, reason=reason) for name in names))
+    return lambda why: clauses(why.parameters["reasons"])
+
+
+def facts(sentence):
+    """The quoted names and the figures of a sentence, which no rewording changes."""
+    return {name or number for name, number in re.findall(r"\B['‘](.+?)['’]\B|(\d+(?:[.,]\d+)*)", sentence)}
+
+
+def command(*arguments):
+    """The command, in process, with its errors raised and not printed."""
+    from partita.cli.app import app
+
+    app(list(map(str, arguments)), exit_on_error=False, print_error=False, result_action="return_value")
 
 
 def wilks(result):
@@ -74,6 +164,15 @@ def mixed(seed, n_rows=120, n_groups=3, gaps=0.0):
         answer=random.choice(["yes", "no"], n_rows),
     )
     return frame.mask(random.random(frame.shape) < gaps).assign(g=[f"group {k}" for k in groups])
+
+
+def weighted_penguins():
+    return pt.datasets.penguins().assign(w=1 + np.arange(344) % 3)
+
+
+def with_margins(table, row="Total", column="Total"):
+    table = table.assign(**{column: table.sum(axis=1)})
+    return pd.concat([table, table.sum().to_frame(row).T])
 
 
 def pieces(frame, *cuts):

@@ -3,7 +3,6 @@
 import doctest
 import re
 
-import matplotlib
 import pandas as pd
 import pytest
 
@@ -14,7 +13,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
-    matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     with pd.option_context("display.width", 120, "display.max_columns", 20):
