@@ -1,0 +1,137 @@
+"""Every part of a summary is the same however its rows arrive, and a method builds only those that it needs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import partita as pt
+from partita.sources.batches import to_batch
+from partita.sources.dataset import Dataset
+from partita.summary.moments import Moments
+from partita.summary.parts.burt import Burt
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.part import Part
+from partita.summary.parts.supplements import Supplements
+from partita.summary.parts.target import TargetMoments
+from partita.summary.summary import merged
+from partita.summary.tidy import tidied
+from tests.helpers import close, mixed, pieces
+
+VARIABLES = pt.Schema(numeric=("x", "y", "z"), categorical=("colour", "answer"))
+PARTS = {
+    "moments": (GroupMoments.with_products, replace(VARIABLES, by=("g",))),
+    "crosstabs": (Crosstabs.of, replace(VARIABLES, by=("g",))),
+    "burt": (Burt.of, VARIABLES),
+    "supplements": (Supplements.of, replace(VARIABLES, optional=("y", "z"))),
+    "target": (TargetMoments.of, VARIABLES),
+}
+
+every_part = pytest.mark.parametrize("name", PARTS)
+seeds = st.integers(0, 10_000)
+roles = st.sampled_from([{}, {"weights": "w"}, {"frequency": "f"}, {"weights": "w", "frequency": "f"}])
+
+
+def rows(seed):
+    random = np.random.default_rng(seed)
+    return mixed(seed, gaps=0.15).assign(w=random.lognormal(0, 0.5, 120), f=random.integers(0, 4, 120))
+
+
+def summary_of(name, frames, roles):
+    """Each frame is a batch of its own, however small."""
+    need, schema = PARTS[name]
+    batches = (to_batch(Dataset.of(frame, {}).source.head, replace(schema, **roles)) for frame in frames)
+    return tidied(merged(pt.Summary.of(batch, [Crosstabs.of, need]) for batch in batches))
+
+
+def arrays(part):
+    """What a part says, free of the origins that it happens to measure from."""
+    match part:
+        case None:
+            return []
+        case Moments():
+            means = np.where(part.tally.count > 0, part.means, 0)
+            return [part.tally.layers, means, part.squares, *([] if part.products is None else [part.products])]
+        case GroupMoments():
+            return arrays(part.complete) + arrays(part.incomplete)
+        case Crosstabs():
+            return [table.dense().layers for table in part.tables]
+        case Burt():
+            sums = part.sums + np.outer(part.tally.weight, part.origin)
+            return [part.tally.layers, part.weights, sums, *arrays(part.others)]
+        case Supplements():
+            return [array for name in sorted(part.own) for array in supplement(part.own[name], name)]
+        case TargetMoments():
+            return arrays(part.pairs) + arrays(part.by_level)
+    raise NotImplementedError(type(part))
+
+
+def supplement(sums, name):
+    """A number's sums speak for it and for the active variables. The gaps of other optional ones hold a filler."""
+    columns = np.array([sums.numeric.index("x"), sums.numeric.index(name)])
+    levels = np.arange(len(sums.burt.weights))
+    return arrays(sums.moments.of_variables(columns)) + arrays(sums.burt.of_columns(levels, columns))
+
+
+def same_part(name, got, wanted, tolerance=1e-10):
+    assert (got.groups, got.levels) == (wanted.groups, wanted.levels)
+    assert arrays(wanted.parts[name])
+    for ours, theirs in zip(arrays(got.parts[name]), arrays(wanted.parts[name]), strict=True):
+        close(ours, theirs, rtol=tolerance, atol=tolerance)
+
+
+def test_every_kind_of_part_is_tested():
+    assert set(PARTS) == {name for name, kind in Part.kinds.items() if kind.__module__.startswith("partita.")}
+
+
+@every_part
+@given(seeds, roles)
+def test_row_order(name, seed, roles):
+    frame = rows(seed)
+    same_part(
+        name, summary_of(name, [frame.sample(frac=1, random_state=seed)], roles), summary_of(name, [frame], roles)
+    )
+
+
+@every_part
+@given(seeds, roles, st.sampled_from(["g", "colour", "x", "z"]), st.lists(st.integers(0, 120), max_size=3))
+def test_batching(name, seed, roles, order, cuts):
+    # Sorted, so that some batches lack a group or a level, and some have no gap in a number or nothing else.
+    frame = rows(seed).sort_values(order)
+    same_part(name, summary_of(name, pieces(frame, *sorted(cuts)), roles), summary_of(name, [frame], roles))
+
+
+@every_part
+def test_a_record_gives_the_part_back(name, tmp_path):
+    summary = summary_of(name, pieces(rows(0), 50), {"weights": "w"})
+    summary.save(tmp_path / "saved")
+    for again in (pt.Summary.from_record(summary.record()), pt.load(tmp_path / "saved")):
+        same_part(name, again, summary, tolerance=0)
+
+
+NEEDS = {
+    "manova": (lambda frame: pt.manova(frame, "g"), {"moments"}),
+    "discriminant": (lambda frame: pt.discriminant(frame, "g"), {"moments"}),
+    "describe": (lambda frame: pt.describe(frame, "g"), {"moments", "crosstabs"}),
+    "analyze": (lambda frame: pt.analyze(frame, "g"), {"moments", "crosstabs"}),
+    "ca": (lambda frame: pt.ca(frame, "g", "colour"), {"crosstabs"}),
+    "pca": (pt.pca, {"moments"}),
+    "pca with a supplement": (lambda frame: pt.pca(frame, supplementary="z"), {"moments", "supplements"}),
+    "mca": (pt.mca, {"moments", "crosstabs", "burt"}),
+    "famd": (pt.famd, {"moments", "crosstabs", "burt"}),
+    "describe_column": (lambda frame: pt.describe_column(frame, "y"), {"crosstabs", "target"}),
+}
+
+
+@pytest.mark.parametrize("method", NEEDS)
+def test_a_method_builds_only_what_it_needs_and_once(method, monkeypatch):
+    (call, wanted), built, build = NEEDS[method], [], pt.Summary.of
+    monkeypatch.setattr(pt.Summary, "of", lambda *arguments: built.append(build(*arguments)) or built[-1])
+    call(mixed(0, gaps=0.1))
+    (summary,) = built
+    assert set(summary.parts) == wanted
+    if "moments" in wanted:
+        assert (summary.moments.complete.products is None) == (method == "describe")
