@@ -18,7 +18,7 @@ from partita.methods.clouds import PointCloud
 from partita.methods.clustering.clustering import ClusterResult
 from partita.methods.correspondence.correspondence import Correspondence, Profiles
 from partita.methods.correspondence.stability import MapStability
-from partita.methods.description.description import Description
+from partita.methods.description.description import Claims, Description
 from partita.methods.description.ties import Ties
 from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
@@ -31,6 +31,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
 from partita.methods.result import Result
+from partita.methods.scores import GroupScores
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.notes import Note
@@ -41,6 +42,7 @@ __all__ = [
     "Analysis",
     "BoxTest",
     "ChiSquareTest",
+    "Claims",
     "ClusterResult",
     "Contrast",
     "Correspondence",
@@ -52,6 +54,7 @@ __all__ = [
     "FTest",
     "Factors",
     "FamdResult",
+    "GroupScores",
     "IndependenceTest",
     "ManovaResult",
     "MapStability",

@@ -97,6 +97,7 @@ def test_options_of_other_formats():
     ("flags", "code", "option"),
     [
         (["--sheet", "2"], "unused_option", "sheet"),
+        (["--seed", "2"], "option_needs_option", "seed"),
         (["--plot-kind", "means"], "option_needs_option", "plot_kind"),
         (["--plot-axes", "1", "2"], "option_needs_option", "plot_axes"),
         (["--plot", "a.png", "--plot-kind", "means", "--plot-axes", "1", "2"], "unused_option", "axes"),
@@ -129,3 +130,29 @@ def test_options_given_in_fitting_do_not_stand_in_the_way_of_new_rows():
             same_frame(rule.predict_proba(rows), wanted)
         same_frame(rule.cross_validate(FRAME).posteriors, rule.cross_validate().posteriors)
         assert pt.predict(rule, FRAME, "scored.csv") == len(pd.read_csv("scored.csv")) == len(FRAME)
+
+
+def test_options_that_another_choice_makes_idle(penguins):
+    for call, option in [
+        (lambda: results()["ManovaResult"].select("forward", remove=0.5), "remove"),
+        (lambda: results()["ManovaResult"].select("backward", enter=0.5), "enter"),
+        (lambda: pt.ca(TABLE, missing="drop"), "missing"),
+        (lambda: pt.ca(penguins, "species", "island", blank_as_zero=True), "blank_as_zero"),
+    ]:
+        with refused("unused_option", option=option):
+            call()
+    with pytest.raises(pt.DataError):
+        pt.analyze(penguins[["species", "island"]], "species", n_axes=1)
+
+
+def test_the_command_names_its_own_flags(run):
+    assert "--bootstrap" in run("ca", PENGUINS, "--rows", "species", "--columns", "island", "--bootstrap", "0")[2]
+
+
+@pytest.mark.parametrize("code", [1e30, -1e-5])
+def test_a_missing_code_with_an_exponent(iris, code):
+    assert pt.manova(iris.replace(5.1, code), "Species", missing_values=code).n == (iris != 5.1).all(axis=1).sum()
+
+
+def test_errors_can_be_made_from_any_sentence():
+    assert str(pt.DataError("My {own} words")) == str(pt.DataWarning("My {own} words")) == "My {own} words"

@@ -54,3 +54,9 @@ def test_refusals_leave_every_file_as_it_was(iris, write, tmp_path):
     assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(
         [fitted, new], iris.to_csv(index=False)
     )
+
+
+def test_the_labels_of_a_frames_rows_are_written(tmp_path):
+    table = pt.datasets.caith()
+    pt.predict(pt.ca(table), table, tmp_path / "placed.csv")
+    assert pd.read_csv(tmp_path / "placed.csv").iloc[:, 0].tolist() == table.index.tolist()

@@ -55,3 +55,12 @@ def test_newer_or_foreign_files(tmp_path, manifest, code):
         archive.writestr("partita.json", json.dumps(manifest))
     with refused(code):
         pt.load(tmp_path / "file")
+
+
+def test_a_note_saves_only_the_cells_that_it_shows(tmp_path, write):
+    remarks = [str(i % 3) if i % 5 < 3 else f"call patient{i % 500}" for i in range(1050)]
+    result = pt.manova(write(mixed(0, 1050).assign(remark=remarks).to_csv(index=False)), "g")
+    result.save(tmp_path / "saved")
+    with zipfile.ZipFile(tmp_path / "saved") as archive:
+        assert archive.read("partita.json").count(b"patient") == " ".join(result.notes).count("patient") == 2
+    assert pt.load(tmp_path / "saved").notes == result.notes

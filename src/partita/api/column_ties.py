@@ -8,6 +8,7 @@ from partita.sources.dataset import Dataset
 from partita.sources.detect.roles import column_finder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
+from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
@@ -23,6 +24,8 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
         >>> ties.numeric.set_index("variable")["correlation"].round(2).head(1).to_dict()
         {'flipper_length_mm': 0.87}
     """
+    if isinstance(data, Summary):
+        raise DataError("column_needs_rows")
     source = open_source(data, FileOptions.of(options))
     target = column_finder(source).find(column)
     dataset = Dataset.of(source, with_variables(options, [target]))

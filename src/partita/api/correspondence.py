@@ -48,6 +48,10 @@ def ca(
         True
     """
     table, rest = read_table(data, rows, columns, options)
+    if table.schema.is_long_table and blank_as_zero:
+        raise DataError("unused_option", option="blank_as_zero", subject="a_long_table")
+    if not table.schema.is_long_table and missing != "level":
+        raise DataError("unused_option", option="missing", subject="a_wide_table")
     if table.schema.is_long_table and (MISSING_LEVEL in table.rows or MISSING_LEVEL in table.columns):
         code = "missing_crossed_as_level" if missing == "level" else "missing_crossed_dropped"
         table = table.noting(Note(code, rows=table.rows.name, columns=table.columns.name))

@@ -129,7 +129,8 @@ def analyze(
 
     rule = plain_priors(priors), covariance, shrinkage
     means = part(ManovaResult, summary, alpha, as_texts(covariates), is_asked_for=covariates is not None)
-    axes = part(DiscriminantResult, rest, alpha, n_axes, *rule, is_asked_for=rule != (None, "pooled", None))
+    wants_axes = n_axes is not None or rule != (None, "pooled", None)
+    axes = part(DiscriminantResult, rest, alpha, n_axes, *rule, is_asked_for=wants_axes)
     if len(causes) > len(set(causes.values())):
         causes = {"no_manova_or_discriminant": causes["no_manova"]}
     why_absent = tuple(Note(code, cause=cause) for code, cause in causes.items())

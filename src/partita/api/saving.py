@@ -4,6 +4,8 @@ import os
 from dataclasses import replace
 from typing import Any, Unpack
 
+import pandas as pd
+
 from partita.methods.analysis import Analysis
 from partita.methods.clustering.clustering import ClusterResult
 from partita.methods.correspondence.correspondence import Correspondence
@@ -19,6 +21,7 @@ from partita.sources.files.paths import check_outputs
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.sources.scoring import score_to_file
+from partita.sources.wide_tables import has_no_labels
 from partita.store import archive
 from partita.store.archive import Record
 from partita.summary.summary import Summary
@@ -69,6 +72,9 @@ def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack
     if not isinstance(model, Model):
         raise DataError("not_a_model")
     table_format(output)
+    if isinstance(data, pd.DataFrame) and not has_no_labels(data.index) and not set(data.index.names) & set(data):
+        # Without the labels of the rows, the output could not be joined back.
+        data = data.reset_index()
     paths = [one for one in (data if isinstance(data, list | tuple) else [data]) if isinstance(one, str | os.PathLike)]
     check_outputs([output], [*saved, *paths])
     check_output(output, model.schema.files)

@@ -14,6 +14,8 @@ from partita.cli.app import app
 from partita.present.formats import plain
 from partita.vocabulary.errors import DataError
 
+_FLAGS = {"resamples": "bootstrap", "axes": "plot-axes", "kind": "plot-kind", "direction": "select"}
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
@@ -42,7 +44,7 @@ def _with_flags(message: str) -> str:
     words = message.split("`")
     for i in range(1, len(words) - 1, 2):
         is_option = words[i].isidentifier() and words[i] not in app
-        words[i] = f"--{words[i].replace('_', '-')}" if is_option else f"`{words[i]}`"
+        words[i] = f"--{_FLAGS.get(words[i], words[i].replace('_', '-'))}" if is_option else f"`{words[i]}`"
     return "".join(words)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -12,6 +12,7 @@ from partita.cli.output import Output, data_in, deliver
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.vocabulary import options as o
+from partita.vocabulary.errors import DataError
 
 CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
 
@@ -20,7 +21,7 @@ CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule ma
 @dataclass(frozen=True, kw_only=True)
 class Testing:
     contrast: Annotated[list[str] | None, described(o.Contrast)] = None
-    select: Annotated[Literal["forward", "backward", "stepwise"] | None, described(o.Direction)] = None
+    select: Annotated[o.Directions | None, described(o.Direction)] = None
     check_rows: Annotated[bool, Parameter(help="Test normality and list outlying rows.")] = False
     permutations: Annotated[int | None, described(o.Permutations)] = None
 
@@ -67,7 +68,7 @@ def manova(
     files: Files,
     /,
     *,
-    seed: Annotated[int, described(o.Seed)] = 0,
+    seed: Annotated[int | None, described(o.Seed)] = None,
     tests: Testing = Testing(),
     output: Output = Output(),
     **options: Any,
@@ -79,10 +80,12 @@ def manova(
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
     """
+    if seed is not None and tests.permutations is None:
+        raise DataError("option_needs_option", option="seed", needed="permutations")
 
     def compute() -> Result:
         result = groups.manova(data_in(files), **options)
-        return result.including(*tests.results(lambda: result, seed))
+        return result.including(*tests.results(lambda: result, seed or 0))
 
     deliver(compute, files, output)
 

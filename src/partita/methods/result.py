@@ -62,8 +62,8 @@ class Result:
 
     def including(self, *extras: "Result") -> Self:
         """This result, to be printed or written together with further ones, such as its cross-validation."""
-        for extra in (extra for extra in extras if not isinstance(extra, Result)):
-            raise DataError("wrong_kind", option="extras", expected="results", got=type(extra).__name__)
+        if others := [type(extra).__name__ for extra in extras if not isinstance(extra, Result)]:
+            raise DataError("wrong_kind", option="extras", expected="results", got=others[0])
         # A copy keeps the tables that are already built.
         together = copy(self)
         vars(together)["extras"] = (*self.extras, *extras)
@@ -104,7 +104,12 @@ class Result:
 
     @public
     def to_text(self, *, full: options.Full = False) -> str:
-        """The printout."""
+        """The printout.
+
+        Example:
+            >>> "Llanedyrn" in pt.manova(pt.datasets.pottery(), by="Site").to_text(full=True)
+            True
+        """
         return str(_present().text(self, full))
 
     def _repr_html_(self) -> str:
@@ -122,17 +127,31 @@ class Result:
 
     @public
     def to_html(self, path: options.AlsoTo = None) -> str:
-        """A report, as one self-contained page."""
+        """A report, as one self-contained page.
+
+        Example:
+            >>> page = pt.ca(pt.datasets.caith()).to_html("caith.html")
+        """
         return str(_present().to_html(self, path))
 
     @public
     def to_excel(self, path: options.File) -> None:
-        """Write a workbook with the findings and a sheet for each table."""
+        """Write a workbook with the findings and a sheet for each table.
+
+        Example:
+            >>> pt.ca(pt.datasets.caith()).to_excel("caith.xlsx")
+        """
         _present().to_excel(self, path)
 
     @public
     def to_json(self, path: options.AlsoTo = None) -> str:
-        """Every table, unrounded, as strict JSON."""
+        """Every table, unrounded, as strict JSON.
+
+        Example:
+            >>> import json
+            >>> json.loads(pt.manova(pt.datasets.pottery(), by="Site").to_json())["n"]
+            26
+        """
         return str(_present().to_json(self, path))
 
 
@@ -153,7 +172,11 @@ class Model(Result):
 
     @public
     def save(self, path: options.File) -> None:
-        """Write the result to a file that `partita.load` reads."""
+        """Write the result to a file that `partita.load` reads.
+
+        Example:
+            >>> pt.ca(pt.datasets.caith()).save("caith.partita")
+        """
         archive.save(self.record(), path, self.schema.files)
 
     def record(self) -> Record:

@@ -55,11 +55,11 @@ def _factors(result: Factors, full: bool) -> list[Section]:
     if full:
         reading = "The share of an axis that a variable explains: a squared correlation, or η² for a category."
         listings.append(Listing("Variables tied to each axis", result.axis_ties, reading))
-    maps = ["levels"] * bool(result.levels or result.supplementary_levels)
-    maps += ["circle"] * bool(n_shown > 1 and (result.variables or result.supplementary_variables))
+    maps = ["levels"] if result.levels or result.supplementary_levels else []
+    maps += ["circle"] if n_shown > 1 and (result.variables or result.supplementary_variables) else []
     kinds = [
         *(maps[::-1] if result.key == "pca" else maps),
-        *["rows"] * (full and n_shown > 1 and result.row_sample is not None),
+        *(["rows"] if full and n_shown > 1 and result.row_sample is not None else []),
     ]
     findings = [f"{opening}.", *(_axis_sentence(result, h) for h in range(n_shown))]
     plots = [(result, kind) for kind in (*kinds, "contributions", "scree")]
@@ -118,7 +118,7 @@ def _clustering(result: ClusterResult, full: bool) -> list[Section]:
         ]
     if len(unstable):
         findings.append(
-            f"Cluster{'s' * (len(unstable) > 1)} {listed(unstable, 10)} may not come back in another sample."
+            f"Cluster{'s' if len(unstable) > 1 else ''} {listed(unstable, 10)} may not come back in another sample."
         )
     elif result.has_structure:
         findings.append("Each comes back in resamples of the rows.")

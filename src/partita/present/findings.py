@@ -50,13 +50,13 @@ def verdict_evidence(test: FTest) -> str:
 def manova_finding(result: ManovaResult) -> str:
     groups, names = _the_groups(len(result.counts), result.schema), result.variables
     variables = listed(names) if len(names) < 3 else f"the {len(names):,} numeric variables"
-    variables += f", allowing for {listed(result.adjusted_for)}" * bool(result.covariates)
+    variables += f", allowing for {listed(result.adjusted_for)}" if result.covariates else ""
     if not result.differs:
         return f"There is no clear evidence that {groups} differ on {variables} ({verdict_evidence(result.verdict)})."
     low, high = result.effect_interval
     # The word must hold over the whole interval.
     words = [_strength(value) for value in (low, high)]
-    degree = f" {words[0]}" if words[0] == words[1] else f" at least {words[0]}" * (low >= _VARIANCE_STEPS[-1])
+    degree = f" {words[0]}" if words[0] == words[1] else (f" at least {words[0]}" if low >= _VARIANCE_STEPS[-1] else "")
     # The sample's own η² is too large when variables are many, so the limits stand in its place.
     limits = figure(low, 2), figure(high, 2)
     size = f"η² = {limits[0]}" if limits[0] == limits[1] else f"η² between {limits[0]} and {limits[1]}"
@@ -120,10 +120,10 @@ def description_finding(result: Description, claims: Claims) -> str:
     if len(found):
         degree = _strength(found["strength"].iloc[0])
         how = degree if len(variables) == 1 else "most" if degree == "strongly" else f"{degree}, and most"
-        sentences.append(_opening(f"{groups} {'also ' * bool(len(active))}differ {how} on {leaders(found)}."))
+        sentences.append(_opening(f"{groups} {'also ' if len(active) else ''}differ {how} on {leaders(found)}."))
     elif len(tested):
         subject = "them" if len(active) else groups
-        sentences.append(f"No {'other ' * bool(len(active))}variable clearly tells {subject} apart.")
+        sentences.append(f"No {'other ' if len(active) else ''}variable clearly tells {subject} apart.")
     return " ".join(sentences)
 
 
@@ -172,8 +172,8 @@ def group_findings(result: Description, claims: Claims, most_groups: int = 6) ->
         if traits:
             sentences.append(f"{_group_title(result, group)}: {joined(traits)}.")
     rest = len(result.counts) - most_groups
-    return sentences + [f"The portraits below go on with the {counted(rest, 'other group')}."] * (
-        rest > 0 and bool(sentences)
+    return sentences + (
+        [f"The portraits below go on with the {counted(rest, 'other group')}."] if rest > 0 and sentences else []
     )
 
 

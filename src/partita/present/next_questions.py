@@ -140,7 +140,7 @@ def _selection(result: Selection, full: bool) -> list[Section]:
     kept = f"{len(result.variables)} of the {counted(len(result.candidates), 'variable')}"
     finding = (
         f"{result.direction.capitalize()} selection keeps "
-        f"{kept}{': ' * bool(result.variables)}{listed(result.variables, 8)}."
+        f"{kept}{': ' if result.variables else ''}{listed(result.variables, 8)}."
     )
     reading = "wilks is the Λ of the variables chosen so far. These p-values are optimistic."
     steps = Listing(
@@ -150,7 +150,7 @@ def _selection(result: Selection, full: bool) -> list[Section]:
         ("action", "variable", "partial_wilks", *F_TEST, "wilks"),
         30,
     )
-    return [Section("Selected variables", [finding], [steps] * bool(len(result.steps)))]
+    return [Section("Selected variables", [finding], [steps] if len(result.steps) else [])]
 
 
 @own_sections.register
@@ -204,10 +204,10 @@ def _stability(result: MapStability, full: bool) -> list[Section]:
         if len(unsure)
         else f"No point's {level} holds the centre."
     )
-    finding += f" There are too few counts to tell for {listed(ellipses.index[is_thin], 5)}." * bool(is_thin.any())
+    finding += f" There are too few counts to tell for {listed(ellipses.index[is_thin], 5)}." if is_thin.any() else ""
     reading = "A point whose ellipse holds the centre may not differ from the average profile on these axes."
     listing = Listing(
         f"Confidence ellipses, from {result.resamples:,} resamples", ellipses, reading, tuple(ellipses.columns)
     )
-    plots = [(result, "ellipses")] * (len(result.map.axes) > 1)
+    plots = [(result, "ellipses")] if len(result.map.axes) > 1 else []
     return [Section("How stable is the map?", [finding], [listing], plots=plots, methods=methods.BOOTSTRAP)]

@@ -56,7 +56,7 @@ def render_report(result: Result) -> str:
         .render(
             title=f"How the groups of ‘{plain(by, 80)}’ differ" if is_comparison else found[0].title,
             subtitle=f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
-            + f" from {joined(map(plain, names), 2)}" * bool(names),
+            + (f" from {joined(map(plain, names), 2)}" if names else ""),
             sections=found,
             notes=all_notes(result),
             picture=picture,

@@ -60,7 +60,7 @@ def _manova(result: ManovaResult, full: bool) -> list[Section]:
     )
     means = result.adjusted_means if result.covariates else result.means
     means.insert(0, "n", result.counts, allow_duplicates=True)
-    plots = _plots(result, "means", *["he"] * (len(result.variables) > 1))
+    plots = _plots(result, "means", *(["he"] if len(result.variables) > 1 else []))
     effect_findings, effects = next_questions.effects(result)
     listings = [
         *effects,
@@ -119,8 +119,12 @@ def _discriminant(result: DiscriminantResult, full: bool) -> list[Section]:
         if (functions := result.classification_functions) is not None:
             reading = "Multiply a new row's values by a column and add the constant. The largest sum gives its group."
             listings.append(Listing("Classification functions", functions, reading, mixes_units=True))
-    kinds = ["plane", "circle"] if len(result.axes) > 1 else ["distribution", *["contributions"] * (len(structure) > 1)]
-    plots = _plots(result, *kinds, *["scree"] * (len(result.axes) > 3))
+    kinds = (
+        ["plane", "circle"]
+        if len(result.axes) > 1
+        else ["distribution", *(["contributions"] if len(structure) > 1 else [])]
+    )
+    plots = _plots(result, *kinds, *(["scree"] if len(result.axes) > 3 else []))
     return [
         Section(
             "Along which axes?",

@@ -19,7 +19,7 @@ def render(result: Result, full: bool) -> str:
         paragraphs += _portraits(section)
         paragraphs += [table_lines(listing, 200 if full else listing.most_rows) for listing in section.listings]
     notes = all_notes(result)
-    paragraphs.append(["Notes"] * bool(notes) + [line for note in notes for line in wrapped(note, "- ")])
+    paragraphs.append((["Notes"] if notes else []) + [line for note in notes for line in wrapped(note, "- ")])
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
@@ -31,7 +31,7 @@ def wrapped(text: str, bullet: str = "") -> list[str]:
         for piece in chop_cells(word.replace("\0", " "), room):
             if lines[-1] and cell_len(lines[-1]) + 1 + cell_len(piece) > room:
                 lines.append("")
-            lines[-1] += " " * bool(lines[-1]) + piece
+            lines[-1] += (" " if lines[-1] else "") + piece
     return [(" " * len(bullet) if i else bullet) + line for i, line in enumerate(lines)]
 
 
@@ -61,7 +61,7 @@ def table_lines(listing: Listing, most_rows: int) -> list[str]:
     return [
         *wrapped(listing.title),
         *(line.rstrip() for line in lines),
-        *[f"{_GAP}… and {' and '.join(rest)}"] * bool(rest),
+        *([f"{_GAP}… and {' and '.join(rest)}"] if rest else []),
     ]
 
 
@@ -70,8 +70,8 @@ def _portraits(section: Section) -> list[list[str]]:
     room = WIDTH - 6 - max((len(marker.strength) for marker in markers), default=0)
     width = min(max((cell_len(marker.text) for marker in markers), default=0), room)
     paragraphs = [_portrait(portrait, width) for portrait in section.portraits]
-    return paragraphs + [[f"… and {counted(section.portraits_left_out, 'more group')}"]] * bool(
-        section.portraits_left_out
+    return paragraphs + (
+        [[f"… and {counted(section.portraits_left_out, 'more group')}"]] if section.portraits_left_out else []
     )
 
 

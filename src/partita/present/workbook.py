@@ -69,7 +69,7 @@ class _Writer:
             return
         elif str(value).startswith("<r>") and str(value).endswith("</r>"):
             # XlsxWriter takes such text for its own rich-text markup, unless it comes in pieces.
-            sheet.write_rich_string(row, column, "<", "r", str(value)[2:32767], *[style] * (style is not None))
+            sheet.write_rich_string(row, column, "<", "r", str(value)[2:32767], *([style] if style is not None else []))
         else:
             sheet.write_string(row, column, str(value), style)
 

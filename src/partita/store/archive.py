@@ -79,7 +79,7 @@ def _array(archive: zipfile.ZipFile, number: int) -> Any:
 def _encoded(value: Any, arrays: dict[int, tuple[int, Any]]) -> Any:
     match value:
         case Note():
-            return {"$note": value.code, "parameters": _encoded(value.parameters, arrays)}
+            return {"$note": value.code, "parameters": _encoded(value.as_shown(), arrays)}
         case np.generic():
             return _encoded(value.item(), arrays)
         case float() if not math.isfinite(value):

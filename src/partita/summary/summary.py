@@ -80,7 +80,11 @@ class Summary:
 
     @public
     def save(self, path: options.File) -> None:
-        """Write the summary to a file that `partita.load` reads."""
+        """Write the summary to a file that `partita.load` reads.
+
+        Example:
+            >>> pt.summarize(pt.datasets.iris(), by="Species").save("iris.partita")
+        """
         archive.save({"method": "summarize", **self.record()}, path, self.schema.files)
 
     def record(self) -> Record:

@@ -5,6 +5,7 @@ import re
 import reprlib
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
 from functools import wraps
 from numbers import Integral, Real
 from types import UnionType
@@ -36,7 +37,7 @@ def checked(name: str, annotation: Any, value: Any) -> Any:
     if not conforms(kept, kind) or not (kept is None or option.holds(kept)):
         expected = option.expects or " or ".join(map(repr, get_args(kind) or (True, False)))
         raise DataError("wrong_kind", option=name, expected=expected, got=reprlib.repr(value))
-    return kept
+    return float(kept) if isinstance(kept, Fraction) else kept
 
 
 def public(function: F) -> F:
@@ -47,8 +48,8 @@ def public(function: F) -> F:
 
     @wraps(function)
     def call(*values: Any, **keywords: Any) -> Any:
-        for name in keywords.keys() - options.keys():
-            raise UnknownOption("unknown_option", function=function.__name__, name=name, known=options)
+        if unknown := keywords.keys() - options.keys():
+            raise UnknownOption("unknown_option", function=function.__name__, name=min(unknown), known=options)
         pairs = zip(positional, values, strict=False)
         ordered = [checked(name, options[name], value) if name in options else value for name, value in pairs]
         named = {name: checked(name, options[name], value) for name, value in keywords.items()}

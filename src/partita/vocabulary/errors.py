@@ -3,13 +3,14 @@
 from functools import partial
 from typing import Any
 
-from partita.vocabulary.notes import Note
+from partita.vocabulary.notes import Note, catalogue
 
 
 class _Coded(Exception):
     def __init__(self, code: str, /, **parameters: Any) -> None:
-        self.note = Note(code, **parameters)
-        self.code, self.parameters = code, self.note.parameters
+        # Like any exception, it can be made from a sentence of the caller's own.
+        self.note = Note(code, **parameters) if parameters or code in catalogue() else Note("own_text", text=code)
+        self.code, self.parameters = self.note.code, self.note.parameters
         super().__init__(str(self.note))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -7,7 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from partita.vocabulary.phrases import counted, joined, named, quoted
+import numpy as np
+
+from partita.vocabulary.phrases import counted, joined, named, quoted, spelled_out
 
 
 class Note(str):
@@ -25,6 +27,15 @@ class Note(str):
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
         return (self.code,), self.parameters
 
+    def as_shown(self) -> dict[str, Any]:
+        """The parameters, with a blank for each item that the sentence only counts: it may be a private cell."""
+        shown = dict(self.parameters)
+        for _, name, style, _ in _Wording().parse(catalogue()[self.code]):
+            if name and style and style.startswith(("named", "joined")):
+                kept = spelled_out(shown[name], *map(int, style.split()[1:]))
+                shown[name] = (*kept, *("" for _ in shown[name][len(kept) :]))
+        return shown
+
 
 def note_on(code: str, names: Iterable[object], **parameters: Any) -> list[Note]:
     """The note about these names, or no note if there are none."""
@@ -38,6 +49,8 @@ def catalogue() -> dict[str, str]:
 
 
 def _kept(value: Any) -> Any:
+    if isinstance(value, np.number):
+        return value.item()
     return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value
 
 

@@ -26,6 +26,10 @@ def _seed(text: str) -> Option:
     return Option(text, "a whole number from 0 to 2³² − 1", lambda seed: 0 <= seed < 2**32)
 
 
+def _threshold(text: str) -> Option:
+    return Option(text, "a p-value above 0, up to 1", lambda value: 0 < value <= 1)
+
+
 def _fraction(text: str) -> Option:
     return Option(text, "a number from 0 to 1", lambda value: 0 <= value <= 1)
 
@@ -91,9 +95,10 @@ Contrast = Annotated[
         "a group, weights such as {'a': 1, 'b': -1}, or a list of these",
     ),
 ]
-Direction = Annotated[Literal["forward", "backward", "stepwise"], Option("Choose variables, in this direction.")]
-Enter = Annotated[float, _fraction("The p-value up to which a variable enters, going forward or stepwise.")]
-Remove = Annotated[float, _fraction("The p-value above which a variable leaves, going backward or stepwise.")]
+Directions = Literal["forward", "backward", "stepwise"]
+Direction = Annotated[Directions, Option("Choose variables, in this direction.")]
+Enter = Annotated[float, _threshold("The p-value up to which a variable enters, going forward or stepwise.")]
+Remove = Annotated[float, _threshold("The p-value above which a variable leaves, going backward or stepwise.")]
 Permutations = Annotated[int, _count("How many random groupings a permutation test draws.")]
 FittedRows = Annotated[Any, Option("The rows that were fitted. By default, they are read from where they first came.")]
 

@@ -1,6 +1,8 @@
 """Small pieces of English for notes and error messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+_MOST = 8
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:
@@ -8,11 +10,17 @@ def counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
-def joined(parts: Iterable[str], most: int = 8) -> str:
+def spelled_out(items: Sequence[str], most: int = _MOST) -> list[str]:
+    """Those that a list names before it counts the rest. It never says 'and 1 more'."""
+    return list(items[:most] if len(items) > most + 1 else items)
+
+
+def joined(parts: Iterable[str], most: int = _MOST) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
-    words = list(parts)
-    if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
+    parts = list(parts)
+    words = spelled_out(parts, most)
+    if len(words) < len(parts):
+        words.append(f"{len(parts) - most:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -21,5 +29,5 @@ def quoted(name: object) -> str:
     return f"'{text if len(text) <= 80 else text[:79] + '…'}'"
 
 
-def named(names: Iterable[object], most: int = 8) -> str:
+def named(names: Iterable[object], most: int = _MOST) -> str:
     return joined(map(quoted, names), most)

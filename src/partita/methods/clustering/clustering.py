@@ -135,7 +135,13 @@ class ClusterResult(Model):
 
     @public
     def predict(self, rows: options.NewRows) -> Any:
-        """The cluster whose centre is nearest to each row."""
+        """The cluster whose centre is nearest to each row.
+
+        Example:
+            >>> iris = pt.datasets.iris()
+            >>> pt.cluster(iris, k=3).predict(iris).nunique()
+            3
+        """
         return self._reader.score(self.scorers()[0], rows)
 
     def scorers(self) -> list[Scorer]:

@@ -70,7 +70,7 @@ class Description(SummaryModel):
         if not self.schema.variables:
             raise DataError("no_variable_to_describe", why=self.schema.why_set_aside)
         limits.SHARES.check(len(self._summary.groups) * sum(map(len, self._labels.values())))
-        assert self._active is not None
+        _ = self._active  # A wrong name is refused now, not on first use.
 
     @cached_property
     def _active(self) -> list[str]:

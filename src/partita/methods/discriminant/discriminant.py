@@ -50,7 +50,7 @@ class DiscriminantResult(SummaryModel):
 
     def __post_init__(self) -> None:
         self._model.require_full_model(self._scatter if self.shrinkage else None)
-        assert self._rule is not None
+        _ = self._rule  # Wrong priors are refused now, not on first use.
 
     @cached_property
     def _model(self) -> MeansModel:
@@ -191,12 +191,24 @@ class DiscriminantResult(SummaryModel):
 
     @public
     def transform(self, rows: options.NewRows) -> Any:
-        """The scores of rows on the axes."""
+        """The scores of rows on the axes.
+
+        Example:
+            >>> iris = pt.datasets.iris()
+            >>> pt.discriminant(iris, by="Species").transform(iris).shape
+            (150, 2)
+        """
         return self._reader.score(self._scorer(partial(rules.scores, self._coefficients), self.axes.index), rows)
 
     @public
     def predict_proba(self, rows: options.NewRows) -> Any:
-        """Each row's posterior probability of each group."""
+        """Each row's posterior probability of each group.
+
+        Example:
+            >>> rule = pt.discriminant(pt.datasets.iris(), by="Species")
+            >>> rule.predict_proba([5.1, 3.5, 1.4, 0.2]).round(2).to_numpy().tolist()
+            [[1.0, 0.0, 0.0]]
+        """
         return self._reader.score(self._scorer(partial(rules.probabilities, self._rule), self._model.groups), rows)
 
     @public

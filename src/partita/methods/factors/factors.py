@@ -246,7 +246,13 @@ class Factors(SummaryModel):
 
     @public
     def transform(self, rows: options.NewRows) -> Any:
-        """The scores of rows on the axes."""
+        """The scores of rows on the axes.
+
+        Example:
+            >>> iris = pt.datasets.iris()
+            >>> pt.pca(iris, n_axes=2).transform(iris).shape
+            (150, 2)
+        """
         return self._reader.score(self._scorer, rows)
 
     def scorers(self) -> list[Scorer]:

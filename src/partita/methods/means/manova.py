@@ -17,7 +17,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.effects import effects
 from partita.methods.means.model import MeansModel
 from partita.methods.means.row_checks import PermutationTest, RowChecks
-from partita.methods.means.selection import Selection, unique_contributions
+from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
@@ -271,7 +271,11 @@ class ManovaResult(SummaryModel):
 
     @public
     def select(
-        self, direction: options.Direction = "stepwise", *, enter: options.Enter = 0.15, remove: options.Remove = 0.15
+        self,
+        direction: options.Direction = "stepwise",
+        *,
+        enter: options.Enter = THRESHOLD,
+        remove: options.Remove = THRESHOLD,
     ) -> Selection:
         """Choose variables step by step, by what each adds to Wilks' Λ.
 
@@ -279,6 +283,11 @@ class ManovaResult(SummaryModel):
             >>> pt.manova(pt.datasets.pottery(), by="Site").select("forward", enter=0.01).variables
             ('Fe', 'Ca')
         """
+        # Both may be set for all directions alike. The idle one alone is a mix-up.
+        if direction == "forward" and enter == THRESHOLD != remove:
+            raise DataError("unused_option", option="remove", subject="forward_selection")
+        if direction == "backward" and remove == THRESHOLD != enter:
+            raise DataError("unused_option", option="enter", subject="backward_selection")
         return Selection(self._model, direction, enter, remove)
 
     @public

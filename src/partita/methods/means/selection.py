@@ -18,6 +18,8 @@ from partita.vocabulary.notes import Note
 
 _STEP_COLUMNS = ["action", "variable", "partial_wilks", "f", "df1", "df2", "p_value", "log10_p", "wilks"]
 
+THRESHOLD = 0.15
+
 
 def _removal(scatter: Scatter) -> tuple[Array, Array]:
     """What each variable gains over all the others, and its tolerance. Redundant ones get NaN and 0."""
@@ -52,14 +54,14 @@ class Selection(FollowUp):
     """Variables chosen step by step. Having been chosen on these rows, they look better on them than they are."""
 
     direction: str = "stepwise"
-    enter: float = 0.15
-    remove: float = 0.15
+    enter: float = THRESHOLD
+    remove: float = THRESHOLD
 
     key = "selection"
     exported = ("direction", "variables", "steps", "tests")
 
     def __post_init__(self) -> None:
-        if min(self.enter, self.remove) <= 0 or (self.direction == "stepwise" and self.enter > self.remove):
+        if self.direction == "stepwise" and self.enter > self.remove:
             raise DataError("bad_thresholds")
         limits.SELECTED_VARIABLES.check(len(self.candidates))
 

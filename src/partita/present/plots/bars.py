@@ -43,7 +43,7 @@ def contribution_bars(canvas: Canvas, table: pd.DataFrame, axes: Any, sides: dic
         name_rows(ax, labels[name])
         ax.margins(x=0.22)
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0 if top.max() > 0.15 else 1))
-        shown = f": the top {len(top)} of {len(shares):,}" * (len(top) < len(shares))
+        shown = f": the top {len(top)} of {len(shares):,}" if len(top) < len(shares) else ""
         ax.set_title(name + shown, loc="left", fontsize=TEXT + 1, color=INK)
     canvas.headline(f"Contributions to a{axis_title(table, h)[1:]}")
     canvas.explain(

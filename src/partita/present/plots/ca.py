@@ -176,8 +176,12 @@ def mosaic(canvas: Canvas, result: Correspondence) -> None:
         bar = canvas.figure.colorbar(shading, ax=ax, fraction=0.04, pad=0.03, shrink=0.7)
         bar.set_label("Pearson residual", size=TEXT)
         bar.ax.tick_params(labelsize=TEXT - 1)
-    some = f"The {len(rows)} × {len(columns)} heaviest lines. " * (counts.size < len(result.rows) * len(result.columns))
-    shades = " Orange is more than independence would give, and blue is less." * result.holds_counts
+    some = (
+        f"The {len(rows)} × {len(columns)} heaviest lines. "
+        if counts.size < len(result.rows) * len(result.columns)
+        else ""
+    )
+    shades = " Orange is more than independence would give, and blue is less." if result.holds_counts else ""
     canvas.explain(
         "Each band is a row, split by its profile.",
         on_plot=f"{some}A tile's area is its count, and columns come in the same order in every row.{shades}",

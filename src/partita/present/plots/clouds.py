@@ -107,7 +107,7 @@ def cloud_map(
             ax.plot([0, point[0]], [0, point[1]], color=layer.colour, linewidth=0.7, alpha=0.6)
         texts = [
             f"{layer.cloud.labels[i]}: cos² {percent(cos2[i])}"
-            + f", contribution {percent(contribution[i])}" * (not layer.cloud.is_supplementary)
+            + (f", contribution {percent(contribution[i])}" if not layer.cloud.is_supplementary else "")
             for i in order[:_MOST_HOVERS]
         ]
         canvas.hover(ax, points[:_MOST_HOVERS], texts)
@@ -121,9 +121,10 @@ def cloud_map(
     ]
     may_lack_room = len(tags) < sum(map(len, shown)) or sum(len(str(tag.label)) for tag in tags) > 300
     n_points, n_shown = sum(len(layer.cloud) for layer in layers), sum(map(len, shown))
-    drawn = f" {n_shown:,} of {n_points:,} points are drawn." * (n_shown < n_points)
+    drawn = f" {n_shown:,} of {n_points:,} points are drawn." if n_shown < n_points else ""
     canvas.explain(
-        reading[0], on_plot=reading[1] + drawn + " Labels go first to those that contribute most." * may_lack_room
+        reading[0],
+        on_plot=reading[1] + drawn + (" Labels go first to those that contribute most." if may_lack_room else ""),
     )
     place_labels(ax, tags, avoid=np.vstack([points[:100] for points in shown]))
 
@@ -151,5 +152,5 @@ def cloud_line(
     if len(entries) > 1:
         legend(ax, [entries[i] for i in sorted(entries)])
     n_points = sum(len(layer.cloud) for layer in layers)
-    some = f"The {len(chosen)} of {n_points:,} points that contribute most." * (len(chosen) < n_points)
+    some = f"The {len(chosen)} of {n_points:,} points that contribute most." if len(chosen) < n_points else ""
     canvas.explain("Points on the same side go together.", on_plot=some)

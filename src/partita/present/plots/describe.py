@@ -95,9 +95,9 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
         extend="both" if np.nanmax(np.abs(effects)) > reach else "neither",
     )
     bar.ax.tick_params(labelsize=TEXT - 1, length=0)
-    some = f"{len(groups)} of {len(counts):,} groups. " * (len(groups) < len(counts))
-    some += f"The {len(lines)} strongest markers. " * (len(lines) == max_labels)
-    some += "Figures are means, or shares of the group. " * bool(ax.texts)
+    some = f"{len(groups)} of {len(counts):,} groups. " if len(groups) < len(counts) else ""
+    some += f"The {len(lines)} strongest markers. " if len(lines) == max_labels else ""
+    some += "Figures are means, or shares of the group. " if ax.texts else ""
     canvas.explain(
         "Read down a column for a group's portrait, and along a row to compare groups.",
         on_plot=f"{some}Colour is the gap to the overall figure in standard deviations: "
@@ -139,7 +139,9 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
         ax.set_title(title, loc="left", fontsize=TEXT + 1, fontweight="bold", color=darker(look.colour))
     axis_labels(panels[-1], "Gap to the overall figure, in standard deviations")
     canvas.headline(f"Portraits by ‘{safe(result.schema.by_name, 40)}’")
-    some = f"The {len(names)} largest of {len(counts):,} groups. " * (groups is None and len(names) < len(counts))
+    some = (
+        f"The {len(names)} largest of {len(counts):,} groups. " if groups is None and len(names) < len(counts) else ""
+    )
     canvas.explain("Each group's strongest markers.", on_plot=f"{some}Figures are the group's against the overall one.")
 
 

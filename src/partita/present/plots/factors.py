@@ -20,7 +20,7 @@ def levels(canvas: Canvas, result: Factors, axes: Any = (1, 2), **selection: Any
     if len(result.axes) < 2:
         cloud_line(canvas, "Levels along the axis", result.axes, layers, axes, PointFilter(**selection))
         return
-    place = "at the mean of its rows" + ", stretched by 1/√eigenvalue" * (result.key == "mca")
+    place = "at the mean of its rows" + (", stretched by 1/√eigenvalue" if result.key == "mca" else "")
     reading = ("Levels that are close are held by the same rows, or by like ones.", f"Each level lies {place}.")
     title = "Levels" if result.levels else "Supplementary levels"
     cloud_map(canvas, title, result.axes, layers, axes, PointFilter(**{"max_labels": 30, **selection}), reading)
@@ -38,7 +38,7 @@ def circle(canvas: Canvas, result: Factors, axes: Any = (1, 2), **selection: Any
         for _ in part.index
     ]
     are_correlations = getattr(result, "standardize", True)
-    remark = " Green arrows are supplementary." * (GREEN in colours)
+    remark = " Green arrows are supplementary." if GREEN in colours else ""
     correlation_circle(
         canvas, result.axes, pair, pd.concat(parts), colours, chosen.max_labels, are_correlations, remark
     )
@@ -52,7 +52,7 @@ def rows(canvas: Canvas, result: Factors, axes: Any = (1, 2), max_labels: int = 
     ax = plane(canvas, "Rows", result.axes, pair, points, margin=0.08)
     size, alpha = (18, 0.8) if len(points) <= 300 else (7, 0.35)
     ax.scatter(points[:, 0], points[:, 1], size, SLATE, alpha=alpha, linewidths=0, rasterized=len(points) > 1000)
-    some = f"A sample of {len(points):,} of the {result.n:,} rows." * (len(points) < result.n)
+    some = f"A sample of {len(points):,} of the {result.n:,} rows." if len(points) < result.n else ""
     canvas.explain("Rows that are close are alike on these two axes.", on_plot=some)
     if has_names:
         canvas.hover(ax, points, [str(label) for label in sample.index])
@@ -63,7 +63,9 @@ def rows(canvas: Canvas, result: Factors, axes: Any = (1, 2), max_labels: int = 
 def contributions(canvas: Canvas, result: Factors, axes: Any = 1) -> None:
     clouds = [cloud for cloud in (result.variables, result.levels) if cloud]
     side = pd.concat([cloud.contributions for cloud in clouds]), pd.concat([cloud.coordinates for cloud in clouds])
-    name = " and ".join(["variables"] * bool(result.variables) + ["levels"] * bool(result.levels)).capitalize()
+    name = " and ".join(
+        (["variables"] if result.variables else []) + (["levels"] if result.levels else [])
+    ).capitalize()
     contribution_bars(canvas, result.axes, axes, {name: side})
 
 

@@ -71,7 +71,7 @@ def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
     canvas.explain(
         "Groups whose intervals are far apart differ on that variable.",
         on_plot=f"{''.join(left_out)}Bars are {1 - result.alpha:.0%} confidence "
-        f"intervals{' of the raw means' * bool(result.covariates)}. "
+        f"intervals{' of the raw means' if result.covariates else ''}. "
         "The grey line is the overall mean.",
     )
 

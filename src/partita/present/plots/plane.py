@@ -140,7 +140,7 @@ def correlation_circle(
         ax.annotate("", tuple(points[j]), (0, 0), arrowprops=style)
     canvas.hover(ax, points[order], [f"{arrows.index[j]}: {points[j, 0]:.2f}, {points[j, 1]:.2f}" for j in order])
     measure = "correlations" if are_correlations else "covariances"
-    shown = f"The {len(order)} longest arrows of {len(points):,}. " * (len(order) < len(points))
+    shown = f"The {len(order)} longest arrows of {len(points):,}. " if len(order) < len(points) else ""
     canvas.explain(
         "A long arrow is a variable that this plane shows well. It points toward its higher values.",
         on_plot=f"{shown}Coordinates are {measure} with the axes.{remark}",

@@ -41,7 +41,7 @@ def group_plane(
     points = np.zeros((0, 2)) if scores.sample is None else scores.sample.scores[:, pair]
     # Among many groups it is the means that must be told apart, so the frame fits them and rows fade.
     is_crowded = n_groups > _FEW_GROUPS
-    extent = np.vstack([centres, *outlines.values(), *[points] * (not is_crowded)])
+    extent = np.vstack([centres, *outlines.values(), *([points] if not is_crowded else [])])
     ax = plane(canvas, title, scores.axes, pair, extent, margin=0.1 if is_crowded else 0.04)
     points_inside = (np.abs(points - ax.dataLim.get_points().mean(axis=0)) <= np.array(ax.dataLim.size) / 2).all(axis=1)
 
@@ -80,9 +80,11 @@ def group_plane(
         legend(ax, list(zip(handles, (safe(name, 30) for name in names), strict=True)))
     kind = {"rows": "hold 95% of each group's rows, if normal", "mean": "are 95% confidence regions of the means"}
     about = (
-        f"Ellipses {kind[ellipses]}{' (none for tiny groups)' * (len(outlines) < len(largest))}. " if outlines else ""
+        f"Ellipses {kind[ellipses]}{' (none for tiny groups)' if len(outlines) < len(largest) else ''}. "
+        if outlines
+        else ""
     )
-    beyond = " Some rows lie beyond the frame." * (not points_inside.all())
+    beyond = " Some rows lie beyond the frame." if not points_inside.all() else ""
     canvas.explain(
         "Groups that lie apart here differ; groups that overlap are alike on these two axes.",
         on_plot=f"Large marks are the groups' means. {about}{_rows_note(scores)}{beyond}",
@@ -121,7 +123,7 @@ def group_distributions(canvas: Canvas, title: str, scores: GroupScores, looks: 
     curves = (
         "normal laws with each group's spread" if scores.sample is None else "smoothed distributions, ticks are rows"
     )
-    some = f"The {len(shown)} largest of {len(means):,} groups. " * (len(shown) < len(means))
+    some = f"The {len(shown)} largest of {len(means):,} groups. " if len(shown) < len(means) else ""
     canvas.explain(
         "The less the curves overlap, the better this axis tells the groups apart.",
         on_plot=f"{some}Curves are {curves}, and marks are means. {_rows_note(scores)}",

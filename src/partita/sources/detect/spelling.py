@@ -89,7 +89,7 @@ class Spelling:
     @property
     def missing_numbers(self) -> list[float]:
         numbers = (word.replace(",", ".") for word in self.missing_values or ())
-        return [float(word) for word in numbers if re.fullmatch(r"-?\d+(\.\d*)?", word)]
+        return [float(word) for word in numbers if re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", word)]
 
     def parse(self, name: str, text: Any, found: Discoveries) -> tuple[Array, Array]:
         """The numbers, and which cells are neither numbers nor gaps."""
