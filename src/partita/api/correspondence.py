@@ -47,7 +47,7 @@ def ca(
         >>> pt.ca(pt.datasets.penguins(), rows="species", columns="island").is_associated
         True
     """
-    table, rest = read_table(data, rows, columns, options)
+    table, rest = read_table(data, rows, columns, options, missing)
     if table.schema.is_long_table and blank_as_zero:
         raise DataError("unused_option", option="blank_as_zero", subject="a_long_table")
     if not table.schema.is_long_table and missing != "level":
@@ -63,10 +63,12 @@ def ca(
     return Correspondence(*tables, alpha, n_axes, seed, _reader=origin)
 
 
-def read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -> tuple[Contingency, Mapping[str, Any]]:
+def read_table(
+    data: Any, rows: Any, columns: Any, options: Mapping[str, Any], missing: str = "level"
+) -> tuple[Contingency, Mapping[str, Any]]:
     """The table, and the choices of its columns that are still to be made."""
     if not isinstance(data, Summary):
-        return table_from(data, rows, columns, options)
+        return table_from(data, rows, columns, options, missing)
     refuse_unused(options, ["variables"], "a_long_table")
     variables = data.schema.categorical if columns is None else as_list(columns)
     if len(variables) != 1 or not data.schema.by:
@@ -74,4 +76,6 @@ def read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -
     summary = narrowed(data, {**options, "by": rows, "variables": variables})
     if not summary.levels:
         raise DataError("summarized_as_numeric", names=variables)
+    if len(summary.levels) > 1:
+        raise DataError("summary_lacks_mentions", name=variables[0])
     return crossed(summary), {}

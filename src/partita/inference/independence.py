@@ -9,11 +9,12 @@ import numpy as np
 
 from partita.inference import small_cells as small
 from partita.inference.laws import ChiSquareTest, chi2_test
+from partita.inference.mentions import rao_scott
 from partita.inference.sizes import kish
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.residuals import profile_distances
-from partita.summary.contingency import Contingency
+from partita.summary.contingency import Contingency, Respondents
 from partita.vocabulary.notes import Note, note_on
 
 
@@ -26,6 +27,7 @@ class IndependenceTest(ChiSquareTest):
     """The share of cells with an expected count under 5."""
     _margins: tuple[Array, Array] = field(repr=False, compare=False)
     _seed: int = field(repr=False, compare=False)
+    _is_corrected: bool = field(default=False, repr=False, compare=False)
 
     exported = ("p_monte_carlo", "p_verdict")
 
@@ -42,7 +44,7 @@ class IndependenceTest(ChiSquareTest):
 
     @property
     def has_small_cells(self) -> bool:
-        return self.small_cells > small.TOLERATED_SMALL_CELLS and not np.isnan(self.chi2)
+        return self.small_cells > small.TOLERATED_SMALL_CELLS and not np.isnan(self.chi2) and not self._is_corrected
 
     @property
     def is_simulated(self) -> bool:
@@ -104,7 +106,8 @@ class TableTests:
         """Malinvaud's test of each axis with all later ones."""
         h, (n_rows, n_columns) = np.arange(len(eigenvalues)), self.table.counts.shape
         left = np.maximum(self.inertia - (eigenvalues.cumsum() - eigenvalues), eigenvalues)
-        return chi2_test(self.independence.chi2 * ratio(left, self.inertia), (n_rows - 1 - h) * (n_columns - 1 - h))
+        df, test = (n_rows - 1 - h) * (n_columns - 1 - h), self.independence
+        return chi2_test(test.chi2 * ratio(left, self.inertia), df * test.df / df[:1] if self.table.respondents else df)
 
     def residuals(self, counts: Array, expected: Array) -> Array:
         """Pearson's, for some cells, on the scale of the tests. They are 0 where the cells are not counts."""
@@ -112,11 +115,54 @@ class TableTests:
         return np.asarray((counts - expected) * np.sqrt(scale / expected) * self.table.holds_counts)
 
     @property
+    def n(self) -> float:
+        return float(self.table.row_totals.sum())
+
+    @property
     def notes(self) -> list[Note]:
         test, weights, notes = self.independence, self.table.schema.weights, []
         if test.has_small_cells:
             notes.append(Note("table_simulated" if test.is_simulated else "table_moment_matched"))
         if weights is not None:
-            n = self.table.row_totals.sum()
-            notes.append(Note("effective_size", weights=weights, n=n, effective=self.effective_n))
+            notes.append(Note("effective_size", weights=weights, n=self.n, effective=self.effective_n))
         return notes
+
+
+@dataclass(frozen=True)
+class MentionTests(TableTests):
+    """The tests of a table of the answers to a question that takes several."""
+
+    respondents: Respondents
+
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        return rao_scott(self.table.counts, self.respondents.together)
+
+    @property
+    def n(self) -> float:
+        return float(self.respondents.counts.sum())
+
+    @property
+    def effective_n(self) -> float:
+        """Never more than independent answers would count for, since a rare answer gains nothing from the others."""
+        total, free = self.table.row_totals.sum(), np.prod(np.array(self.table.counts.shape) - 1)
+        independent = kish(total, np.einsum("gjj->", self.respondents.together))
+        return float(np.fmin(total * free / self._moments[0], independent))
+
+    @cached_property
+    def independence(self) -> IndependenceTest:
+        (mean, df), table = self._moments, self.table
+        margins, chi2 = (table.row_totals, table.column_totals), table.row_totals.sum() * self.inertia
+        pearson = IndependenceTest.of_table(chi2, self.inertia, margins, self.alpha, self.seed)
+        # Random tables would part a respondent's answers; the matched moments already allow for small cells.
+        return replace(pearson, **vars(ChiSquareTest.of(chi2 * df / mean, df, self.alpha)), _is_corrected=True)
+
+    @property
+    def notes(self) -> list[Note]:
+        return [Note("mentions", respondents=self.n)]
+
+
+def table_tests(table: Contingency, inertia: float, alpha: float, seed: int) -> TableTests:
+    if table.respondents:
+        return MentionTests(table, inertia, alpha, seed, table.respondents.of_lines(table))
+    return TableTests(table, inertia, alpha, seed)

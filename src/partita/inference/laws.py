@@ -37,13 +37,13 @@ class ChiSquareTest:
     """A statistic that follows the χ² law, with its critical value at the result's `alpha`."""
 
     chi2: float
-    df: int
+    df: float
     p_value: float
     log10_p: float
     critical_value: float
 
     @classmethod
-    def of(cls, chi2: float, df: int, alpha: float) -> Self:
+    def of(cls, chi2: float, df: float, alpha: float) -> Self:
         p_value, log10_p = map(float, p_columns(log_chi2_tail(chi2, df)).values())
         return cls(float(chi2), df, p_value, log10_p, float(special.chdtri(df, alpha)))
 

@@ -45,7 +45,7 @@ def render_json(result: Result) -> str:
         "findings": all_findings(result),
         "notes": all_notes(result),
         "roles": result.roles,
-    }
+    } | ({"captions": result.captions} if result.captions else {})
     return json.dumps(_plain(head | contents(result)), allow_nan=False)
 
 

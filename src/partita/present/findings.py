@@ -187,7 +187,9 @@ def ca_findings(result: Correspondence) -> list[str]:
     if not result.has_verdict:
         return [f"The profiles of the rows differ {degree} ({size}); no test applies to shares.", *axes]
     p = p_equals(test.p_verdict, None if test.has_small_cells else test.log10_p)
-    evidence = f"χ² = {figure(test.chi2, 4)} on {test.df:,} df, {'Monte Carlo ' * test.is_simulated}{p}"
+    evidence = (
+        f"χ² = {figure(test.chi2, 4)} on {round(test.df, 1):,} df, {'Monte Carlo ' if test.is_simulated else ''}{p}"
+    )
     if not result.is_associated:
         return [f"{sides} are not clearly associated ({evidence}): the map may show only chance."]
     return [f"{sides} are {degree} associated ({size}, {evidence}).", *axes]

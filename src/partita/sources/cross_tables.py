@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from partita.sources.source import Source
 from partita.sources.wide_tables import has_no_labels, long_layout, matrix_table, wide_table
 from partita.summary.contingency import Contingency
 from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.mentions import Mentions
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary.checking import refuse_unused
@@ -25,7 +27,9 @@ from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import ROLES, Reason
 
 
-def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -> tuple[Contingency, Mapping[str, Any]]:
+def table_from(
+    data: Any, rows: Any, columns: Any, options: Mapping[str, Any], missing: str
+) -> tuple[Contingency, Mapping[str, Any]]:
     """The table, and the choices of its columns that are still to be made."""
     reading = FileOptions.of(options, is_cross_table=True)
     if isinstance(data, pd.Series) and data.index.nlevels == 2:
@@ -39,27 +43,31 @@ def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -
         if is_plain and is_unchosen and has_no_labels(source.index) and (layout := long_layout(source)):
             rows, columns = layout
         if columns is not None:
-            return _long_table(source, rows, columns, options), {}
+            return _long_table(source, rows, columns, options, missing), {}
         excluded = ColumnFinder(source).find_all(options.get("exclude"))
         table = wide_table(source, rows, excluded)
         options = {**options, "exclude": [name for name in excluded if name in table.columns]}
     if any(options.get(role) is not None for role in ROLES):
         raise DataError("weights_need_crossing")
-    refuse_unused(options, ["categorical"], "a_wide_table")
+    refuse_unused(options, ["categorical", "numeric", "multiple"], "a_wide_table")
     return table, options
 
 
-def _long_table(source: Source, rows: Any, columns: Any, options: Mapping[str, Any]) -> Contingency:
+def _long_table(source: Source, rows: Any, columns: Any, options: Mapping[str, Any], missing: str) -> Contingency:
     if rows is None or len(as_list(columns)) != 1:
         raise DataError("crossing_needs_two")
     refuse_unused(options, ["variables"], "a_long_table")
-    return on_dataset(source, {**options, "by": rows, "variables": columns, "as_labels": columns}, _crossed_rows)
+    return on_dataset(
+        source, {**options, "by": rows, "variables": columns, "as_labels": columns}, partial(_crossed_rows, missing)
+    )
 
 
-def _crossed_rows(dataset: Dataset) -> Contingency:
+def _crossed_rows(missing: str, dataset: Dataset) -> Contingency:
     dataset, schema, spare = dataset.with_schema(is_long_table=True), dataset.schema, []
     if not schema.categorical:
         raise DataError("crossing_needs_labels")
+    if len(schema.categorical) > 1 and len(schema.questions) == 1 and schema.answers.keys() == set(schema.categorical):
+        return crossed(dataset.summarize([Crosstabs.of, Mentions.of]), missing)
     if len(schema.categorical) > 1:
         raise DataError("unused_option", option="categorical", subject="a_long_table")
     if not schema.measured:
@@ -79,6 +87,9 @@ def _crossed_rows(dataset: Dataset) -> Contingency:
     return crossed(dataset.with_schema(frequency=count, set_aside=set_aside, notes=notes).summarize([Crosstabs.of]))
 
 
-def crossed(summary: Summary) -> Contingency:
-    summary = tidied(summary)
-    return Contingency.of(replace(summary, schema=replace(summary.schema, is_long_table=True)))
+def crossed(summary: Summary, missing: str = "level") -> Contingency:
+    summary = tidied(summary, missing)
+    summary = replace(summary, schema=replace(summary.schema, is_long_table=True))
+    if mentions := summary.part(Mentions):
+        return Contingency.of_mentions(summary, mentions, counts_all=missing == "level")
+    return Contingency.of(summary)

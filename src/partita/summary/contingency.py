@@ -12,6 +12,7 @@ from partita.numerics import Array
 from partita.rows.labels import group_index
 from partita.store.archive import Record
 from partita.summary.parts.crosstabs import Crosstab, Crosstabs
+from partita.summary.parts.mentions import Mentions
 from partita.summary.summary import Summary, check_size
 from partita.summary.tally import Tally
 from partita.vocabulary.errors import DataError
@@ -24,6 +25,21 @@ _SIDES = ("rows", "columns")
 
 
 @dataclass(frozen=True)
+class Respondents:
+    """Those whose answers a table counts, where each could give several. It keeps lines that the table has lost."""
+
+    rows: "pd.Index[Any]"
+    columns: "pd.Index[Any]"
+    counts: Array
+    together: Array
+    """As in `Mentions`."""
+
+    def of_lines(self, table: "Contingency") -> Self:
+        rows, columns = self.rows.get_indexer(table.rows), self.columns.get_indexer(table.columns)
+        return type(self)(table.rows, table.columns, self.counts[rows], self.together[np.ix_(rows, columns, columns)])
+
+
+@dataclass(frozen=True)
 class Contingency:
     counts: Any
     """A float array or a CSR array. Blank cells are NaN."""
@@ -32,6 +48,7 @@ class Contingency:
     schema: Schema
     squared_weights: Any = None
     """With sampling weights, Σw² of each cell; `counts` is then Σw, scaled to add up to the number of rows."""
+    respondents: Respondents | None = None
 
     @classmethod
     def of(cls, summary: Summary) -> Self:
@@ -51,6 +68,16 @@ class Contingency:
             matrix(table.tally.layers[2] * scale**2) if table.tally.is_weighted else None,
         )
         return whole.part(columns=whole.column_totals > 0)
+
+    @classmethod
+    def of_mentions(cls, summary: Summary, mentions: Mentions, *, counts_all: bool) -> Self:
+        """The groups crossed with the answers to one question. With `counts_all`, a row with none is a respondent."""
+        schema, scale = summary.schema, summary.sizes.count.sum() / summary.sizes.weight.sum()
+        rows = group_index(summary.groups, schema)
+        columns = pd.Index([schema.answers[x].label(x) for x in schema.categorical], name=schema.questions[0])
+        counts = summary.sizes.count if counts_all else mentions.answering
+        respondents = Respondents(rows, columns, counts, mentions.together * scale**2)
+        return cls(mentions.counts * scale, rows, columns, schema, respondents=respondents)
 
     @property
     def is_sparse(self) -> bool:
@@ -72,7 +99,7 @@ class Contingency:
     @cached_property
     def holds_counts(self) -> bool:
         """Whether the cells are numbers of observations, so that tests mean something."""
-        if self.squared_weights is not None:
+        if self.squared_weights is not None or self.respondents:
             return True
         values = self.values.ravel(order="K")
         blocks = (values[start : start + 2**16] for start in range(0, values.size, 2**16))
@@ -87,7 +114,7 @@ class Contingency:
 
     def transposed(self) -> Self:
         squared = None if self.squared_weights is None else self.squared_weights.T
-        flipped = type(self)(self.counts.T, self.columns, self.rows, self.schema, squared)
+        flipped = type(self)(self.counts.T, self.columns, self.rows, self.schema, squared, self.respondents)
         # Totals cost a pass over the table, so those already known go along.
         for ours, theirs in [("row_totals", "column_totals"), ("column_totals", "row_totals")]:
             if ours in vars(self):
@@ -136,13 +163,17 @@ class Contingency:
         labels = dict(zip(_SIDES, (self.rows, self.columns), strict=True))
         cells = {"counts": self.counts, "squared_weights": self.squared_weights}
         record: Record = {side: {"labels": index.tolist(), "name": index.name} for side, index in labels.items()}
+        if self.respondents:
+            own = self.respondents.of_lines(self)
+            record["respondents"] = {"counts": own.counts, "together": own.together}
         return record | {name: _sparse_record(x) if sparse.issparse(x) else x for name, x in cells.items()}
 
     @classmethod
     def from_record(cls, record: Record, schema: Schema) -> Self:
         rows, columns = (pd.Index(list(record[side]["labels"]), name=record[side]["name"]) for side in _SIDES)
         counts, squared_weights = (_cells(record.get(name)) for name in ("counts", "squared_weights"))
-        return cls(counts, rows, columns, schema, squared_weights)
+        respondents = Respondents(rows, columns, **record["respondents"]) if "respondents" in record else None
+        return cls(counts, rows, columns, schema, squared_weights, respondents)
 
 
 def _sparse_record(matrix: Any) -> Record:

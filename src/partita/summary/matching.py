@@ -11,7 +11,7 @@ from partita.vocabulary.schema import ROLES, Reason, Schema
 
 
 def common_schema(first: Schema, second: Schema) -> Schema:
-    first, second = _with_empty(first, second), _with_empty(second, first)
+    first, second = _with_lacking(first, second), _with_lacking(second, first)
     differences = [
         Note("role_differs", role=role, first=_shown(first, role), second=_shown(second, role))
         for role in ROLES
@@ -44,11 +44,22 @@ def _shown(schema: Schema, role: str) -> str | None:
     return " × ".join(schema.columns(role)) or None
 
 
-def _with_empty(schema: Schema, other: Schema) -> Schema:
-    """With the numeric variables that were set aside here for being empty, and that the other part has."""
-    empty = [name for name in other.numeric if schema.set_aside.get(name) is Reason.EMPTY]
-    set_aside = {name: reason for name, reason in schema.set_aside.items() if name not in empty}
-    return replace(schema, numeric=(*schema.numeric, *empty), set_aside=set_aside)
+def _with_lacking(schema: Schema, other: Schema) -> Schema:
+    """With the other part's variables that are empty here, and its answers that nobody gave here."""
+    empty = {name for name in other.variables if schema.set_aside.get(name) is Reason.EMPTY}
+    given = {(answer.question, key) for answer in schema.answers.values() for key in answer.keys}
+    not_given = {
+        name
+        for name, (question, _, separator, keys, _) in other.answers.items()
+        if separator and name not in schema.answers and question in schema.questions
+        if given.isdisjoint((question, key) for key in keys)
+    }
+    return replace(
+        schema,
+        numeric=(*schema.numeric, *(name for name in other.numeric if name in empty)),
+        categorical=(*schema.categorical, *(name for name in other.categorical if name in empty | not_given)),
+        set_aside={name: reason for name, reason in schema.set_aside.items() if name not in empty},
+    )
 
 
 def narrowed_schema(schema: Schema, options: Mapping[str, Any]) -> Schema:

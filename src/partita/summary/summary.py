@@ -21,7 +21,7 @@ from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, quoted
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import NO, YES, Label, Schema
 
 P = TypeVar("P", bound=Part)
 Relabelling = tuple[tuple[Label, ...], Sequence[Array]]
@@ -125,7 +125,33 @@ class Summary:
             words = {label.strip() for label in chain(groups, *part.levels) if isinstance(label, str)}
             if clashing := words & set(schema.missing_words):
                 raise DataError("label_or_missing", words=sorted(clashing))
-        return merged(part.restricted(schema) for part in parts)
+        return merged(_widened(part, schema) for part in parts)
+
+
+def _widened(summary: Summary, schema: Schema) -> Summary:
+    """The summary of the variables in `schema`. A categorical one that it lacks is another one, relabelled."""
+    own, answers = summary.schema, schema.answers
+    if not (lacking := [name for name in schema.categorical if name not in own.categorical]):
+        return summary.restricted(schema)
+    if not own.categorical:
+        own, table = (
+            replace(own, categorical=(lacking[0],)),
+            Crosstab.from_dense(summary.sizes.layers, (len(summary.groups), 1)),
+        )
+        summary = replace(
+            summary, schema=own, levels=((None,),), parts={**summary.parts, Crosstabs.name: Crosstabs((table,))}
+        )
+    siblings = {answer.question: name for name, answer in own.answers.items()}
+    is_answer = {name: name in answers and answers[name].question in siblings for name in lacking}
+    models = {name: siblings[answers[name].question] if is_answer[name] else own.categorical[0] for name in lacking}
+    summary = summary.restricted(replace(schema, categorical=tuple(models.get(x, x) for x in schema.categorical)))
+
+    def relabelled(name: str, label: Label) -> Label:
+        return label if name not in lacking else None if not is_answer[name] else NO if label == YES else label
+
+    labels = zip(schema.categorical, summary.levels, strict=True)
+    levels = [unite([[relabelled(name, label) for label in same]]) for name, same in labels]
+    return combined([replace(summary, schema=schema)], unite([summary.groups]), levels)
 
 
 def merged(summaries: Iterable[Summary]) -> Summary:

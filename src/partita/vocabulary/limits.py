@@ -20,6 +20,7 @@ LEVELS = Limit(200_000, "too_many_levels")
 # Without numeric variables, a group costs no more than a level does.
 GROUPS_OF_LEVELS = GROUPS._replace(most=LEVELS.most)
 ANSWERS = Limit(300, "too_many_answers")
+PAIRS_OF_ANSWERS = Limit(20_000_000, "too_many_pairs_of_answers")
 MEANS = Limit(20_000_000, "too_many_means")
 SHARES = Limit(20_000_000, "too_many_shares")
 SCATTER_CELLS = Limit(130_000_000, "too_much_scatter")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from partita.inference.independence import IndependenceTest, TableTests
+from partita.inference.independence import IndependenceTest, TableTests, table_tests
 from partita.methods.clouds import PointCloud, axes_table, kept_axes
 from partita.methods.correspondence.stability import MapStability
 from partita.methods.correspondence.transition import place_new_rows, transition
@@ -100,7 +100,7 @@ class Correspondence(Model):
     @cached_property
     def _residuals(self) -> Residuals:
         lines = self._table
-        return Residuals(lines.counts, lines.row_totals / self.n, lines.column_totals / self.n, self.n)
+        return Residuals(lines.counts, lines.row_totals / self._total, lines.column_totals / self._total, self._total)
 
     @cached_property
     def _axes(self) -> tuple[Array, Array]:
@@ -124,13 +124,17 @@ class Correspondence(Model):
         return (*notes, *self._tests.notes)
 
     @cached_property
-    def n(self) -> float:
-        """The table's grand total."""
+    def _total(self) -> float:
         return float(self._table.row_totals.sum())
 
     @property
+    def n(self) -> float:
+        """The table's grand total; for a question with several answers, the number of respondents."""
+        return self._tests.n if self._table.respondents else self._total
+
+    @property
     def total_inertia(self) -> float:
-        """χ² / n, however many axes are kept."""
+        """Pearson's χ² over the grand total, however many axes are kept."""
         return self._residuals.inertia
 
     @cached_table
@@ -139,7 +143,7 @@ class Correspondence(Model):
 
     @cached_property
     def _tests(self) -> TableTests:
-        return TableTests(self._table, self.total_inertia, self.alpha, self.seed)
+        return table_tests(self._table, self.total_inertia, self.alpha, self.seed)
 
     @property
     def test(self) -> IndependenceTest:
@@ -205,7 +209,7 @@ class Correspondence(Model):
         """At these positions: the counts, the expected counts, and the residuals as the test sees them."""
         lines, counts = self._table, self._table.counts[rows][:, columns]
         counts = counts.toarray() if lines.is_sparse else counts
-        expected = np.outer(lines.row_totals[rows], lines.column_totals[columns]) / self.n
+        expected = np.outer(lines.row_totals[rows], lines.column_totals[columns]) / self._total
         return counts, expected, self._tests.residuals(counts, expected)
 
     def clustered(self, clusters: Array) -> Summary:
@@ -226,7 +230,7 @@ class Correspondence(Model):
         lines = self._table
         if lines.is_sparse:
             limits.DENSIFIED_CELLS.check(len(lines.rows) * len(lines.columns))
-        return _frame(np.outer(lines.row_totals, lines.column_totals / self.n), lines)
+        return _frame(np.outer(lines.row_totals, lines.column_totals / self._total), lines)
 
     @cached_table
     def residuals(self) -> pd.DataFrame:
@@ -262,7 +266,7 @@ class Correspondence(Model):
         return replace(cloud, is_supplementary=True)
 
     def _cloud(self, lines: Contingency, coordinates: Array, centre: Array, distances: Array) -> Profiles:
-        mass = lines.row_totals / self.n
+        mass = lines.row_totals / self._total
         return Profiles(lines.rows, coordinates, self._axes[0], mass, distances, _lines=lines, _centre=centre)
 
     def _contents(self) -> Record:

@@ -29,6 +29,8 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Reason, Schema
 
+_NAMES = (Reason.ROW_NAMES, Reason.MANY_NAMES)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Factors(SummaryModel):
@@ -296,7 +298,7 @@ class Factors(SummaryModel):
             {name: LabelIndex([joint.columns[j][1] for j in own]) for name, own in levels.items()},
             answers={name: one for name, one in self.schema.answers.items() if one.question in questions},
             array_layout=() if levels else self._summary.schema.numeric,
-            row_names=next((name for name, why in self.schema.set_aside.items() if why is Reason.ROW_NAMES), None),
+            row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
         )
 
 

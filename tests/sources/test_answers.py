@@ -1,0 +1,145 @@
+"""Tick boxes, and cells that list several answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import partita as pt
+from tests.helpers import close, line, noted, refused, same_frame
+
+DRINKS = ["coffee", "juice", "milk", "tea"]
+
+
+@pytest.fixture
+def survey():
+    random = np.random.default_rng(0)
+    groups = np.arange(300) % 3
+    ticks = random.random((300, 4)) < np.array([[0.7, 0.3, 0.4, 0.2], [0.3, 0.3, 0.4, 0.6], [0.5, 0.3, 0.4, 0.4]])[groups]
+    return pd.DataFrame(ticks, columns=DRINKS).assign(g=np.array(list("abc"))[groups])
+
+
+def listed(survey, separator=";"):
+    cells = [separator.join(np.array(DRINKS)[row][:: 1 - i % 2 * 2]) or None for i, row in enumerate(survey[DRINKS].values)]
+    return pd.DataFrame({"g": survey["g"], "drinks": cells})
+
+
+def boxes(survey):
+    return survey.assign(**{name: np.where(survey[name], name.title(), None) for name in DRINKS})
+
+
+def shares(description, variables):
+    table = description.levels_by_group.query("level == 'yes'")
+    return table.pivot(index="group", columns="variable", values="share_of_group")[variables]
+
+
+def test_a_lone_tick_box(write):
+    cells = ["a,1"] * 18 + ["a,"] * 2 + ["b,1"] * 2 + ["b,"] * 18
+    result = pt.describe(write("\n".join(["g,box", *cells])), "g")
+    close(shares(result, ["box"]), [[0.9], [0.1]])
+    close(line(result.levels_by_group, group="a", level="yes")["p_value"], stats.fisher_exact([[18, 2], [2, 18]]).pvalue)
+
+
+@pytest.mark.parametrize("separator", [";", "; ", "|", ", ", "\n"])
+def test_lists_count_respondents(survey, separator, write):
+    result = pt.describe(write(listed(survey, separator).to_csv(index=False)), "g")
+    assert result.n == 300
+    close(shares(result, [f"drinks: {name}" for name in DRINKS]), survey.groupby("g").mean())
+    noted(result, "read_as_answers", names=["drinks"])
+
+
+def test_lists_that_are_stored_as_lists(survey):
+    import pyarrow as pa
+
+    frame = listed(survey).assign(drinks=lambda table: table["drinks"].str.split(";"))
+    for data in (frame, pa.table(frame)):
+        same_frame(pt.describe(data, "g", multiple="drinks").levels, pt.describe(listed(survey), "g").levels)
+
+
+def test_those_who_gave_no_answer_can_be_left_out(survey):
+    result, answering = pt.describe(listed(survey), "g", missing="drop"), survey[survey[DRINKS].any(axis=1)]
+    close(shares(result, [f"drinks: {name}" for name in DRINKS]), answering.groupby("g").mean())
+
+
+def test_boxes_of_one_question(survey):
+    close(shares(pt.describe(boxes(survey), "g", multiple={"drinks": DRINKS}), DRINKS), survey.groupby("g").mean())
+    with refused("not_tick_boxes", names=["g"]):
+        pt.mca(boxes(survey), multiple={"drinks": [*DRINKS, "g"]})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Paris, France", "Lyon, France", "Rome, Italy", "Monaco"],
+        ["Yes, often", "Yes, rarely", "No", "No, never"],
+        ["1,000 to 2,000", "2,000 to 5,000", "Over 5,000", "None"],
+    ],
+)
+def test_a_comma_in_a_label_makes_no_list(cells):
+    assert pt.describe(pd.DataFrame({"g": list("abc") * 20, "x": cells * 15}), "g").schema.categorical == ("x",)
+
+
+def test_categorical_keeps_the_combinations(survey):
+    assert pt.describe(listed(survey), "g", categorical="drinks").schema.categorical == ("drinks",)
+
+
+def test_mca_and_cluster_take_each_answer(survey, tmp_path):
+    result, plain = pt.mca(listed(survey), exclude="g"), pt.mca(survey[DRINKS])
+    close(result.axes, plain.axes)
+    result.save(tmp_path / "saved")
+    close(abs(pt.load(tmp_path / "saved").transform(listed(survey))), abs(plain.transform(survey)))
+    clusters = pt.cluster(listed(survey), exclude="g", k=3)
+    assert clusters.predict(listed(survey)).tolist() == clusters.labels.tolist()
+
+
+def test_ca_maps_the_answers_and_counts_the_respondents(survey, tmp_path):
+    wanted = survey.groupby("g").sum()
+    results = [pt.ca(listed(survey), "g", "drinks"), pt.ca(boxes(survey), "g", "drinks", multiple={"drinks": DRINKS})]
+    results[0].save(tmp_path / "saved")
+    for result in [*results, pt.load(tmp_path / "saved")]:
+        close(result.observed, wanted)
+        close(result.axes, pt.ca(wanted).axes)
+        close(result.test.p_value, results[0].test.p_value)
+        assert result.n == 300
+        assert result.to_html()
+    assert pt.ca(listed(survey), "g", "drinks", missing="drop").n == survey[DRINKS].any(axis=1).sum()
+    with refused("summary_lacks_mentions"):
+        pt.ca(pt.summarize(listed(survey), "g"), columns="drinks")
+
+
+def test_answers_that_always_come_together_are_evidence_only_once(survey):
+    twice = survey.assign(**{f"{name} again": survey[name] for name in DRINKS})
+    tests = [pt.ca(one, "g", "q", multiple={"q": one.columns.drop("g")}).test for one in (survey, twice)]
+    close(*((test.chi2, test.df, test.p_value) for test in tests))
+
+
+def test_a_supplementary_answer_is_left_out_of_the_test(survey):
+    tests = [
+        pt.ca(survey, "g", "q", multiple={"q": DRINKS}, supplementary_columns="tea").test,
+        pt.ca(survey, "g", "q", multiple={"q": DRINKS[:3]}).test,
+    ]
+    close(*((test.chi2, test.df) for test in tests))
+
+
+def test_frequencies_stand_for_repeated_respondents(survey):
+    counted = listed(survey).value_counts(dropna=False).reset_index()
+    results = [pt.ca(counted, "g", "drinks", frequency="count"), pt.ca(listed(survey), "g", "drinks")]
+    close(*((result.n, result.test.chi2, result.test.df) for result in results))
+
+
+@pytest.mark.parametrize("by", ["g", None])
+def test_summaries_add_though_one_lacks_an_answer_or_a_column(survey, by):
+    survey.loc[:149, "tea"] = False
+    frame = listed(survey).assign(late=[None] * 150 + ["p", "q"] * 75)
+    total = pt.summarize(frame[:150], by) + pt.summarize(frame[150:], by)
+    if by:
+        keys = ["variable", "level", "group"]
+        same_frame(*(pt.describe(x, by).levels_by_group.set_index(keys).sort_index() for x in (total, frame)))
+    else:
+        close(pt.mca(total).axes, pt.mca(frame).axes)
+
+
+def test_summaries_add_though_the_only_category_is_empty_in_one():
+    frame = pd.DataFrame({"g": list("ab") * 20, "x": np.sqrt(range(40)), "late": [None] * 20 + list("pqqq") * 5})
+    total = pt.summarize(frame[:20], "g") + pt.summarize(frame[20:], "g")
+    same_frame(pt.describe(total).levels_by_group, pt.describe(frame, "g").levels_by_group)
