@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
@@ -33,6 +34,11 @@ from partita.vocabulary.schema import Schema
 _CLASS, _WEIGHT = "(class)", "(weight)"
 
 
+def _readable(X: Any) -> Any:
+    """scikit-learn takes the names of an Arrow table's columns only in its later versions."""
+    return X.to_pandas() if isinstance(X, pa.Table | pa.RecordBatch) else X
+
+
 class _OnAxes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     result_: Any
 
@@ -45,7 +51,13 @@ class _OnAxes(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any, **checks: Any) -> Any:
         check_is_fitted(self, "result_")
-        return validate_data(self, X, reset=False, **checks)
+        return validate_data(self, _readable(X), reset=False, **checks)
+
+    def _named(self, rows: Array) -> InMemory:
+        """The columns under the fitted names, so that a name such as x1 is not taken for a position."""
+        columns = dict(zip(self._names(), rows.T, strict=True))
+        is_matrix = rows.flags.c_contiguous and rows.dtype.kind in "fiu"
+        return InMemory(Chunk(columns, range(len(rows)), matrix=rows if is_matrix else None))
 
 
 class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
@@ -79,7 +91,7 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
         return self
 
     def _learn(self, X: Any, y: Any, classes: Any, sample_weight: Any, *, is_first: bool) -> None:
-        X, y = validate_data(self, X, y, reset=is_first, dtype=[np.float64, np.float32])
+        X, y = validate_data(self, _readable(X), y, reset=is_first, dtype=[np.float64, np.float32])
         check_classification_targets(y)
         if is_first:
             self.classes_ = unique_labels(y if classes is None else classes)
@@ -133,12 +145,12 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Array:
         rows = self._rows(X)
-        return np.array(self.result_.transform(rows))
+        return np.array(self.result_.transform(self._named(rows)))
 
     def predict_proba(self, X: Any) -> Array:
         rows = self._rows(X)
         found = np.zeros((len(rows), len(self.classes_)), order="F")
-        found[:, self._seen] = self.result_.predict_proba(rows)
+        found[:, self._seen] = self.result_.predict_proba(self._named(rows))
         return found
 
     def predict(self, X: Any) -> Array:
@@ -153,6 +165,7 @@ class CorrespondenceAnalysis(_OnAxes):
         self.n_axes = n_axes
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        X = _readable(X)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
         check_non_negative(X, type(self).__name__)
         self.result_ = ca(X, n_axes=self.n_axes, keep_totals=True)
@@ -179,13 +192,13 @@ class PrincipalComponentAnalysis(_OnAxes):
         self.n_axes, self.standardize = n_axes, standardize
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X, names = validate_data(self, X, dtype=np.float64, ensure_min_samples=2), self._names()
+        X, names = validate_data(self, _readable(X), dtype=np.float64, ensure_min_samples=2), self._names()
         self.result_ = pca(pd.DataFrame(X, columns=names, copy=False), variables=names, **self.get_params())
         return self
 
     def transform(self, X: Any) -> Array:
         rows = self._rows(X, dtype=np.float64)
-        return np.array(self.result_.transform(rows))
+        return np.array(self.result_.transform(self._named(rows)))
 
 
 class _OnFrames(_OnAxes):
@@ -194,14 +207,17 @@ class _OnFrames(_OnAxes):
     method: ClassVar[Any]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        X = X if hasattr(X, "columns") else np.asarray(X)
+        X = _readable(X) if hasattr(X, "columns") else np.asarray(X)
         validate_data(self, X, skip_check_array=True)
         columns = list(getattr(X, "columns", self._names()))
-        self.result_ = type(self).method(X, variables=columns, weights=sample_weight, **self.get_params())
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        self.result_ = type(self).method(X, variables=columns, weights=weights, **self.get_params())
         return self
 
     def transform(self, X: Any) -> Array:
         rows = self._rows(X if hasattr(X, "columns") else np.asarray(X), skip_check_array=True)
+        if isinstance(rows, np.ndarray):
+            rows = self._named(rows.reshape(len(rows), -1))
         return np.array(self.result_.transform(rows))
 
 

@@ -50,7 +50,7 @@ def render_json(result: Result) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no NaN and no infinity: both become null."""
+    """JSON has no NaN and no infinity: both become null. Integers that most readers would round become text."""
     if isinstance(value, pd.DataFrame):
         return _table(value)
     if isinstance(value, dict | pd.Series):
@@ -58,6 +58,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, int) and abs(value) > 2**53:
+        return str(value)
     return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
 
 

@@ -61,6 +61,9 @@ class _Writer:
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, bool):
             sheet.write_boolean(row, column, value, style)
+        elif isinstance(value, int) and abs(value) >= 10**15:
+            # Excel keeps 15 digits of a number.
+            sheet.write_string(row, column, str(value), style)
         elif isinstance(value, int | float) and math.isfinite(value):
             sheet.write_number(row, column, value, style)
         elif isinstance(value, tuple):

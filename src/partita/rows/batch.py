@@ -19,12 +19,16 @@ class Coded:
 
     codes: Array
     labels: Sequence[Label]
+    numbers: Sequence[float] | None = None
+    """The number behind each label, if the labels lie on a scale. NaN for none, as for a refusal."""
+    stored: Sequence[Label] | None = None
+    """The code that a file stores for each label, a refusal's too."""
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: slice | Array) -> Self:
-        return type(self)(self.codes[rows], self.labels)
+        return type(self)(self.codes[rows], self.labels, self.numbers, self.stored)
 
     def compacted(self) -> Self:
         """With each label once, and only the labels in use."""

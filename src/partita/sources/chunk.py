@@ -9,7 +9,7 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.rows.batch import Coded, Numbers
-from partita.sources.columns import Column, Kind, as_coded, as_floats, concatenate, kind_of, split_cells
+from partita.sources.columns import Column, as_coded, as_numbers, concatenate, split_cells
 from partita.sources.detect.spelling import Discoveries, Spelling
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
@@ -67,11 +67,7 @@ class Chunk:
     def numbers(self, name: str) -> Array:
         """The column as numbers, with NaN where missing. A cell that is not a number is an error."""
         column = self.columns[name]
-        if kind_of(column) is Kind.NUMBER:
-            values = as_floats(column)
-        elif isinstance(column, np.ndarray) and column.dtype.kind == "b":
-            values = column.view(np.uint8)
-        else:
+        if (values := as_numbers(column)) is None:
             stored, text = split_cells(column)
             parsed, unreadable = self.spelling.parse(name, text, self.found)
             if unreadable.any():

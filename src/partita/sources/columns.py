@@ -1,7 +1,9 @@
 """One column, as NumPy, Arrow or pandas hands it over: what it holds, and its values as labels or cells."""
 
+import datetime
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from enum import Enum, auto
 from numbers import Real
@@ -29,9 +31,16 @@ class Kind(Enum):
     OTHER = auto()
 
 
-_NUMPY_KINDS = {"f": Kind.NUMBER, "i": Kind.NUMBER, "u": Kind.NUMBER, "b": Kind.LABEL, "M": Kind.DATE, "m": Kind.DATE}
-_OBJECT_KINDS = {"boolean": Kind.LABEL, "complex": Kind.OTHER, "bytes": Kind.OTHER, "interval": Kind.LABEL}
-_OBJECT_DATES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
+_NUMPY_KINDS = {**dict.fromkeys("fium", Kind.NUMBER), "b": Kind.LABEL, "M": Kind.DATE}
+_OBJECT_KINDS = {
+    **dict.fromkeys(["boolean", "interval"], Kind.LABEL),
+    **dict.fromkeys(["complex", "bytes"], Kind.OTHER),
+    **dict.fromkeys(["timedelta", "timedelta64"], Kind.NUMBER),
+    **dict.fromkeys(["date", "datetime", "datetime64", "time", "period"], Kind.DATE),
+}
+_PANDAS_KINDS = {"pandas.period": Kind.DATE, "pandas.interval": Kind.LABEL}
+WIDEST_INTEGER = pa.decimal128(38, 0)
+_SECOND, _DAY = np.timedelta64(1, "s"), np.timedelta64(1, "D")
 
 
 def kind_of(column: Column) -> Kind:
@@ -43,23 +52,31 @@ def kind_of(column: Column) -> Kind:
         if column.dtype.kind == "O" and any(isinstance(value, list | dict | set | np.ndarray) for value in column[:50]):
             return Kind.OTHER
         held = pd.api.types.infer_dtype(column, skipna=True) if column.dtype.kind == "O" else "string"
-        return Kind.DATE if held in _OBJECT_DATES else _OBJECT_KINDS.get(held, Kind.CELLS)
+        return _OBJECT_KINDS.get(held, Kind.CELLS)
     types, held = pa.types, column.type
     if types.is_floating(held) or types.is_integer(held) or types.is_decimal(held):
+        return Kind.NUMBER
+    if types.is_duration(held) or types.is_interval(held):
         return Kind.NUMBER
     if types.is_boolean(held) or types.is_dictionary(held):
         return Kind.LABEL
     if types.is_string(held) or types.is_large_string(held) or types.is_string_view(held) or types.is_null(held):
         return Kind.CELLS
-    return Kind.DATE if types.is_temporal(held) else Kind.OTHER
+    return Kind.DATE if types.is_temporal(held) else _PANDAS_KINDS.get(getattr(held, "extension_name", ""), Kind.OTHER)
+
+
+def in_native_order(array: Array) -> Array:
+    """pandas and Arrow refuse big-endian numbers, which FITS and netCDF files give."""
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def from_pandas(values: Any) -> Column:
     """A Series or an Index, without copying where its storage allows."""
     if isinstance(values.dtype, np.dtype):
-        return values.to_numpy()
+        return in_native_order(values.to_numpy())
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return _with_gaps(values.array.codes, values.dtype.categories.tolist())
+        coded = _with_gaps(values.array.codes, values.dtype.categories.tolist())
+        return _on_a_scale(coded) if values.dtype.ordered else coded
     if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype):
         return np.asarray(values)
     return pa.array(values.array)
@@ -75,6 +92,11 @@ def _as_label(value: Any) -> Label:
         return None
     if isinstance(value, np.bool_ | np.integer):
         return value.item()
+    if isinstance(value, Decimal) and value.is_finite():
+        # A float would merge long ones with their neighbours.
+        return (
+            int(value) if value == int(value) else float(value) if Decimal(str(float(value))) == value else str(value)
+        )
     if isinstance(value, Real | Decimal):
         # Through text, so that a float32 0.1 stays 0.1.
         number = float(str(value) if isinstance(value, np.floating) else value)
@@ -87,6 +109,7 @@ def as_coded(column: Column) -> Coded:
         return column
     if not isinstance(column, np.ndarray):
         return _arrow_codes(column)
+    column = in_native_order(column)
     if column.dtype.kind == "b":
         return Coded(column.view(np.uint8), (False, True))
     if column.dtype.kind in "iu" and len(column):
@@ -105,7 +128,17 @@ def _with_gaps(codes: Array, labels: Sequence[Any]) -> Coded:
     return Coded(codes, as_labels(labels))
 
 
+def _on_a_scale(coded: Coded) -> Coded:
+    """Ordered categories stand for their own values if they are numbers, else for their ranks."""
+    levels = [label for label in coded.labels if label is not None]
+    are_numbers = all(isinstance(level, int | float) for level in levels)
+    numbers = {level: float(level if are_numbers else rank) for rank, level in enumerate(levels, 1)}
+    return replace(coded, numbers=[numbers.get(label, math.nan) for label in coded.labels])
+
+
 def _arrow_codes(column: Any) -> Coded:
+    if isinstance(column.type, pa.BaseExtensionType):
+        return as_coded(np.asarray(column.to_pandas()))
     if isinstance(column, pa.ChunkedArray):
         if column.num_chunks > 1 and pa.types.is_dictionary(column.type):
             return concatenate([_arrow_codes(chunk) for chunk in column.chunks])  # type: ignore[no-any-return]
@@ -120,16 +153,61 @@ def _arrow_codes(column: Any) -> Coded:
     if codes.null_count:
         codes = codes.cast(pa.int32()).fill_null(len(labels))
         labels.append(None)
-    return Coded(codes.to_numpy(), as_labels(labels))
+    coded = Coded(codes.to_numpy(), as_labels(labels))
+    return _on_a_scale(coded) if encoded.type.ordered else coded
 
 
 def as_floats(column: Column) -> Array:
-    """A column of kind NUMBER, with NaN for missing values. Whole numbers may stay integers."""
+    """A column of kind NUMBER, with NaN for missing values. Whole numbers may stay integers. Durations are seconds."""
     if isinstance(column, np.ndarray):
-        return column
+        return np.asarray(pd.to_timedelta(column) / _SECOND) if column.dtype.kind in "mO" else column
+    if pa.types.is_duration(column.type):
+        return np.asarray(column.to_numpy(zero_copy_only=False) / _SECOND)
+    if pa.types.is_interval(column.type):
+        # A month is 30 days, as DuckDB has it.
+        spans = np.array([span or (math.nan,) * 3 for span in column.to_pylist()], dtype=float).reshape(-1, 3)
+        return np.asarray(spans @ [30 * 86_400, 86_400, 1e-9])
     if pa.types.is_decimal(column.type):
         column = pc.cast(pc.cast(column, pa.string()), pa.float64())
     return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def as_numbers(column: Column) -> Array | None:
+    """The numbers that a column stands for, with NaN for none; or None if only its cells can tell.
+
+    They are the codes of labelled values, the values or ranks of ordered categories, 0 and 1 for booleans,
+    seconds for durations and times of day, and days since 1970 for dates.
+    """
+    kind = kind_of(column)
+    if kind is Kind.NUMBER:
+        return as_floats(column)
+    if kind is Kind.DATE:
+        return _days(column)
+    if kind is not Kind.LABEL:
+        return None
+    if isinstance(column, np.ndarray) and column.dtype.kind == "b":
+        return column.view(np.uint8)
+    coded = as_coded(column)
+    are_booleans = all(isinstance(label, bool | None) for label in coded.labels)
+    numbers = coded.labels if coded.numbers is None and are_booleans else coded.numbers
+    return None if numbers is None else np.array(numbers, dtype=float).take(coded.codes)
+
+
+def _days(column: Column) -> Array:
+    if not isinstance(column, np.ndarray):
+        is_extension = isinstance(column.type, pa.BaseExtensionType)
+        column = np.asarray(column.to_pandas() if is_extension else column.to_numpy(zero_copy_only=False))
+    if column.dtype.kind == "M":
+        return np.asarray((column - np.datetime64("1970-01-01")) / _DAY)
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(_day, distinct), math.nan]).take(codes)
+
+
+def _day(moment: Any) -> float:
+    if isinstance(moment, datetime.time):
+        return moment.hour * 3600 + moment.minute * 60 + moment.second + moment.microsecond / 1e6
+    stamp = moment.start_time if isinstance(moment, pd.Period) else pd.Timestamp(moment)
+    return float(stamp.timestamp() / 86_400)
 
 
 def as_objects(column: Column) -> Array:
@@ -159,11 +237,39 @@ def concatenate(columns: Sequence[Column]) -> Column:
     if len(types) == 1 and None not in types:
         return pa.chunked_array([chunk for column in columns for chunk in getattr(column, "chunks", [column])], *types)
     if kinds == {Kind.NUMBER}:
-        return np.concatenate([as_floats(column) for column in columns])
+        return _joined_numbers(columns)
     if kinds == {Kind.LABEL}:
-        pieces = [as_coded(column) for column in columns]
-        labels, places = unite([piece.labels for piece in pieces])
-        return Coded(np.concatenate([to.take(piece.codes) for piece, to in zip(pieces, places, strict=True)]), labels)
+        return _joined_labels([as_coded(column) for column in columns])
     if all(isinstance(column, np.ndarray) for column in columns) and len(kinds) == 1:
         return np.concatenate(columns)
     return np.concatenate([as_objects(column) for column in columns])
+
+
+def _joined_numbers(columns: Sequence[Column]) -> Column:
+    joined = np.concatenate([as_floats(column) for column in columns])
+    if joined.dtype.kind == "f" and all(map(_is_integer, columns)) and (np.abs(joined) >= 2**53).any():
+        # Only decimals hold both signed and unsigned integers, or gaps, to the last digit.
+        arrays = (pa.array(column) if isinstance(column, np.ndarray) else column for column in columns)
+        return concatenate([array.cast(WIDEST_INTEGER) for array in arrays])
+    return joined
+
+
+def _is_integer(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind in "iu"
+    return bool(pa.types.is_integer(column.type) or column.type == WIDEST_INTEGER)
+
+
+def _joined_labels(pieces: Sequence[Coded]) -> Coded:
+    if not any(piece.numbers or piece.stored for piece in pieces):
+        labels, places = unite([piece.labels for piece in pieces])
+        return Coded(np.concatenate([to.take(piece.codes) for piece, to in zip(pieces, places, strict=True)]), labels)
+    # Two pieces may give one label different codes, so a level is the label with all that lies behind it.
+    levels = []
+    for piece in pieces:
+        numbers = as_labels(piece.numbers or [None] * len(piece.labels))
+        levels.append(Coded(piece.codes, list(zip(piece.labels, numbers, piece.stored or piece.labels, strict=True))))
+    joined = _joined_labels(levels)
+    texts, values, stored = zip(*joined.labels, strict=True)
+    has_numbers = any(piece.numbers is not None for piece in pieces)
+    return Coded(joined.codes, texts, np.array(values, dtype=float).tolist() if has_numbers else None, stored)

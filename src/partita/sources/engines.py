@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from partita.sources.chunk import Chunk, Place
+from partita.sources.chunk import Chunk, Place, stack
 from partita.sources.detect.spelling import Spelling
 from partita.sources.frames import from_arrow, from_frame
 from partita.sources.source import DEEP_ROWS, InMemory, Piece, Request, Source
@@ -65,7 +65,11 @@ class _Job:
 
 class DaskFrame(Engine):
     def __init__(self, frame: Any, spelling: Spelling) -> None:
+        from dask.dataframe.utils import UNKNOWN_CATEGORIES
+
         super().__init__(frame, from_frame(frame._meta.head(0), spelling))
+        # Where Dask does not know the categories, the partitions tell.
+        self.orders = {name: order for name, order in self.orders.items() if UNKNOWN_CATEGORIES not in order}
 
     def examine(self, look: Callable[[Source], T]) -> T:
         from dask import compute, delayed
@@ -104,7 +108,15 @@ def _examine_pandas(
     """Nothing, if these partitions hold too few rows and there are more."""
     if sum(map(len, tops)) < wanted and not is_all:
         return []
-    return [look(from_frame(pd.concat(tops, ignore_index=True).head(wanted), spelling))]
+    # pandas' own concat makes plain values of categories that differ between partitions.
+    parts = [from_frame(top, spelling) for top in tops if len(top)] or [from_frame(tops[0], spelling)]
+    orders = {
+        name: tuple(dict.fromkeys(level for part in parts for level in part.orders.get(name, ())))
+        for name in parts[0].orders
+    }
+    first_rows = InMemory(stack([part.chunk for part in parts]).slice(0, wanted), orders)
+    first_rows.declared = parts[0].declared
+    return [look(first_rows)]
 
 
 def _on_pandas(job: _Job, frame: pd.DataFrame) -> Any:

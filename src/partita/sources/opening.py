@@ -37,7 +37,8 @@ def open_source(data: Any, options: FileOptions) -> Source:
         with _polars_errors():
             return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
-        return Stream(lambda names: _duckdb_batches(data, names), spelling, data.limit(HEAD_ROWS).to_arrow_table())
+        top = _with_ordered_enums(data.limit(HEAD_ROWS).to_arrow_table())
+        return Stream(lambda names: _duckdb_batches(data, names), spelling, top)
     if isinstance(data, list | tuple):
         return Stream(lambda _: data, spelling)
     if hasattr(data, "__arrow_c_stream__"):
@@ -66,4 +67,13 @@ def _polars_errors() -> Iterator[None]:
 
 def _duckdb_batches(relation: Any, names: Sequence[str] | None) -> Iterator[Any]:
     columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names or [])
-    yield from relation.project(columns).to_arrow_reader(_BATCH_ROWS)
+    yield from map(_with_ordered_enums, relation.project(columns).to_arrow_reader(_BATCH_ROWS))
+
+
+def _with_ordered_enums(rows: Any) -> Any:
+    """DuckDB's ENUMs have an order, but reach Arrow as dictionaries without one."""
+    for j, field in enumerate(rows.schema):
+        if pa.types.is_dictionary(field.type):
+            ordered = pa.dictionary(field.type.index_type, field.type.value_type, ordered=True)
+            rows = rows.set_column(j, field.name, rows.column(j).cast(ordered))
+    return rows

@@ -18,7 +18,7 @@ import pyarrow as pa
 from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
 from partita.sources.source import Source
-from partita.sources.streams import FileSet, Stream
+from partita.sources.streams import FileSet
 from partita.store.archive import is_saved
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import check_output
@@ -130,11 +130,11 @@ def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling)
 
             return read_workbook(path, label, options, spelling)
         if kind in ("parquet", "arrow", "arrow stream"):
-            from partita.sources.files.columnar import ParquetFile, arrow_batches
+            from partita.sources.files.columnar import ArrowFile, ParquetFile
 
             if kind == "parquet":
                 return ParquetFile(path, spelling)
-            return Stream(lambda _: arrow_batches(path, is_stream=kind != "arrow"), spelling)
+            return ArrowFile(path, spelling, is_stream=kind != "arrow")
         from partita.sources.files.statistical import read_statistical
 
         return read_statistical(path, label, kind, options, spelling)
