@@ -16,6 +16,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Model
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import check_outputs
+from partita.sources.files.writing import with_row_labels
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.sources.scoring import score_to_file
@@ -74,4 +75,4 @@ def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack
     check_output(output, model.schema.files)
     reading = FileOptions.of(options)
     reading = replace(reading, missing_values=model.missing_values) if reading.missing_values is None else reading
-    return score_to_file(model.scorers(), open_source(data, reading), output)
+    return score_to_file(model.scorers(), open_source(with_row_labels(data), reading), output)

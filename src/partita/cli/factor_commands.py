@@ -15,6 +15,7 @@ from partita.methods.result import Result
 from partita.sources.files.options import FileOptions
 from partita.sources.files.writing import write_rows
 from partita.sources.opening import open_source
+from partita.sources.scoring import warn_of
 from partita.vocabulary import options as o
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import atomic_output, table_format
@@ -77,7 +78,8 @@ def cluster(
         if len(rows) != len(result.labels):
             raise DataError("output_needs_every_line")
         with atomic_output(path, source().files) as draft:
-            write_rows(draft, source(), [(rows, result.labels.to_frame())], numeric)
+            notes = write_rows(draft, source(), [(rows, result.labels.to_frame())], numeric)
+        warn_of(notes)
 
     deliver(compute, files, output, (rows_to, write))
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
+from partita.rows.batch import Coded
 from partita.rows.labels import LabelIndex, clean_label
 from partita.rows.reader import Scorer
 from partita.sources.chunk import Chunk
@@ -80,10 +81,10 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
 
     def work(rows: Chunk) -> tuple[Chunk, pd.DataFrame, Unscored]:
         values, unscored = _scored(first, None, rows)
-        frames = [_frame(first, values), *(_frame(scorer, values_of(scorer, rows)) for scorer in others)]
+        frames = [_to_write(first, values), *(_to_write(scorer, values_of(scorer, rows)) for scorer in others)]
         return rows, pd.concat(frames, axis=1), unscored
 
-    def written(parts: Iterable[tuple[Chunk, pd.DataFrame, Unscored]]) -> tuple[int, Unscored]:
+    def written(parts: Iterable[tuple[Chunk, pd.DataFrame, Unscored]]) -> tuple[int, Unscored, list[Note]]:
         sizes, unscored = [], Unscored()
 
         def counted() -> Iterator[tuple[Chunk, pd.DataFrame]]:
@@ -92,16 +93,20 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
                 unscored.add(own)
                 yield rows, added
 
-        write_rows(draft, source, counted(), first.numeric)
-        return sum(sizes), unscored
+        notes = write_rows(draft, source, counted(), first.numeric)
+        return sum(sizes), unscored, notes
 
     with atomic_output(path, source.files) as draft:
         request = Request(source.names, rows=4 * request_of(scorers[-1]).rows)
-        n_rows, unscored = Dataset(source, Schema()).map(work, written, request)
-    for note in source.notes:
-        warnings.warn(DataWarning(note.code, **note.parameters), stacklevel=5)
+        n_rows, unscored, notes = Dataset(source, Schema()).map(work, written, request)
+    warn_of([*source.notes, *notes])
     unscored.warn()
     return n_rows
+
+
+def warn_of(notes: Iterable[Note]) -> None:
+    for note in notes:
+        warnings.warn(DataWarning(note.code, **note.parameters), stacklevel=6)
 
 
 def bound(scorer: Scorer, source: Source) -> Scorer:
@@ -128,7 +133,7 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
     """Outputs × rows, with NaN for a row that cannot be scored."""
     centred = rows.all_numbers(scorer.numeric).minus(scorer.centre)
     coded = {name: as_coded(rows.columns[name]) for name in scorer.categorical}
-    places = {name: _places(known, coded[name].labels, rows) for name, known in scorer.categorical.items()}
+    places = {name: _places(known, coded[name], rows) for name, known in scorer.categorical.items()}
     levels = [places[name].take(column.codes) for name, column in coded.items()]
     with np.errstate(invalid="ignore", over="ignore"):
         values = scorer.compute(centred, *levels)
@@ -141,7 +146,13 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
     return values
 
 
-def _places(known: LabelIndex, labels: Sequence[Label], rows: Chunk) -> Array:
+def _places(known: LabelIndex, column: Coded, rows: Chunk) -> Array:
+    """Labelled values are found by their labels, or by their codes if the fit knew more of those."""
+    readings = [_places_of(known, labels, rows) for labels in (column.labels, column.stored) if labels is not None]
+    return max(readings, key=lambda places: np.count_nonzero(places >= 0))
+
+
+def _places_of(known: LabelIndex, labels: Sequence[Label], rows: Chunk) -> Array:
     """A word such as NA is the level of that name if the fit had one, and missing otherwise."""
     places = known.places(labels)
     for code in np.flatnonzero(places < 0).tolist():
@@ -157,6 +168,14 @@ def _frame(scorer: Scorer, values: Array, index: "pd.Index[Any] | None" = None) 
     positions = np.nan_to_num(values[0], nan=-1).astype(np.intp)
     choices = scorer.choices.array if (positions >= 0).all() else pd.array(scorer.choices.tolist())
     return pd.DataFrame({scorer.outputs[0]: choices.take(positions, allow_fill=(positions < 0).any())}, index)
+
+
+def _to_write(scorer: Scorer, values: Array) -> pd.DataFrame:
+    """Choices are categories, so that a file with value labels lists them all, in order."""
+    if scorer.choices is None:
+        return _frame(scorer, values)
+    positions = np.nan_to_num(values[0], nan=-1).astype(np.intp)
+    return pd.DataFrame({scorer.outputs[0]: pd.Categorical.from_codes(positions, pd.Index(scorer.choices.tolist()))})
 
 
 def _engine_frame(scorer: Scorer, rows: Chunk) -> pd.DataFrame:
@@ -179,7 +198,9 @@ def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> 
         if not np.isfinite(value := row.numbers(name)[0]):
             return Note("row_lacks" if np.isnan(value) else "row_is_infinite", place=place, name=name)
     for name, known in scorer.categorical.items():
-        if known.place(label := row.labels(name).compacted().labels[0]) < 0:
+        column = as_coded(row.columns[name])
+        if _places(known, column, row)[column.codes[0]] < 0:
+            label = row.labels(name).compacted().labels[0]
             return Note("row_lacks" if label is None else "row_has_new_level", place=place, name=name, label=label)
     return Note("row_has_no_count", place=place)
 

@@ -152,7 +152,7 @@ Summaries = Annotated[Iterable[Any], Option("Summaries of the same columns.", "a
 Scored = Annotated[Any, Option("The rows: a file, a glob, a folder, a frame, or an iterable of frames.")]
 Fitted = Annotated[Any, Option("A result that scores rows, or the file that one was saved in.")]
 Output = Annotated[
-    str | os.PathLike[str], _path("Where to write the rows and their new columns: .csv, .tsv or .parquet.")
+    str | os.PathLike[str], _path("Where to write the rows and their new columns: .csv, .tsv, .parquet, .sav or .dta.")
 ]
 File = Annotated[str | os.PathLike[str], _path("The file.")]
 AlsoTo = Annotated[str | os.PathLike[str] | None, _path("A file to write it to as well.")]

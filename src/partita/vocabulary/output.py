@@ -40,7 +40,7 @@ def output_format(path: PathLike, formats: tuple[str, ...], code: str) -> str:
     return suffix
 
 
-table_format = partial(output_format, formats=("csv", "tsv", "parquet"), code="unknown_table_format")
+table_format = partial(output_format, formats=("csv", "tsv", "parquet", "sav", "dta"), code="unknown_table_format")
 picture_format = partial(output_format, formats=("png", "svg", "pdf"), code="unknown_picture_format")
 
 

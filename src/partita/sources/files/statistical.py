@@ -1,52 +1,126 @@
-"""SPSS, Stata and SAS files, with their value labels and missing-value codes."""
+"""SPSS, Stata and SAS files, read as they describe themselves."""
 
-from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 
+from partita.rows.batch import Coded
 from partita.rows.labels import clean_label
-from partita.sources.columns import as_labels
+from partita.sources.chunk import Chunk
+from partita.sources.columns import Column
+from partita.sources.declarations import Declarations
 from partita.sources.detect.spelling import Spelling
+from partita.sources.files.calendars import as_times
+from partita.sources.files.measures import declared_codes, declared_scales
 from partita.sources.files.options import FileOptions
-from partita.sources.frames import from_frame
-from partita.sources.source import InMemory
+from partita.sources.files.spss_weight import read_weight
+from partita.sources.files.value_labels import are_categories, labelled, non_answers
+from partita.sources.files.variables import StoredFile, Variable, variables_of
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import note_on
+from partita.vocabulary.notes import Note, note_on
+
+_PROGRAMS = {"sav": "spss", "por": "spss", "dta": "stata", "sas7bdat": "sas", "xport": "sas"}
 
 
-def read_statistical(path: Path, label: str, kind: str, options: FileOptions, spelling: Spelling) -> InMemory:
+class _Reading(NamedTuple):
+    column: Column
+    apart: Mapping[float, str] = {}
+    """The codes in the rows that are no answer, with their labels."""
+    is_partly_labelled: bool = False
+
+
+def read_statistical(path: Path, label: str, kind: str, options: FileOptions, spelling: Spelling) -> StoredFile:
     extras: dict[str, Any] = {} if kind == "por" else {"encoding": options.encoding}
+    extras |= {} if kind in ("por", "xport") else {"user_missing": True}
     catalog = path.with_suffix(".sas7bcat")
     try:
-        # By default pyreadstat reads user-defined missing codes as missing.
-        frame, meta = getattr(pyreadstat, f"read_{kind}")(str(path), **extras)
+        frame, meta = getattr(pyreadstat, f"read_{kind}")(str(path), disable_datetime_conversion=True, **extras)
         formats = pyreadstat.read_sas7bcat(str(catalog))[1] if kind == "sas7bdat" and catalog.exists() else meta
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise DataError("bad_statistical_file", name=label, cause=str(error)) from None
-    partly = []
-    for name, label_set in meta.variable_to_label.items():
-        value_labels = (formats.value_labels or {}).get(label_set, {})
-        frame[name] = frame[name].mask(frame[name].isin(spelling.missing_numbers))
-        codes = sorted(frame[name].dropna().unique())
-        n_labelled = sum(code in value_labels for code in codes)
-        # Labels on the two ends of a scale alone do not make it categorical.
-        if n_labelled and (2 * n_labelled > len(codes) or isinstance(codes[0], str)):
-            frame[name] = _labelled(frame[name], codes, value_labels)
-        elif n_labelled:
-            partly.append(name)
-    source = from_frame(frame, spelling)
-    source.note(*note_on("partly_labelled", partly))
+    variables = variables_of(frame, meta, formats.value_labels or {}, _PROGRAMS[kind])
+    weight = read_weight(path, variables) if kind == "sav" else None
+    readings = {name: _read(variable, spelling, is_weight=name == weight) for name, variable in variables.items()}
+    columns = {name: reading.column for name, reading in readings.items()}
+    orders = {name: tuple(column.labels[1:]) for name, column in columns.items() if isinstance(column, Coded)}
+    source = StoredFile(Chunk(columns, range(len(frame)), spelling=spelling), orders)
+    source.variables = variables
+    source.declared = Declarations(
+        captions={name: variable.caption for name, variable in variables.items() if variable.caption},
+        weights=weight,
+        scales=declared_scales(variables, columns),
+        codes=tuple(name for name in declared_codes(variables, columns) if name != weight),
+        questions=_questions(getattr(meta, "mr_sets", None) or {}, variables),
+    )
+    source.note(*_notes(readings, source.declared))
     return source
 
 
-def _labelled(values: "pd.Series[Any]", codes: list[Any], value_labels: dict[Any, str]) -> Any:
-    plain = [str(clean_label(code)) for code in as_labels(codes)]
-    texts = [value_labels.get(code, "").strip() or text for code, text in zip(codes, plain, strict=True)]
-    uses = Counter(texts)
-    texts = [text if uses[text] == 1 else f"{text} ({code})" for text, code in zip(texts, plain, strict=True)]
-    return pd.Categorical(values, categories=codes, ordered=True).rename_categories(
-        dict(zip(codes, texts, strict=True))
-    )
+def _read(variable: Variable, spelling: Spelling, *, is_weight: bool) -> _Reading:
+    values, stated = variable.values, spelling.missing_values or frozenset()
+    # The labels of lettered missing values have letters for codes.
+    labels = {code: text for code, text in variable.labels.items() if isinstance(code, str) == variable.is_text}
+    unwanted = [*(stated if variable.is_text else spelling.missing_numbers)]
+    unwanted += [code for code, text in labels.items() if text.strip() in stated]
+
+    def is_missing(codes: Any) -> Any:
+        return variable.is_declared_missing(codes) | pd.Index(codes, dtype=codes.dtype).isin(unwanted)
+
+    if variable.missing or unwanted:
+        values = np.where(is_missing(values), None if variable.is_text else np.nan, values)  # type: ignore[arg-type]
+        are_missing = is_missing(np.array(list(labels), dtype=values.dtype))
+        labels = {code: text for (code, text), is_gap in zip(labels.items(), are_missing, strict=True) if not is_gap}
+    if is_weight:
+        # SPSS leaves out a row whose weight is missing or negative.
+        return _Reading(np.where(values > 0, values, 0.0))
+    if variable.is_text:
+        if labels.keys().isdisjoint(values):
+            return _Reading(pa.array(values, pa.large_string()))
+        return _Reading(labelled(values if "" in labels else np.where(values == "", None, values), labels))  # type: ignore[call-overload]
+    reading = _read_labelled(values, labels) if labels else _Reading(values)
+    if variable.time_unit and not isinstance(reading.column, Coded):
+        return _Reading(as_times(reading.column, variable.program, variable.time_unit), reading.apart)
+    return reading
+
+
+def _read_labelled(values: Any, labels: Mapping[float, str]) -> _Reading:
+    present = np.unique(values[~np.isnan(values)])
+    apart = non_answers(labels, present)
+    found = {code: labels[code] for code in sorted(apart) if code in present}
+    answers, named = np.setdiff1d(present, list(apart)), labels.keys() - apart
+    if are_categories(named, answers):
+        return _Reading(labelled(values, labels, apart), found)
+    numbers = np.where(np.isin(values, list(found)), np.nan, values) if found else values
+    return _Reading(numbers, found, bool(np.isin(answers, list(named)).any()))
+
+
+def _notes(readings: Mapping[str, _Reading], declared: Declarations) -> list[Note]:
+    of_numbers: list[Note] = []
+    of_levels: list[Note] = []
+    for name, reading in readings.items():
+        has_levels = isinstance(reading.column, Coded) and name not in declared.scales
+        (of_levels if has_levels else of_numbers).extend(
+            Note("code_in_column", code=clean_label(code), label=label, name=name)
+            for code, label in reading.apart.items()
+        )
+    return [
+        *note_on("partly_labelled", (name for name, reading in readings.items() if reading.is_partly_labelled)),
+        *note_on("labelled_codes_missing", of_numbers),
+        *note_on("labelled_codes_not_numbers", of_levels),
+    ]
+
+
+def _questions(sets: Mapping[str, Any], variables: Mapping[str, Variable]) -> dict[str, tuple[str, ...]]:
+    """SPSS's multiple-response sets of tick boxes, where a tick is 1."""
+    names = {name.casefold(): name for name in variables}
+    return {
+        name.lstrip("$"): tuple(names[box.casefold()] for box in found["variable_list"])
+        for name, found in sets.items()
+        if found["is_dichotomy"] and found["counted_value"] == 1
+        if all(box.casefold() in names for box in found["variable_list"])
+    }
