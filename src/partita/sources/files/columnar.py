@@ -23,6 +23,8 @@ pa.array(pd.PeriodIndex([], freq="D").array)
 
 
 class ParquetFile(Source):
+    has_fixed_types = True
+
     def __init__(self, path: Path, spelling: Spelling) -> None:
         self.path = str(path)
         with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
