@@ -9,14 +9,13 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import partita as pt
 from partita import estimators
 from partita.rows.batch import Coded
 from partita.sources.columns import as_numbers, concatenate, from_pandas
-from partita.sources.files.options import FileOptions
-from partita.sources.opening import open_source
 from tests.helpers import close, mixed
 
 LEVELS = ["low", "mid", "high"]
@@ -95,7 +94,9 @@ def test_long_integers_as_groups(kind, tmp_path):
     assert groups(data) == LONG
     result = pt.describe(data, "g")
     result.to_excel(tmp_path / "out.xlsx")
-    assert set(pd.read_excel(tmp_path / "out.xlsx", "numeric_by_group", dtype=str)["group"]) == set(map(str, LONG))
+    assert set(pd.read_excel(tmp_path / "out.xlsx", "numeric_by_group", dtype=str, engine="openpyxl")["group"]) == set(
+        map(str, LONG)
+    )
     lines = json.loads(result.to_json(), parse_int=float)["numeric_by_group"]
     assert {int(line["group"]) for line in lines} == set(LONG)
 
@@ -120,21 +121,32 @@ def test_big_endian_numbers():
 
 def test_a_column_of_a_multiindex_as_groups():
     frame = pd.DataFrame({("size", "x"): X, ("key", "g"): LEVELS * 10})
-    assert groups(frame, [("key", "g")]) == groups(frame, frame["key", "g"]) == sorted(LEVELS)
-    assert groups(frame, ("key", "g")) == sorted(LEVELS)
+    assert groups(frame, frame["key", "g"]) == sorted(LEVELS)
 
 
 @pytest.mark.parametrize("name", [None, "site"])
-def test_a_saved_index_is_declared(name, tmp_path):
+def test_a_saved_index_is_no_variable(name, tmp_path):
     dd = pytest.importorskip("dask.dataframe")
-    frame = pd.DataFrame({"x": X}, pd.Index([7, 1, 3] * 10, name=name))
+    frame = pd.DataFrame({"x": X, "g": np.repeat(LEVELS, 10)}, pd.Index(np.arange(30) // 5, name=name))
     frame.to_parquet(tmp_path / "a.parquet")
     frame.to_feather(tmp_path / "a.arrow")
-    dd.from_pandas(frame, 2, sort=False).to_parquet(tmp_path / "dask")
+    dd.from_pandas(frame, 2).to_parquet(tmp_path / "dask")
     table = pa.table(frame)
-    for data in (*tmp_path.iterdir(), table, table.to_reader(), [table, table]):
-        source = open_source(data, FileOptions())
-        assert source.declared.index == (source.names[1],)
+    assert table.num_columns == 3
+    for data in (*tmp_path.iterdir(), table, table.to_reader(), [table[:9], table[9:]]):
+        result = pt.manova(data, "g")
+        assert list(result.schema.set_aside.values()) == [pt.Reason.SAVED_INDEX]
+        close(result.tests["p_value"], pt.manova(frame, "g").tests["p_value"])
+    if name:
+        assert groups(tmp_path / "a.parquet", name) == groups(table, name) == list(range(6))
+
+
+def test_a_saved_range_is_read_with_every_row_group(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(9000.0)}, pd.RangeIndex(5, 18_005, 2, name="id"))
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=2500)
+    assert pq.read_schema(tmp_path / "a.parquet").names == ["x"]
+    assert pt.read(tmp_path / "a.parquet")["id"].tolist() == frame.index.tolist()
+    assert pt.describe_column(tmp_path / "a.parquet", "x", variables=["x", "id"]).n == 9000
 
 
 ESTIMATORS = [

@@ -8,10 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from partita.sources.declarations import Declarations
+from partita.sources.detect.spelling import Spelling
 from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
-from partita.sources.frames import in_memory, is_instance
+from partita.sources.frames import in_memory, is_instance, saved_index
 from partita.sources.source import HEAD_ROWS, Source
 from partita.sources.streams import SingleUseStream, Stream
 from partita.vocabulary.errors import DataError
@@ -33,6 +35,13 @@ def open_source(data: Any, options: FileOptions) -> Source:
         return DaskFrame(data, spelling)
     if is_instance(data, "pyspark.sql", "DataFrame"):
         return SparkFrame(data, spelling)
+    stream = _stream(data, spelling)
+    schema = paths[0].schema if isinstance(paths[0], pa.Table | pa.RecordBatch | pa.RecordBatchReader) else None
+    stream.declared = Declarations(index=saved_index(stream.names, schema))
+    return stream
+
+
+def _stream(data: Any, spelling: Spelling) -> Stream:
     if is_instance(data, "polars", "LazyFrame"):
         with _polars_errors():
             return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())

@@ -106,6 +106,8 @@ def test_a_labelled_refusal_among_ages(tmp_path):
         (dict(zip(range(1, 10), "abcdefghi", strict=True)), [1, 2, 9], set(), True),
         (dict(zip(range(-2, 3), "abcde", strict=True)), [-2, 0, 1], set(), True),
         ({1: "Granted", 2: "Refused"}, [1, 2], set(), True),
+        ({1: "No response", 2: "To pain", 3: "To speech", 9: "No response recorded"}, [1, 2, 3, 9], {9}, True),
+        ({1: "Declined", 2: "Same", 3: "Improved"}, [1, 2, 3], set(), True),
     ],
 )
 def test_codes_off_the_scale(labels, present, apart, is_categorical):
@@ -190,3 +192,42 @@ def test_models_score_the_labelled_file(tmp_path, items):
     assert caught[0].message.code == "unscored_rows"
     on_codes = pt.mca(items, variables=names)
     close(on_codes.transform(path), on_codes.transform(items))
+
+
+@pytest.mark.parametrize(("weights", "role"), [([1.0, 2, 3], "frequency"), ([0.5, 1.5, 1], "weights")])
+def test_weight_by_weighs_the_rows(weights, role, tmp_path, items):
+    frame = items.assign(w=weights * 20)
+    result = pt.manova(write_sav(frame, tmp_path / "a.sav", weight_record=5), "g")
+    close(result.tests["p_value"], pt.manova(frame, "g", **{role: "w"}).tests["p_value"])
+    assert "declared_weights" in codes(result.notes)
+
+
+def test_labelled_items_as_numbers(tmp_path, items):
+    names = ["q1", "q2", "q3"]
+    items.loc[:3, "q1"] = [8, 9, 8, 9]
+    wanted = pt.manova(items.mask(items > 5), "g")
+    scales = labelled_items(items, tmp_path / "a.sav", variable_measure=dict.fromkeys(names, "scale"))
+    plain = labelled_items(items, tmp_path / "b.sav")
+    for result, code in [
+        (pt.manova(scales, "g"), "labelled_codes_missing"),
+        (pt.manova(plain, "g", numeric=names), "labelled_codes_not_numbers"),
+    ]:
+        close(result.means, wanted.means)
+        assert (result.n, code in codes(result.notes)) == (56, True)
+    assert pt.describe(plain, "g").schema.categorical == tuple(names)
+    assert "Refused" in set(pt.describe(scales, "g", categorical="q1").levels_by_group["level"])
+    close(pt.pca(scales, variables=names).axes, pt.pca(items.mask(items > 5), variables=names).axes)
+    assert pt.cluster(scales, 2, variables=names).factors.schema.numeric == tuple(names)
+
+
+def test_nominal_codes_are_categories(tmp_path, items):
+    path = write_sav(items, tmp_path / "a.sav", variable_measure={"q1": "nominal", "q2": "scale"})
+    schema = pt.describe(path, "g").schema
+    assert (schema.categorical, schema.numeric) == (("q1",), ("q2", "q3"))
+
+
+def test_a_multiple_response_set_is_one_question(tmp_path):
+    frame = pd.DataFrame({"tea": [1, 1, 1, 0, 0, 0, 0, 1.0], "milk": [1, 0, 1, 0, 1, 0, 1, 1.0], "g": list("aaaabbbb")})
+    path = write_sav(frame, tmp_path / "a.sav", sets="$drinks=D1 1 6 Drinks tea milk\n")
+    schema = pt.describe(path, "g", variables="drinks").schema
+    assert (schema.numeric, len(schema.categorical)) == ((), 2)

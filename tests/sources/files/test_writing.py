@@ -127,7 +127,7 @@ def test_a_frame_to_a_statistical_file(suffix, read, predict):
     moment = pd.Timestamp("2020-05-01 10:11:12")
     frame = ROWS.assign(
         id=2**60 + np.arange(6),
-        size=pd.Categorical(list("SLSLS") + [None], list("SL"), ordered=True),
+        size=pd.Categorical([*"SLSLS", None], list("SL"), ordered=True),
         ok=True,
         seen=moment,
         wait=pd.Timedelta(minutes=2),

@@ -79,7 +79,8 @@ def stored_cells(variable: Variable, *, with_letters: bool) -> Any:
         cells = cells.cast(pa.float32()) if variable.is_single and cells.type == pa.float64() else cells
     if variable.letters is None or not with_letters:
         return cells
-    return pc.if_else(variable.letters == "", as_text(cells), pa.array(np.char.add(".", variable.letters), TEXT))
+    letters = pa.array(np.char.add(".", variable.letters).astype(object), TEXT)
+    return pc.if_else(variable.letters == "", as_text(cells), letters)
 
 
 def as_text(cells: Any, decimal: str = ".") -> Any:
