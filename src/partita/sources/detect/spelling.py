@@ -103,7 +103,7 @@ class Spelling:
     @property
     def missing_numbers(self) -> list[float]:
         numbers = (word.replace(",", ".") for word in self.missing_values or ())
-        return [float(word) for word in numbers if re.fullmatch(r"-?\d+(\.\d*)?", word)]
+        return [float(word) for word in numbers if re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", word)]
 
     def parse(self, name: str, text: Any) -> tuple[Array, Array, list[str]]:
         """The numbers; the rows whose cells are neither numbers nor gaps; and the words that stood for gaps."""
