@@ -15,7 +15,8 @@ from partita.rows.labels import clean_label
 from partita.vocabulary.names import folded
 
 _NO_ANSWER = re.compile(
-    r"\b(refus(ed|al|é)?|declined to|(do ?n.?t|do not|does ?n.?t|does not) (know|apply|remember)|not (sure$|known|asked|stated)"
+    r"\b(refus(ed|al|é)?|declined to|(do ?n.?t|do not|does ?n.?t|does not) (know|apply|remember)"
+    r"|not (sure$|known|asked|stated)"
     r"|(can ?no|can.?)t (say|choose)|no (answer|reply|opinion|data)|non.?response|unknown|^missing|skipped"
     r"|not (applicable|answered|available|ascertained|reported|in universe)|inapplicable|(prefer|rather) not"
     r"|wei(ss|ß) nicht|keine (angabe|antwort)|verweigert|unbekannt|ne sai[st] pas|sans (réponse|objet)"
