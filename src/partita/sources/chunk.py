@@ -9,7 +9,7 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.rows.batch import Coded, Numbers
-from partita.sources.columns import Column, Kind, as_coded, as_floats, concatenate, kind_of, split_cells
+from partita.sources.columns import Column, as_coded, as_numbers, concatenate, split_cells
 from partita.sources.detect.spelling import Spelling
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
@@ -76,11 +76,7 @@ class Chunk:
         """The same with NaN for such cells too; their rows; and the words that stood for gaps."""
         column, odd_rows = self.columns[name], np.arange(0)
         gap_words: list[str] = []
-        if kind_of(column) is Kind.NUMBER:
-            values = as_floats(column)
-        elif isinstance(column, np.ndarray) and column.dtype.kind == "b":
-            values = column.view(np.uint8)
-        else:
+        if (values := as_numbers(column)) is None:
             stored, text = split_cells(column)
             values, odd_rows, gap_words = self.spelling.parse(name, text)
             values = np.where(np.isnan(stored), values, stored)

@@ -8,10 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from partita.sources.declarations import Declarations
+from partita.sources.detect.spelling import Spelling
 from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
-from partita.sources.frames import in_memory, is_instance
+from partita.sources.frames import in_memory, is_instance, saved_index
 from partita.sources.source import HEAD_ROWS, Source
 from partita.sources.streams import SingleUseStream, Stream
 from partita.vocabulary.errors import DataError
@@ -33,11 +35,19 @@ def open_source(data: Any, options: FileOptions) -> Source:
         return DaskFrame(data, spelling)
     if is_instance(data, "pyspark.sql", "DataFrame"):
         return SparkFrame(data, spelling)
+    stream = _stream(data, spelling)
+    schema = paths[0].schema if isinstance(paths[0], pa.Table | pa.RecordBatch | pa.RecordBatchReader) else None
+    stream.declared = Declarations(index=saved_index(stream.names, schema))
+    return stream
+
+
+def _stream(data: Any, spelling: Spelling) -> Stream:
     if is_instance(data, "polars", "LazyFrame"):
         with _polars_errors():
             return Stream(lambda names: _polars_batches(data, names), spelling, data.head(HEAD_ROWS).collect())
     if is_instance(data, "duckdb", "DuckDBPyRelation"):
-        return Stream(lambda names: _duckdb_batches(data, names), spelling, data.limit(HEAD_ROWS).to_arrow_table())
+        top = _with_ordered_enums(data.limit(HEAD_ROWS).to_arrow_table())
+        return Stream(lambda names: _duckdb_batches(data, names), spelling, top)
     if isinstance(data, list | tuple):
         return Stream(lambda _: data, spelling)
     if hasattr(data, "__arrow_c_stream__"):
@@ -66,4 +76,13 @@ def _polars_errors() -> Iterator[None]:
 
 def _duckdb_batches(relation: Any, names: Sequence[str] | None) -> Iterator[Any]:
     columns = ", ".join('"' + name.replace('"', '""') + '"' for name in names or [])
-    yield from relation.project(columns).to_arrow_reader(_BATCH_ROWS)
+    yield from map(_with_ordered_enums, relation.project(columns).to_arrow_reader(_BATCH_ROWS))
+
+
+def _with_ordered_enums(rows: Any) -> Any:
+    """DuckDB's ENUMs have an order, but reach Arrow as dictionaries without one."""
+    for j, field in enumerate(rows.schema):
+        if pa.types.is_dictionary(field.type):
+            ordered = pa.dictionary(field.type.index_type, field.type.value_type, ordered=True)
+            rows = rows.set_column(j, field.name, rows.column(j).cast(ordered))
+    return rows
