@@ -9,12 +9,9 @@ import partita as pt
 from tests.helpers import close
 
 
-def tested(ticks, groups, weights=None):
+def corrected(ticks, groups, weights=None):
     frame = pd.DataFrame(ticks).add_prefix("a")
     return pt.ca(frame.assign(g=groups), "g", "q", multiple={"q": frame.columns}, weights=weights).test
-
-
-tested.__test__ = False
 
 
 def test_the_moments_are_those_of_the_quadratic_form():
@@ -27,7 +24,7 @@ def test_the_moments_are_those_of_the_quadratic_form():
     terms = [(one - np.outer(one.sum(axis=1), profile)) / np.sqrt(e) for one, e in zip(answers, expected, strict=True)]
     centring = np.kron(np.eye(3) - np.sqrt(np.outer(totals, totals)) / totals.sum(), np.eye(4))
     roots = linalg.eigvalsh(centring @ linalg.block_diag(*(one.T @ one for one in terms)) @ centring)
-    test, df = tested(ticks, groups, weights), roots.sum() ** 2 / (roots**2).sum()
+    test, df = corrected(ticks, groups, weights), roots.sum() ** 2 / (roots**2).sum()
     close([test.df, test.chi2], [df, ((table - expected) ** 2 / expected).sum() * df / roots.sum()])
 
 
@@ -40,5 +37,7 @@ def draw(random, n_rows, shared, shares):
 @pytest.mark.parametrize("shared", [0, 0.9])
 def test_the_level(shared):
     random = np.random.default_rng(11)
-    tests = [tested(draw(random, 200, shared, np.linspace(-1, 0, 6)), random.integers(3, size=200)) for _ in range(300)]
+    tests = [
+        corrected(draw(random, 200, shared, np.linspace(-1, 0, 6)), random.integers(3, size=200)) for _ in range(300)
+    ]
     assert 0.015 < np.mean([test.p_verdict < 0.05 for test in tests]) < 0.085

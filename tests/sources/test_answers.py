@@ -15,12 +15,16 @@ DRINKS = ["coffee", "juice", "milk", "tea"]
 def survey():
     random = np.random.default_rng(0)
     groups = np.arange(300) % 3
-    ticks = random.random((300, 4)) < np.array([[0.7, 0.3, 0.4, 0.2], [0.3, 0.3, 0.4, 0.6], [0.5, 0.3, 0.4, 0.4]])[groups]
+    ticks = (
+        random.random((300, 4)) < np.array([[0.7, 0.3, 0.4, 0.2], [0.3, 0.3, 0.4, 0.6], [0.5, 0.3, 0.4, 0.4]])[groups]
+    )
     return pd.DataFrame(ticks, columns=DRINKS).assign(g=np.array(list("abc"))[groups])
 
 
 def listed(survey, separator=";"):
-    cells = [separator.join(np.array(DRINKS)[row][:: 1 - i % 2 * 2]) or None for i, row in enumerate(survey[DRINKS].values)]
+    cells = [
+        separator.join(np.array(DRINKS)[row][:: 1 - i % 2 * 2]) or None for i, row in enumerate(survey[DRINKS].values)
+    ]
     return pd.DataFrame({"g": survey["g"], "drinks": cells})
 
 
@@ -37,7 +41,9 @@ def test_a_lone_tick_box(write):
     cells = ["a,1"] * 18 + ["a,"] * 2 + ["b,1"] * 2 + ["b,"] * 18
     result = pt.describe(write("\n".join(["g,box", *cells])), "g")
     close(shares(result, ["box"]), [[0.9], [0.1]])
-    close(line(result.levels_by_group, group="a", level="yes")["p_value"], stats.fisher_exact([[18, 2], [2, 18]]).pvalue)
+    close(
+        line(result.levels_by_group, group="a", level="yes")["p_value"], stats.fisher_exact([[18, 2], [2, 18]]).pvalue
+    )
 
 
 @pytest.mark.parametrize("separator", [";", "; ", "|", ", ", "\n"])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import partita as pt
-from tests.helpers import close, including, line, noted, refused, same_analysis
+from tests.helpers import close, including, noted, refused, same_analysis
 
 N = 40_000
 
@@ -75,7 +75,7 @@ def test_text_that_is_first_filled_late_in_dask(late_text):
 
 def test_a_column_that_only_a_later_frame_has():
     first = rows(100)
-    noted(pt.describe([first, first.assign(z=1.5)], "g"), "columns_not_in_first_file", names=["z"])
+    noted(pt.describe([first, first.assign(z=1.5)], "g"), "columns_not_in_first_frame", names=["z"])
 
 
 def test_numbers_of_rows_within_crossed_groups():
@@ -102,9 +102,22 @@ def test_odd_cells_are_listed_together(write):
     path = write(frame.to_csv(index=False))
     with refused("not_numbers", names=including("size", "age"), cells=["5 people", "old"]):
         pt.describe(path, "g")
-    assert line(pt.describe(path, "g", missing_values=["5 people", "old"]).numeric, variable="age")["n"] == 5999
+    assert pt.manova(path, "g", missing_values=["5 people", "old"]).n == 5998
 
 
 def test_an_iterator_learns_the_mark_from_any_of_its_frames():
     parts = [rows(5000, x=[cell] * 4999 + [last]) for cell, last in [("2", "NA"), ("1,5", "2,5"), ("1,234", "3")]]
     close(pt.manova(iter(parts), "g").means, pt.manova(pd.concat(parts), "g").means)
+
+
+@pytest.mark.parametrize("marks", [",.", ".,"])
+def test_each_small_file_keeps_its_own_mark(iris, tmp_path, marks):
+    for i, mark in enumerate(marks):
+        iris[i::2].to_csv(tmp_path / f"{i}.csv", sep=";", decimal=mark, index=False)
+    close(pt.manova(str(tmp_path / "*.csv"), "Species").means, iris.groupby("Species").mean())
+
+
+def test_a_column_of_a_frame_with_two_levels_of_names(iris):
+    frame = pd.concat({"flower": iris}, axis=1)
+    for by in (("flower", "Species"), [("flower", "Species")]):
+        close(pt.manova(frame, by).means, iris.groupby("Species").mean())

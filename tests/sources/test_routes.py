@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import partita as pt
@@ -54,8 +54,10 @@ def routes(frame, cuts, folder):
     yield dd.from_pandas(frame.reset_index(drop=True), npartitions=len(parts))
 
 
-@settings(max_examples=4, deadline=None, derandomize=True)
-@given(order=st.sampled_from([None, "g", "y", "late_number", "postcode"]), step=st.sampled_from([1, -1]), data=st.data())
+@settings(max_examples=4, phases=[Phase.generate])
+@given(
+    order=st.sampled_from([None, "g", "y", "late_number", "postcode"]), step=st.sampled_from([1, -1]), data=st.data()
+)
 def test_every_route(tmp_path_factory, order, step, data):
     frame, cuts = awkward(), sorted(data.draw(st.sets(st.integers(1, N - 1), min_size=1, max_size=3)))
     wanted = pt.analyze(frame.sample(frac=1, random_state=0), "g")

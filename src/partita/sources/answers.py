@@ -23,7 +23,7 @@ def items_of(cell: str, separator: str) -> list[str]:
 
 
 def tick_word(label: Label) -> str:
-    return folded(clean_label(label)).removesuffix(".0")
+    return re.sub(r"[.,]0+$", "", folded(clean_label(label)))
 
 
 def with_answers(chunk: Chunk, answers: Mapping[str, Answer]) -> Chunk:

@@ -31,6 +31,7 @@ class Kind(Enum):
     OTHER = auto()
 
 
+_LISTS = (list, set, np.ndarray)
 _NUMPY_KINDS = {**dict.fromkeys("fium", Kind.NUMBER), "b": Kind.LABEL, "M": Kind.DATE}
 _OBJECT_KINDS = {
     **dict.fromkeys(["boolean", "interval"], Kind.LABEL),
@@ -104,9 +105,18 @@ def _as_label(value: Any) -> Label:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value).removesuffix(" 00:00:00")
 
 
+def _holds_lists(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind == "O" and any(isinstance(value, _LISTS) for value in column[:50])
+    return not isinstance(column, Coded) and (pa.types.is_list(column.type) or pa.types.is_large_list(column.type))
+
+
 def as_coded(column: Column) -> Coded:
     if isinstance(column, Coded):
         return column
+    if _holds_lists(column):
+        cells = column if isinstance(column, np.ndarray) else column.to_pylist()
+        column = np.array([";".join(map(str, x)) if isinstance(x, _LISTS) else x for x in cells], dtype=object)
     if not isinstance(column, np.ndarray):
         return _arrow_codes(column)
     column = in_native_order(column)

@@ -51,7 +51,7 @@ class Stream(Source):
         start, known = 0, set[str]()
         for frame in frames:
             source = self._frame(frame)
-            known = known or set(source.names)
+            self.declared, known = (self.declared, known) if known else (source.declared, set(source.names))
             self.note(*note_on("columns_not_in_first_frame", (name for name in source.names if name not in known)))
             for name, order in source.orders.items():
                 self.orders = {**self.orders, name: tuple(dict.fromkeys((*self.orders.get(name, ()), *order)))}

@@ -106,6 +106,8 @@ def _is_loose(value: Any) -> bool:
 
 def _items(source: Source, role: str, given: Any) -> list[Any]:
     """A role's option as a list whose items are column names, or one value for each row."""
+    if isinstance(given, tuple) and str(given) in source.names:
+        return [str(given)]
     if given is None or not ROLES[role].takes_several:
         return [] if given is None else [given]
     if isinstance(given, pd.MultiIndex | pd.DataFrame):
@@ -119,6 +121,7 @@ def _items(source: Source, role: str, given: Any) -> list[Any]:
         if not names_columns and (len(given) == source.n_rows or len(texts) < len(given) or len(given) > 8):
             return [given]
     index: Any = source.index
+    given = [str(item) if isinstance(item, tuple) and str(item) in source.names else item for item in given]
     return [index.get_level_values(item) if _is_index_level(source, item) else item for item in given]
 
 
