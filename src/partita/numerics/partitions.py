@@ -1,20 +1,20 @@
 """Finding clusters among points, and seeing whether they come back in resamples."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.threads import in_parallel
+from partita.numerics.threads import fork_safe_lock, in_parallel, serial_blas, thread_pools
 
 WARD_POINTS = 2000
 _REDUCED_POINTS, _REDUCTION_SAMPLE = 200, 20_000
 CHECKED_POINTS, _RESAMPLES = 1500, 40
+# scikit-learn saves and restores the warning filters, and fits that overlapped could leave its own in place.
+_FITTING = fork_safe_lock()
 
 
 class Points(NamedTuple):
@@ -36,28 +36,34 @@ class Points(NamedTuple):
         chosen = np.searchsorted(edges, rows, side="right")
         return Points(self.values[chosen], np.ones(len(chosen)), self.weights[chosen])
 
+    def count_distinct(self) -> int:
+        """But for rounding. Points that differ are all but sure to differ along an arbitrary direction."""
+        along = self.values @ np.random.default_rng(0).normal(size=self.values.shape[1])
+        return 1 + int(np.count_nonzero(np.diff(np.sort(along)) > 1e-9 * along.std()))
+
 
 @contextmanager
 def repeatable() -> Iterator[None]:
     """scikit-learn's threads add their sums up in the order they finish, so it is kept to one."""
     from sklearn import config_context
     from sklearn.cluster import KMeans  # noqa: F401  It loads the OpenMP library that is limited below.
-    from sklearn.exceptions import ConvergenceWarning
 
     with (
-        threadpool_limits(1),
+        serial_blas(),
+        thread_pools("openmp").limit(limits=1),
         config_context(assume_finite=True, skip_parameter_validation=True),
-        warnings.catch_warnings(),
     ):
-        # Resamples of categorical data may have fewer distinct points than clusters.
-        warnings.simplefilter("ignore", ConvergenceWarning)
         yield
 
 
 def k_means(points: Points, k: int, seed: int, **settings: Any) -> Any:
     from sklearn.cluster import KMeans
 
-    return KMeans(k, random_state=seed, **{"n_init": 3, **settings}).fit(points.values, sample_weight=points.mass)
+    if "init" not in settings:
+        # Samples of categorical data may have fewer distinct points than clusters.
+        k = min(k, points.count_distinct())
+    with _FITTING:
+        return KMeans(k, random_state=seed, **{"n_init": 3, **settings}).fit(points.values, sample_weight=points.mass)
 
 
 def nearest(values: Array, centres: Array) -> Array:
@@ -110,7 +116,7 @@ def stability(points: Points, labels_of: Callable[[Array], Array], k: int, seed:
     labels, overlaps = labels_of(sample.values), []
     for draw in range(_RESAMPLES):
         rows = np.flatnonzero(counts := random.multinomial(len(labels), np.full(len(labels), 1 / len(labels))))
-        found = k_means(Points(sample.values[rows], counts[rows], sample.weights[rows]), min(k, len(rows)), draw)
+        found = k_means(Points(sample.values[rows], counts[rows], sample.weights[rows]), k, draw)
         shared = np.bincount(labels * k + nearest(sample.values, found.cluster_centers_), sample.mass, k * k).reshape(
             k, k
         )

@@ -46,8 +46,8 @@ class Dataset:
 
     def map(self, work: Callable[[Chunk], T], use: Callable[[Iterable[T]], R], request: Request | None = None) -> R:
         """What `use` makes of the chunks' results, here and in row order. It may be called again, to start afresh."""
-        steps = request or self.request, partial(_discovering, work)
-        return self._until_settled(lambda: _merged(use, self.source.repeatable, self.source.map(*steps)))
+        steps = request or self.request, partial(_discovering, work), partial(_merged, use, self.source.repeatable)
+        return cast(R, self._until_settled(lambda: Source.fold(self.source, *steps)))
 
     def _until_settled(self, run: Callable[[], tuple[Discoveries, R]]) -> R:
         """A pass stops where it finds that rows were misread, and starts again with what it has learned."""

@@ -1,7 +1,8 @@
 """What every source of rows offers: a first look, and a threaded pass over its pieces."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -84,7 +85,7 @@ class Source(ABC):
     def pieces(self, request: Request) -> Iterator[Piece]:
         """At least one piece, in row order."""
 
-    def map(self, request: Request, work: Callable[[Chunk], T]) -> Iterator[T]:
+    def map(self, request: Request, work: Callable[[Chunk], T]) -> Generator[T, None, None]:
         """`work` on every slice of rows, in order."""
 
         def on_piece(piece: Piece) -> tuple[int, Sequence[Note], list[T]]:
@@ -104,7 +105,9 @@ class Source(ABC):
 
     def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
         """`map`, then `merge`. An engine does both on its workers."""
-        return merge(self.map(request, work))
+        # Else the traceback of a failed merge would keep the pass open, with its threads and its limit on BLAS.
+        with closing(self.map(request, work)) as results:
+            return merge(results)
 
     def preview(self, name: str) -> Iterator[Chunk]:
         """One column from the top, for when the head cannot settle its role."""

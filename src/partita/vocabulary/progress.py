@@ -34,4 +34,5 @@ def _bar() -> Any:
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
     columns = ["{task.description}", BarColumn(), "{task.completed:,} rows", TimeRemainingColumn()]
-    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)  # type: ignore[arg-type]
+    untouched: dict[str, Any] = {"redirect_stdout": False, "redirect_stderr": False}
+    return Progress(*columns, console=Console(stderr=True), transient=True, **untouched)  # type: ignore[arg-type]

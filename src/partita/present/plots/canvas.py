@@ -1,14 +1,17 @@
 """The surface that every plot draws on, and the look they share."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 
 from partita.numerics import Array
 from partita.present.formats import plain
@@ -25,6 +28,36 @@ def safe(label: object, most: int = 60, width: int | None = None) -> str:
     return (textwrap.fill(text, width) if width else text).replace("$", r"\$")
 
 
+@cache
+def _fallback_fonts() -> list[str]:
+    """Installed fonts for the scripts that matplotlib's own lacks."""
+    wanted = [
+        "Noto Sans CJK JP",
+        "Noto Sans CJK SC",
+        "Hiragino Sans",
+        "PingFang SC",
+        "Microsoft YaHei",
+        "Malgun Gothic",
+    ]
+    return [name for name in wanted if name in font_manager.get_font_names()]
+
+
+def font_families(text: Text) -> list[str]:
+    return list(dict.fromkeys([*text.get_fontfamily(), *_fallback_fonts()]))
+
+
+def add_fallback_fonts(owner: Axes | Figure) -> None:
+    """Text by text, since matplotlib's settings belong to the user."""
+    for text in owner.findobj(Text):
+        text.set_fontfamily(font_families(text))
+
+
+def _pyplot_figure(**settings: Any) -> Figure:
+    from matplotlib import pyplot
+
+    return pyplot.figure(**settings)
+
+
 class Hover(NamedTuple):
     ax: Axes
     x: float
@@ -36,7 +69,7 @@ class Hover(NamedTuple):
 class Canvas:
     ax: Axes | None = None
     """The user's own axes, if any."""
-    uses_pyplot: bool = True
+    new_figure: Callable[..., Figure] = _pyplot_figure
     """Figures made through pyplot show in notebooks; those for files and reports stay out of it."""
     caption: str = ""
     hovers: list[Hover] = field(default_factory=list)
@@ -44,9 +77,8 @@ class Canvas:
 
     @property
     def figure(self) -> Figure:
-        figure = self.drawn[0].get_figure(root=True)
-        assert figure is not None
-        return figure
+        # The user's axes may be on a subfigure.
+        return self.drawn[0].figure.figure
 
     def one(self, title: str, height: float = 4.2, width: float = WIDTH) -> Axes:
         (ax,) = self.panels(1, 1, height, width)
@@ -57,7 +89,7 @@ class Canvas:
         """Axes in a grid, on a new figure or in the place of the user's axes."""
         n_rows = -(-count // n_columns)
         if self.ax is None:
-            figure = self._new_figure((width, height))
+            figure = self.new_figure(figsize=(width, height), layout=ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.08))
             self.drawn = [figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)]
         elif count == 1:
             self.drawn = [self.ax]
@@ -93,14 +125,6 @@ class Canvas:
 
     def hover(self, ax: Axes, points: Array, texts: Sequence[str]) -> None:
         self.hovers += [Hover(ax, x, y, text) for (x, y), text in zip(points.tolist(), texts, strict=True)]
-
-    def _new_figure(self, size: tuple[float, float]) -> Figure:
-        layout = ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.08)
-        if not self.uses_pyplot:
-            return Figure(size, layout=layout)
-        from matplotlib import pyplot
-
-        return pyplot.figure(figsize=size, layout=layout)
 
 
 def axis_labels(ax: Axes, x: str, y: str = "") -> None:

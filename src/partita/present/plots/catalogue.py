@@ -2,12 +2,11 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
-import matplotlib
-from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from partita.methods.analysis import Analysis
 from partita.methods.clustering.clustering import ClusterResult
@@ -18,12 +17,17 @@ from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
+from partita.numerics.threads import fork_safe_lock
 from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
-from partita.present.plots.canvas import Canvas
+from partita.present.plots.canvas import Canvas, add_fallback_fonts
 from partita.present.plots.clouds import PointFilter
+from partita.present.plots.svg import with_stable_ids
 from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import PathLike, atomic_output, picture_format
+
+# matplotlib is not thread-safe.
+DRAWING = fork_safe_lock()
 
 _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     ManovaResult: manova.kinds,
@@ -60,29 +64,18 @@ def draw(canvas: Canvas, result: Result, kind: str | None, **options: Any) -> Ca
     refuse_unused(
         options, options.keys() - taken - set(vars(PointFilter()) if "selection" in taken else ()), "this_plot"
     )
-    with matplotlib.rc_context({"font.family": [*matplotlib.rcParams["font.family"], *_fallback_fonts()]}):
+    with DRAWING:
         plot(canvas, **options)
+        add_fallback_fonts(canvas.ax or canvas.figure)
     return canvas
-
-
-@cache
-def _fallback_fonts() -> list[str]:
-    """Installed fonts for the scripts that matplotlib's own lacks."""
-    wanted = [
-        "Noto Sans CJK JP",
-        "Noto Sans CJK SC",
-        "Hiragino Sans",
-        "PingFang SC",
-        "Microsoft YaHei",
-        "Malgun Gothic",
-    ]
-    return [name for name in wanted if name in font_manager.get_font_names()]
 
 
 def save(result: Result, path: PathLike, kind: str | None = None, **options: Any) -> None:
     suffix = picture_format(path)
-    canvas = draw(Canvas(uses_pyplot=False), result, kind, **options)
+    canvas = draw(Canvas(new_figure=Figure), result, kind, **options)
     # Without a date or random ids, the same result gives the same file.
     metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(suffix)
-    with atomic_output(path, result.schema.files) as draft, matplotlib.rc_context({"svg.hashsalt": "partita"}):
+    with atomic_output(path, result.schema.files) as draft, DRAWING:
         canvas.figure.savefig(draft, format=suffix, dpi=200, metadata=metadata)
+        if suffix == "svg":
+            draft.write_text(with_stable_ids(draft.read_text(encoding="utf-8")), encoding="utf-8")

@@ -2,16 +2,15 @@
 
 import io
 import re
-import warnings
 from typing import NamedTuple
 
-import matplotlib
 from markupsafe import Markup
 
 from partita.methods.result import Result
 from partita.present.formats import plain
 from partita.present.plots.canvas import Canvas
-from partita.present.plots.catalogue import draw
+from partita.present.plots.catalogue import DRAWING, draw
+from partita.present.plots.svg import page_figure, with_stable_ids
 
 
 class Picture(NamedTuple):
@@ -21,15 +20,11 @@ class Picture(NamedTuple):
 
 def picture(result: Result, kind: str) -> Picture:
     buffer = io.StringIO()
-    with warnings.catch_warnings(), matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": kind}):
-        # Text stays text, so the browser finds the letters that matplotlib's font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = draw(Canvas(uses_pyplot=False), result, kind)
-        canvas.figure.savefig(
-            buffer, format="svg", dpi=130, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
+    with DRAWING:
+        canvas = draw(Canvas(new_figure=page_figure), result, kind)
+        canvas.figure.canvas.print_svg(buffer)  # type: ignore[attr-defined]
     width, height = canvas.figure.get_size_inches() * 72
-    body = buffer.getvalue().partition("<svg")[2].partition(">")[2].rpartition("</svg>")[0]
+    body = with_stable_ids(buffer.getvalue()).partition("<svg")[2].partition(">")[2].rpartition("</svg>")[0]
     # These ids repeat from one picture to the next, and the style sheet would reach the whole page.
     body = re.sub(r'(?<=<g) id="[\w.]+_\d+"|<style.*?</style>|(?<=>)\s+(?=<)', "", body, flags=re.DOTALL)
     spots = []

@@ -1,7 +1,5 @@
 """What all maps share: equal scales, axis titles, ellipses, and labels that do not overlap."""
 
-import contextlib
-import io
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +12,7 @@ from matplotlib.patches import Polygon
 
 from partita.numerics import Array
 from partita.present.formats import percent
-from partita.present.plots.canvas import RULE, TEXT, WIDTH, Canvas, axis_labels, safe
+from partita.present.plots.canvas import RULE, TEXT, WIDTH, Canvas, add_fallback_fonts, axis_labels, font_families, safe
 from partita.vocabulary.errors import DataError
 
 MOST_LABELS = 40
@@ -85,35 +83,41 @@ def place_labels(ax: Axes, tags: Sequence[Tag], *, avoid: Array | None = None, l
         return 0
     points = np.array([tag.point for tag in tags])
     obstacles = points if avoid is None else np.vstack([points, avoid])
-    # textalloc prints when it places nothing.
-    with contextlib.redirect_stdout(io.StringIO()):
-        _, _, texts, leaders = textalloc.allocate(
-            ax,
-            *points.T,
-            [safe(tag.label, 64, 24 if " " in str(tag.label)[:25] else 34) for tag in tags],
-            x_scatter=obstacles[:, 0],
-            y_scatter=obstacles[:, 1],
-            x_lines=[line[:, 0] for line in lines] or None,
-            y_lines=[line[:, 1] for line in lines] or None,
-            textsize=TEXT,
-            textcolor=[darker(tag.colour) for tag in tags],
-            fontweight=[tag.weight for tag in tags],
-            linecolor=[tag.colour for tag in tags],
-            linewidth=0.6,
-            margin=0.007,
-            min_distance=0.011,
-            max_distance=0.22,
-            nbr_candidates=600,
-            draw_all=False,
-            va="bottom",
-            zorder=6,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.6},
-            plot_kwargs={"zorder": 4},
-        )
+    add_fallback_fonts(ax.figure.figure)
+    # textalloc prints when it places nothing, so it gets a last, empty label in the margin.
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    tags = [*tags, Tag(np.array([0.98 * left + 0.02 * right, 0.98 * top + 0.02 * bottom]), "", RULE)]
+    _, _, (*texts, spare_text), (*leaders, spare_leader) = textalloc.allocate(
+        ax,
+        *np.array([tag.point for tag in tags]).T,
+        [safe(tag.label, 64, 24 if " " in str(tag.label)[:25] else 34) for tag in tags],
+        x_scatter=obstacles[:, 0],
+        y_scatter=obstacles[:, 1],
+        x_lines=[line[:, 0] for line in lines] or None,
+        y_lines=[line[:, 1] for line in lines] or None,
+        textsize=TEXT,
+        textcolor=[darker(tag.colour) for tag in tags],
+        fontweight=[tag.weight for tag in tags],
+        fontfamily=font_families(ax.xaxis.label),
+        linecolor=[tag.colour for tag in tags],
+        linewidth=0.6,
+        margin=0.007,
+        min_distance=0.011,
+        max_distance=0.22,
+        nbr_candidates=600,
+        draw_all=False,
+        va="bottom",
+        zorder=6,
+        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.6},
+        plot_kwargs={"zorder": 4},
+    )
+    for spare in filter(None, [spare_text, spare_leader]):
+        spare.remove()
+    shortest = 0.12 * ax.figure.dpi
     for text, leader in zip(texts, leaders, strict=True):
         if text is not None:
             text.set_in_layout(False)
-        if leader is not None and np.hypot(*np.diff(ax.transData.transform(leader.get_xydata()), axis=0)[0]) < 12:
+        if leader is not None and np.hypot(*np.diff(ax.transData.transform(leader.get_xydata()), axis=0)[0]) < shortest:
             leader.remove()
     return sum(text is not None for text in texts)
 
