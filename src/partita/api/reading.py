@@ -59,4 +59,5 @@ def _labels(rows: Chunk, name: str, schema: Schema, notes: list[Note], *, as_cat
     values = pd.Categorical.from_codes(codes, pd.Index(labels), ordered=name in schema.orders)
     if as_category or name in schema.orders or not all(isinstance(label, str) for label in labels):
         return values
-    return values.astype("str")
+    # pandas 2 has no default type for text, and its "str" would spell a missing label "nan".
+    return values.astype(pd.Series([""]).dtype)

@@ -2,10 +2,13 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NoReturn, TextIO
 
 from cyclopts import CycloptsError
 
@@ -13,6 +16,7 @@ from partita.cli import factor_commands, group_commands, store_commands  # noqa:
 from partita.cli.app import app
 from partita.present.formats import plain
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -20,10 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A redirected stream may have a legacy encoding with no χ or η in it.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
     try:
-        app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
-        sys.stdout.flush()
+        with _short_warnings(), _orderly_stop():
+            app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+            sys.stdout.flush()
     except DataError as error:
         _fail(_with_flags(str(error)))
     except CycloptsError as error:
@@ -33,8 +37,44 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         _fail("Interrupted.", status=130)
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
+        _settle(sys.stdout)
+    except OSError as error:
+        _settle(sys.stdout)
+        _fail(str(Note("system_error", cause=error.strerror or str(error))))
+
+
+@contextmanager
+def _short_warnings() -> Iterator[None]:
+    usual = warnings.formatwarning
+    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
+    try:
+        yield
+    finally:
+        warnings.formatwarning = usual
+
+
+@contextmanager
+def _orderly_stop() -> Iterator[None]:
+    """By default these signals end the process at once. As an exception, they let it remove its drafts."""
+
+    def stop(number: int, _: object) -> NoReturn:
+        signal.signal(number, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    with ExitStack() as stack:
+        for number in (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")):
+            if signal.getsignal(number) == signal.SIG_DFL and threading.current_thread() is threading.main_thread():
+                stack.callback(signal.signal, number, signal.signal(number, stop))
+        yield
+
+
+def _settle(stream: TextIO) -> None:
+    """Drop what cannot be written, or Python would complain again when it flushes at exit."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _with_flags(message: str) -> str:
@@ -47,5 +87,7 @@ def _with_flags(message: str) -> str:
 
 
 def _fail(message: str, status: int = 2) -> NoReturn:
-    print(f"partita: {plain(message)}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"partita: {plain(message)}", file=sys.stderr)
+    _settle(sys.stderr)
     raise SystemExit(status)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from partita.rows.labels import group_index
 from partita.rows.reader import Reader, Scorer
+from partita.rows.snapshot import snapshot
 from partita.store import archive
 from partita.store.archive import Record
 from partita.summary.summary import Summary
@@ -23,7 +24,7 @@ T = TypeVar("T")
 
 
 class cached_table(Generic[T]):
-    """A cached property whose frame is handed out as a copy-on-write view, so that editing it is harmless."""
+    """A cached property whose frame is handed out as a snapshot, so that editing it is harmless."""
 
     def __init__(self, build: Callable[[Any], T]) -> None:
         self.build, self.__doc__ = build, build.__doc__
@@ -35,7 +36,7 @@ class cached_table(Generic[T]):
         if key not in instance.__dict__:
             instance.__dict__[key] = self.build(instance)
         value = instance.__dict__[key]
-        return cast(T, value if value is None else value.copy(deep=False))
+        return cast(T, value if value is None else snapshot(value))
 
 
 def option(default: T, saved_as: str = "") -> T:

@@ -1,5 +1,6 @@
 """A result as an Excel workbook: a sheet of findings, then a sheet per table."""
 
+import io
 import math
 import re
 from collections.abc import Iterator
@@ -27,7 +28,9 @@ def write_workbook(result: Result, path: Path) -> None:
         name: pd.DataFrame(value) for name, value in leaves.items() if isinstance(value, pd.DataFrame | pd.Series)
     }
     figures = {".".join(name): value for name, value in leaves.items() if name not in tables}
-    with path.open("wb") as file, xlsxwriter.Workbook(file) as book:
+    # In memory, since on a full disk XlsxWriter leaves its temporary files, and a zip that fails again when dropped.
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         writer = _Writer(book)
         too_wide = [
             Note("too_wide_for_sheet", name=".".join(name))
@@ -39,6 +42,7 @@ def write_workbook(result: Result, path: Path) -> None:
             # A table longer than a sheet goes on over the next ones.
             for start in range(0, len(table) * (table.shape[1] <= _SHEET_COLUMNS), _SHEET_ROWS):
                 writer.table(name, table.iloc[start : start + _SHEET_ROWS])
+    path.write_bytes(content.getbuffer())
 
 
 def _leaves(tree: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from partita.rows.snapshot import snapshot
 from partita.sources.chunk import Chunk, distinct_names
 from partita.sources.columns import Column, as_labels, from_pandas
 from partita.sources.detect.spelling import Spelling
@@ -55,7 +56,7 @@ def _frame_of(data: Any) -> pd.DataFrame:
 
 
 def from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory:
-    frame = frame.copy(deep=False)
+    frame = snapshot(frame)
     values = dict(zip(distinct_names(frame.columns), (column for _, column in frame.items()), strict=True))
     orders = {name: order for name, column in values.items() if (order := declared_order(column))}
     columns = {name: from_pandas(column) for name, column in values.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,6 +34,16 @@ class Origin:
 
     source: Source | None = None
     options: FileOptions = field(default_factory=FileOptions)
+    _stamps: dict[str, object] = field(default_factory=dict, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.source is not None and not isinstance(self.source, InMemory) and self.source.n_rows != len(self.source.head):
+            self._stamps.update({path: _stamp(path) for path in self.source.files})
+
+    def _require_unchanged(self) -> None:
+        """Other rows must not be drawn as the fitted ones."""
+        for path in (path for path, stamp in self._stamps.items() if _stamp(path) != stamp):
+            raise DataError("input_changed", path=path)
 
     @classmethod
     def without_rows(cls, missing_values: Sequence[str] | None) -> Self:
@@ -92,6 +103,7 @@ class Origin:
     def sample_groups(self, fit: Fit, coefficients: Array) -> Sample | None:
         if self.source is None or not self.can_reread:
             return None
+        self._require_unchanged()
         quotas = sample_quotas(fit.counts)
         try:
             checks, sample = Dataset(self.source, fit.schema).fold(
@@ -106,6 +118,7 @@ class Origin:
         source, quotas = self.source, np.array([PLOTTED_ROWS])
         if source is None or not self.can_reread:
             return None
+        self._require_unchanged()
         if source.n_rows is not None and source.n_rows <= _NAMED_ROWS:
             return score(scorer, source, warns=False).dropna()  # type: ignore[no-any-return]
         scorer, roles = bound(scorer, source), schema.without_variables()
@@ -113,6 +126,15 @@ class Origin:
         request = replace(asked, names=[*asked.names, *roles.used], numeric=[*asked.numeric, *roles.measured])
         work = partial(_sample_of_rows, scorer, roles, quotas)
         return pd.DataFrame(Dataset(source, roles).fold(work, partial(merge_samples, quotas), request).scores)
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    """What changes with a file's content. A pipe has none: it was copied when it was read."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return (status.st_size, status.st_mtime_ns) if Path(path).is_file() else None
 
 
 class _Visit(NamedTuple):

@@ -18,12 +18,13 @@ from partita.sources.dataset import Dataset
 from partita.sources.detect.contents import examine
 from partita.sources.detect.roles import column_finder
 from partita.sources.engines import Engine
+from partita.sources.files.paths import reading_errors
 from partita.sources.files.writing import write_rows
 from partita.sources.source import Request, Source
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.notes import Note
-from partita.vocabulary.output import PathLike, atomic_output
+from partita.vocabulary.output import PathLike, atomic_output, writing_errors
 from partita.vocabulary.schema import Label, Schema
 
 _EXAMPLES = 3
@@ -87,12 +88,14 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
         sizes, unscored = [], Unscored()
 
         def counted() -> Iterator[tuple[Chunk, pd.DataFrame]]:
-            for rows, added, own in parts:
-                sizes.append(len(rows))
-                unscored.add(own)
-                yield rows, added
+            with reading_errors("the data"):
+                for rows, added, own in parts:
+                    sizes.append(len(rows))
+                    unscored.add(own)
+                    yield rows, added
 
-        write_rows(draft, source, counted(), first.numeric)
+        with writing_errors(path):
+            write_rows(draft, source, counted(), first.numeric)
         return sum(sizes), unscored
 
     with atomic_output(path, source.files) as draft:

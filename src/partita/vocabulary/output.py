@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def writing_errors(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -21,7 +21,7 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
-    with _writing(path):
+    with writing_errors(path):
         target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111  pathlib raises on an unknown ~name.
         if not target.parent.is_dir():
             raise DataError("no_output_folder", path=str(path))
@@ -49,7 +49,7 @@ def atomic_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[P
     """A path beside the target, which takes its place if the block succeeds."""
     target = check_output(path, inputs)
     draft = target.with_name(f".partita-{secrets.token_hex(6)}{target.suffix}")
-    with _writing(path):
+    with writing_errors(path):
         try:
             draft.touch()
             if target.exists():

@@ -1,6 +1,7 @@
 """Which plots each result has, and the drawing and saving of one."""
 
 import inspect
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -75,7 +76,10 @@ def save(result: Result, path: PathLike, kind: str | None = None, **options: Any
     canvas = draw(Canvas(new_figure=Figure), result, kind, **options)
     # Without a date or random ids, the same result gives the same file.
     metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(suffix)
-    with atomic_output(path, result.schema.files) as draft, DRAWING:
-        canvas.figure.savefig(draft, format=suffix, dpi=200, metadata=metadata)
-        if suffix == "svg":
-            draft.write_text(with_stable_ids(draft.read_text(encoding="utf-8")), encoding="utf-8")
+    # In memory, since on a full disk the PDF writer fails with an error of its own.
+    buffer = io.BytesIO()
+    with DRAWING:
+        canvas.figure.savefig(buffer, format=suffix, dpi=200, metadata=metadata)
+    content = buffer.getvalue()
+    with atomic_output(path, result.schema.files) as draft:
+        draft.write_bytes(with_stable_ids(content.decode()).encode() if suffix == "svg" else content)

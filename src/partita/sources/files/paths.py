@@ -1,6 +1,7 @@
 """From a path, a glob, a folder or standard input to the reader for its content."""
 
 import glob
+import os
 import shutil
 import sys
 import tempfile
@@ -46,7 +47,7 @@ _TAKES = {
 
 def matching_files(pattern: str | PathLike[str]) -> list[Path]:
     """The file itself, the files under a folder, or those that a glob matches."""
-    path = Path(pattern).expanduser()
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111  pathlib raises on an unknown ~name.
     if path.is_dir():
         found = (file for file in path.rglob("*") if file.is_file())
         files = [file for file in found if not any(part[0] in "._" for part in file.relative_to(path).parts)]
@@ -62,7 +63,10 @@ def matching_files(pattern: str | PathLike[str]) -> list[Path]:
 def check_outputs(outputs: Sequence[Any], patterns: Sequence[Any]) -> None:
     """Before any work, so that a long run does not end in a refusal."""
     # A file redirected to standard input is an input too.
-    inputs = [file for one in patterns for file in ([Path("/dev/stdin")] if one == "-" else matching_files(one))]
+    inputs = [Path("/dev/stdin")] if "-" in patterns else []
+    for pattern in (pattern for pattern in patterns if pattern != "-"):
+        with reading_errors(str(pattern)):
+            inputs += matching_files(pattern)
     targets = [check_output(path, inputs) for path in outputs if path is not None]
     folders = [Path(pattern).resolve() for pattern in patterns if Path(pattern).is_dir()]
     if any(target.is_relative_to(folder) for target in targets for folder in folders):
