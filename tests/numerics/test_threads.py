@@ -1,0 +1,122 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+import numpy as np
+import pytest
+import sklearn.cluster  # noqa: F401  It loads the libraries whose threads are counted.
+from threadpoolctl import threadpool_limits
+
+import partita as pt
+from partita.numerics.partitions import Points, k_means, repeatable
+from partita.numerics.threads import fork_safe_lock, serial_blas
+from partita.sources.dataset import Dataset
+from partita.sources.source import Source
+from tests.helpers import close, mixed, wilks
+from tests.process import PATIENCE, in_child, thread_counts, together
+
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+
+
+@pytest.fixture
+def counts():
+    """Three threads for BLAS, whatever the machine, set by a thread that then lets go of them."""
+    usual = thread_counts()
+    together(lambda: threadpool_limits(3, "blas"), 1)
+    yield thread_counts()
+    together(lambda: threadpool_limits(max(usual.values(), default=1), "blas"), 1)
+
+
+@contextmanager
+def held_elsewhere(block):
+    """Another thread stays in the block until this one ends."""
+    entered, done = Event(), Event()
+
+    def hold():
+        with block():
+            entered.set()
+            done.wait(PATIENCE)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(hold)
+        assert entered.wait(PATIENCE)
+        try:
+            yield
+        finally:
+            done.set()
+        
+
+@pytest.mark.parametrize("first", [serial_blas, repeatable])
+@pytest.mark.parametrize("second", [serial_blas, repeatable])
+def test_the_last_of_two_overlapping_fits_restores_blas(counts, first, second):
+    openmp, later = thread_counts("openmp"), second()
+    with held_elsewhere(first):
+        later.__enter__()
+    assert set(thread_counts().values()) <= {1}
+    later.__exit__(None, None, None)
+    assert (thread_counts(), thread_counts("openmp")) == (counts, openmp)
+
+
+def test_clusters_found_on_threads_are_those_found_alone(counts, iris):
+    alone = pt.cluster(iris, k=3).to_json()
+    assert together(lambda: pt.cluster(iris, k=3).to_json()) == [alone] * 4
+    assert thread_counts() == counts
+
+
+def test_a_pass_that_fails_restores_blas_though_its_error_is_kept(counts):
+    dataset = Dataset.of(mixed(0, 50_000), {"by": "g"})
+    for run in (dataset.fold, dataset.map):
+        with pytest.raises(ZeroDivisionError) as _kept:
+            run(len, lambda sizes: next(iter(sizes)) / 0)
+        assert thread_counts() == counts
+
+
+@pytest.mark.filterwarnings("error")
+def test_k_means_of_too_few_different_points_needs_no_warning_filter():
+    values = np.tile(np.eye(3), (10, 1)) + 1e-16 * np.arange(30)[:, None]
+    assert len(k_means(Points(values, np.ones(30), np.ones(30)), 5, 0).cluster_centers_) == 3
+
+
+def lambda_of(data):
+    return wilks(pt.manova(data, by="g"))
+
+
+@needs_fork
+@pytest.mark.parametrize("kind", ["frame", "parquet", "csv"])
+def test_a_child_reads_what_its_parent_has_read(kind, tmp_path, small_blocks):
+    frame, path = mixed(0, 20_000), tmp_path / f"data.{kind}"
+    frame.to_parquet(path, row_group_size=5000) if kind == "parquet" else frame.to_csv(path, index=False)
+    data = frame if kind == "frame" else path
+    wanted = lambda_of(data)
+    close(in_child(lambda_of, data), wanted)
+
+
+def counts_after_a_fit():
+    lambda_of(mixed(0, 20_000))
+    return thread_counts()
+
+
+@needs_fork
+def test_a_child_does_not_inherit_the_limit_of_a_pass_under_way(counts):
+    with held_elsewhere(serial_blas):
+        assert in_child(counts_after_a_fit) == counts
+
+
+@needs_fork
+def test_a_child_does_not_wait_for_a_property_that_its_parent_was_computing():
+    wanted = lambda_of(mixed(0))
+    with held_elsewhere(lambda: getattr(Source.glimpse, "lock", fork_safe_lock())):
+        close(in_child(lambda_of, mixed(0)), wanted)
+
+
+def picture_of_clusters():
+    return pt.cluster(pt.datasets.iris(), k=3).to_html()
+
+
+@needs_fork
+def test_a_child_clusters_and_draws_while_its_parent_does():
+    wanted = picture_of_clusters()
+    with ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(picture_of_clusters)
+        assert in_child(picture_of_clusters) == busy.result() == wanted
