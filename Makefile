@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test engines bench pictures frozen
+.PHONY: demo test floors engines bench pictures frozen
 
 demo: .venv/.installed
 	@mkdir -p build
@@ -14,6 +14,10 @@ test: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# The core tests, on the oldest versions that pyproject.toml accepts.
+floors: .venv-floors/.installed
+	.venv-floors/bin/pytest --numprocesses 2 --dist loadgroup --ignore tests/test_docs.py --ignore tests/test_architecture.py --ignore tests/inference/test_level.py
 
 # Adds Dask and Spark, whose tests are skipped without them. Spark also needs Java.
 engines: .venv/.installed
@@ -38,4 +42,10 @@ frozen:
 
 .venv/.test .venv/.bench: .venv/.%: .venv/.installed
 	$(INSTALL) --group $*
+	touch $@
+
+.venv-floors/.installed: pyproject.toml constraints-floors.txt
+	$(PYTHON) -m venv .venv-floors
+	.venv-floors/bin/python -m pip install --quiet "pip>=25.1"
+	.venv-floors/bin/python -m pip install --quiet --constraint constraints-floors.txt --editable . --group core-test
 	touch $@

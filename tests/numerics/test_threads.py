@@ -45,7 +45,7 @@ def held_elsewhere(block):
             yield
         finally:
             done.set()
-        
+
 
 @pytest.mark.parametrize("first", [serial_blas, repeatable])
 @pytest.mark.parametrize("second", [serial_blas, repeatable])

@@ -37,7 +37,11 @@ class Origin:
     _stamps: dict[str, object] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.source is not None and not isinstance(self.source, InMemory) and self.source.n_rows != len(self.source.head):
+        if (
+            self.source is not None
+            and not isinstance(self.source, InMemory)
+            and self.source.n_rows != len(self.source.head)
+        ):
             self._stamps.update({path: _stamp(path) for path in self.source.files})
 
     def _require_unchanged(self) -> None:
