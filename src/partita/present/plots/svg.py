@@ -32,10 +32,11 @@ class _TextRenderer(RendererSVG):
     """Leaves the drawing of text to the browser, which finds the letters that matplotlib's fonts lack."""
 
     def _draw_text_as_path(self, *arguments: Any) -> None:
-        self._draw_text_as_text(*arguments)  # type: ignore[attr-defined]
+        self._draw_text_as_text(*arguments)
 
-    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple[float, float, float]:
+    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> Any:
         if not s.isascii():
+            # A wide letter stands in for a missing one, which matplotlib would warn of.
             font = font_manager.get_font(font_manager.findfont(prop))
             s = "".join(letter if font.get_char_index(ord(letter)) else "W" for letter in s)
         return super().get_text_width_height_descent(s, prop, ismath)
@@ -51,8 +52,10 @@ class _PageCanvas(FigureCanvasSVG):
         return self._measuring
 
     def print_svg(self, filename: Any, **_: Any) -> None:
+        # matplotlib also calls this, with a binary file, when it only wants the layout.
         file = filename if isinstance(filename, io.TextIOBase) else io.StringIO()
-        renderer = MixedModeRenderer(self.figure, *self.figure.get_size_inches(), _IMAGE_DPI, self._renderer(file))
+        width, height = self.figure.get_size_inches()
+        renderer: Any = MixedModeRenderer(self.figure, width, height, _IMAGE_DPI, self._renderer(file))
         self.figure.draw(renderer)
         renderer.finalize()
 
