@@ -18,6 +18,8 @@ from partita.present.formats import plain
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
 
+_FLAGS = {"resamples": "bootstrap", "axes": "plot-axes", "kind": "plot-kind", "direction": "select"}
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
@@ -82,7 +84,7 @@ def _with_flags(message: str) -> str:
     words = message.split("`")
     for i in range(1, len(words) - 1, 2):
         is_option = words[i].isidentifier() and words[i] not in app
-        words[i] = f"--{words[i].replace('_', '-')}" if is_option else f"`{words[i]}`"
+        words[i] = f"--{_FLAGS.get(words[i], words[i].replace('_', '-'))}" if is_option else f"`{words[i]}`"
     return "".join(words)
 
 
