@@ -1,5 +1,6 @@
 """Leading eigenvectors of a large matrix known through its products, repeated eigenvalues included."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ def leading_eigenvectors(gram: Any, count: int) -> Array:
     """
     starts = np.random.default_rng(0)
     size = gram.shape[0]
+    # From scipy 1.17 restarts are random unless seeded; before, ARPACK had a seed of its own.
+    seeded: dict[str, Any] = {"rng": starts} if "rng" in inspect.signature(eigsh).parameters else {}
 
     def solve(matrix: Any, wanted: int, tolerance: float) -> tuple[Array, Array]:
         start, width = starts.standard_normal(size), max(3 * wanted, 12)
-        return eigsh(matrix, wanted, which="LA", v0=start, ncv=width, tol=tolerance, rng=starts)
+        return eigsh(matrix, wanted, which="LA", v0=start, ncv=width, tol=tolerance, **seeded)
 
     values, vectors = solve(gram, count, 1e-14)
     while True:
