@@ -22,7 +22,8 @@ def leading_eigenvectors(gram: Any, count: int) -> Array:
 
     def solve(matrix: Any, wanted: int, tolerance: float) -> tuple[Array, Array]:
         start, width = starts.standard_normal(size), max(3 * wanted, 12)
-        return eigsh(matrix, wanted, which="LA", v0=start, ncv=width, tol=tolerance, **seeded)
+        values, vectors = eigsh(matrix, wanted, which="LA", v0=start, ncv=width, tol=tolerance, **seeded)
+        return values, vectors
 
     values, vectors = solve(gram, count, 1e-14)
     while True:

@@ -39,7 +39,7 @@ class _TextRenderer(RendererSVG):
             # A wide letter stands in for a missing one, which matplotlib would warn of.
             font = font_manager.get_font(font_manager.findfont(prop))
             s = "".join(letter if font.get_char_index(ord(letter)) else "W" for letter in s)
-        return super().get_text_width_height_descent(s, prop, ismath)
+        return super().get_text_width_height_descent(s, prop, ismath)  # type: ignore[no-untyped-call]
 
 
 class _PageCanvas(FigureCanvasSVG):
