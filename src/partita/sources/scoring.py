@@ -20,12 +20,13 @@ from partita.sources.dataset import on_guess
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.engines import Engine
+from partita.sources.files.paths import reading_errors
 from partita.sources.files.writing import write_rows
 from partita.sources.source import Request, Source
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.notes import Note
-from partita.vocabulary.output import PathLike, atomic_output
+from partita.vocabulary.output import PathLike, atomic_output, writing_errors
 from partita.vocabulary.schema import NO, NO_ANSWER, Label, Schema, source_columns
 
 _EXAMPLES = 3
@@ -91,12 +92,14 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
         sizes, unscored = [], Unscored()
 
         def counted() -> Iterator[tuple[Chunk, pd.DataFrame]]:
-            for rows, added, own in parts:
-                sizes.append(len(rows))
-                unscored.add(own)
-                yield rows, added
+            with reading_errors("the data"):
+                for rows, added, own in parts:
+                    sizes.append(len(rows))
+                    unscored.add(own)
+                    yield rows, added
 
-        notes = write_rows(draft, source, counted(), first.numeric)
+        with writing_errors(path):
+            notes = write_rows(draft, source, counted(), first.numeric)
         return sum(sizes), unscored, notes
 
     with atomic_output(path, source.files) as draft:

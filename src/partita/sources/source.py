@@ -1,7 +1,8 @@
 """What every source of rows offers: a first look, and a threaded pass over its pieces."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -102,7 +103,7 @@ class Source(ABC):
     def pieces(self, request: Request) -> Iterator[Piece]:
         """At least one piece, in row order."""
 
-    def map(self, request: Request, work: Callable[[Chunk], T]) -> Iterator[T]:
+    def map(self, request: Request, work: Callable[[Chunk], T]) -> Generator[T, None, None]:
         """`work` on every slice of rows, in order."""
 
         def on_piece(piece: Piece) -> tuple[int, Sequence[Note], list[T]]:
@@ -122,7 +123,9 @@ class Source(ABC):
 
     def fold(self, request: Request, work: Callable[[Chunk], T], merge: Callable[[Iterable[T]], T]) -> T:
         """`map`, then `merge`. An engine does both on its workers."""
-        return merge(self.map(request, work))
+        # Else the traceback of a failed merge would keep the pass open, with its threads and its limit on BLAS.
+        with closing(self.map(request, work)) as results:
+            return merge(results)
 
     def collect(self, names: Sequence[str] | None = None) -> Chunk:
         return stack(list(self.map(Request(self.names if names is None else names, rows=2**62), lambda rows: rows)))
