@@ -49,3 +49,8 @@ def test_groups_crossed_as_pandas_would(penguins):
     wanted = pt.manova(penguins, ["species", "sex"]).means
     for by in ([penguins["species"], penguins["sex"]], pd.MultiIndex.from_frame(penguins[["species", "sex"]])):
         same_frame(pt.manova(penguins, by).means, wanted)
+
+
+def test_rows_of_uneven_length():
+    with refused("uneven_rows"):
+        pt.pca([[1], [2, 3], [4, 1], [3, 7]])

@@ -4,7 +4,6 @@ import copy
 import json
 import pickle
 import zipfile
-from itertools import product
 
 import pytest
 
@@ -101,13 +100,8 @@ def test_what_a_record_lacks_has_its_default(method, iris, tmp_path, with_manife
 
 
 @pytest.mark.parametrize(("version", "code"), [(pt.__version__, "damaged"), ("99.0.0", "newer_content")])
-@pytest.mark.parametrize(
-    ("name", "key"),
-    [
-        *product(["manova", "analysis", "gapped_famd", "text_file"], ["method", "options", "roles", "parts"]),
-        *product(["ca", "cluster"], ["method", "options", "roles"]),
-    ],
-)
+@pytest.mark.parametrize("key", ["method", "options", "roles", "parts"])
+@pytest.mark.parametrize("name", ["manova", "analysis", "ca", "gapped_famd", "cluster", "text_file"])
 def test_what_is_unknown_is_refused(name, key, version, code, with_manifest):
     path = FORMAT_2 / f"{name}.partita"
     whole = manifest_of(path) | {"written_by": version}

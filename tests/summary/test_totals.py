@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 import partita as pt
-from tests.helpers import TABLE, codes, noted, printed, refused, wilks, with_margins
+from tests.helpers import TABLE, at_row, codes, noted, printed, refused, wilks, with_margins
 
 
 @pytest.mark.parametrize("container", [lambda table: table, np.asarray, sparse.csr_array])
@@ -53,3 +53,10 @@ def test_a_word_called_total_is_a_category():
 def test_a_row_of_totals_in_a_frame(pottery):
     totals = pottery.iloc[:, 1:].sum().to_frame().T.assign(Site="Total")
     printed(wilks(pt.manova(pd.concat([totals, pottery]), "Site")), "0.01230091")
+
+
+@pytest.mark.parametrize("method", [pt.pca, pt.famd, pt.cluster, lambda rows: pt.describe_column(rows, "Sepal.Width")])
+def test_a_row_of_totals_without_groups(iris, method):
+    total = pd.DataFrame([{**iris.sum(numeric_only=True), "Species": "Total"}])
+    with refused("row_of_totals", place=at_row(70)):
+        method(pd.concat([iris[:70], total, iris[70:]], ignore_index=True))

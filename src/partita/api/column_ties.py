@@ -1,6 +1,6 @@
 """The description of one numeric column by all the others."""
 
-from typing import Unpack
+from typing import Unpack, cast
 
 from partita.api.summaries import with_variables
 from partita.methods.description.ties import Ties
@@ -8,6 +8,8 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
+from partita.sources.total_row import refuse_row_of_totals
+from partita.summary.parts.target import TargetMoments
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
@@ -34,6 +36,11 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
         if target not in numeric:
             raise DataError("target_is_set_aside" if reason else "target_is_categorical", name=target, reason=reason)
         dataset = dataset.with_schema(numeric=(target, *(name for name in numeric if name != target)))
-        return Ties.of_column(tidied(dataset.summarize(Ties.needs)), alpha)
+        summary = dataset.summarize(Ties.needs)
+        pairs = cast(TargetMoments, summary.part(TargetMoments)).pairs
+        refuse_row_of_totals(
+            dataset, summary.schema.numeric, pairs.tally.count[:, 0], pairs.means[:, 1], pairs.squares[:, 1]
+        )
+        return Ties.of_column(tidied(summary), alpha)
 
     return on_dataset(source, with_variables(options, [target]), ties)

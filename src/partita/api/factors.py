@@ -14,6 +14,7 @@ from partita.sources.detect.special import ColumnFinder, with_questions
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
+from partita.sources.total_row import refuse_row_of_totals
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
@@ -129,5 +130,10 @@ def factor_summary(dataset: Dataset) -> Summary:
     crossings = [Crosstabs.of, Burt.of] if dataset.schema.categorical else []
     supplements = [Supplements.of] if dataset.schema.optional else []
     summary = dataset.summarize_complete_rows([GroupMoments.with_products, *crossings, *supplements])
+    if len(summary.groups) == 1:
+        moments = summary.moments.available
+        refuse_row_of_totals(
+            dataset, summary.schema.numeric, moments.tally.count[0], moments.means[0], moments.squares[0]
+        )
     part = summary.part(Supplements)
     return tidied(summary if part is None else summary.restricted(part.without_gapped(summary.schema)))

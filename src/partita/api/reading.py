@@ -54,7 +54,8 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
             columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
     frame.attrs["notes"] = list(dict.fromkeys([*notes, *schema.notes]))
-    frame.attrs["captions"] = dict(source.declared.captions)
+    if source.declared.captions:
+        frame.attrs["captions"] = dict(source.declared.captions)
     return frame
 
 

@@ -35,6 +35,8 @@ def in_memory(data: Any, spelling: Spelling) -> InMemory | None:
     if is_records or isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
         data = _frame_of(data)
     elif isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple | int | float):
+        if len({len(row) for row in data if isinstance(row, list | tuple)}) > 1:
+            raise DataError("uneven_rows")
         data = _frame_of(data).rename(columns="x{}".format)
     if isinstance(data, pd.DataFrame):
         return from_frame(data, spelling)

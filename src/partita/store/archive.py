@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -65,6 +65,13 @@ def load(path: PathLike, build: Callable[[Record], T]) -> T:
         # An option, a role or a part that is unknown here would change the figures, so none is passed over.
         code = "newer_content" if _release(version) > _release(__version__) else "damaged"
         raise DataError(code, path=str(path), version=version, cause=str(error)) from None
+
+
+def known_parts(record: Record, names: Sequence[str]) -> list[Any]:
+    """These parts of a record, with None for an absent one. It may hold no other."""
+    if unknown := record["parts"].keys() - set(names):
+        raise KeyError(min(unknown))
+    return [record["parts"].get(name) for name in names]
 
 
 def _release(version: object) -> list[int]:

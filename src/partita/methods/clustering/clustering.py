@@ -19,7 +19,7 @@ from partita.numerics import Array
 from partita.numerics.partitions import nearest
 from partita.rows.reader import Scorer
 from partita.rows.sample import Sample, sample_quotas
-from partita.store.archive import Record
+from partita.store.archive import Record, known_parts
 from partita.vocabulary import options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
@@ -169,7 +169,8 @@ class ClusterResult(Model):
 
     @classmethod
     def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
-        return results["factors"], results["description"], Partition.from_record(record["parts"]["partition"])
+        (partition,) = known_parts(record, ["partition"])
+        return results["factors"], results["description"], Partition.from_record(partition)
 
 
 def _assign(scores_of: Callable[..., Array], centres: Array, *columns: Array) -> Array:

@@ -19,7 +19,7 @@ from partita.numerics.decomposition import axis_signs
 from partita.numerics.residuals import Residuals, profile_distances
 from partita.numerics.threads import serial_blas
 from partita.rows.reader import Scorer
-from partita.store.archive import Record
+from partita.store.archive import Record, known_parts
 from partita.summary.contingency import Contingency
 from partita.summary.summary import Summary
 from partita.vocabulary import limits, options
@@ -275,5 +275,5 @@ class Correspondence(Model):
 
     @classmethod
     def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
-        schema, parts = Schema.from_record(record), record["parts"]
-        return tuple(Contingency.from_record(parts[name], schema) if name in parts else None for name in _TABLES)
+        schema = Schema.from_record(record)
+        return tuple(part and Contingency.from_record(part, schema) for part in known_parts(record, _TABLES))
