@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import partita as pt
-from tests.helpers import close, mixed, same_analysis, same_frame
+from tests.helpers import close, mixed, refused, same_analysis, same_frame
 
 CONTAINERS = {
     "object": lambda frame: frame.astype({"g": object, "colour": object}),
