@@ -149,3 +149,13 @@ def test_summaries_add_though_the_only_category_is_empty_in_one():
     frame = pd.DataFrame({"g": list("ab") * 20, "x": np.sqrt(range(40)), "late": [None] * 20 + list("pqqq") * 5})
     total = pt.summarize(frame[:20], "g") + pt.summarize(frame[20:], "g")
     same_frame(pt.describe(total).levels_by_group, pt.describe(frame, "g").levels_by_group)
+
+
+def test_one_answer_can_be_chosen_or_left_out(survey):
+    names = [f"drinks: {name}" for name in DRINKS]
+    assert pt.describe(listed(survey), "g", exclude=names[0]).schema.categorical == tuple(names[1:])
+    close(pt.mca(listed(survey), variables=names[1:]).axes, pt.mca(survey[DRINKS[1:]]).axes)
+    with refused("unknown_name"):
+        pt.describe(listed(survey), "g", exclude="drinks: lemonade")
+    with refused("question_has_a_role"):
+        pt.describe(listed(survey), "drinks", multiple="drinks")

@@ -106,7 +106,7 @@ def _fit(kind: type[F], data: Any, options: Mapping[str, Any], supplementary: An
     with_questions(source, options.get("multiple"))
     named = ColumnFinder(source).find_all(supplementary)
     if not kind.takes_numbers:
-        chosen = ColumnFinder(source).find_all(options.get("variables"))
+        chosen = ColumnFinder(source).with_answers(options.get("variables"))[0]
         options = {**options, "as_labels": [name for name in chosen if name not in named]}
 
     def fitted(dataset: Dataset) -> F:

@@ -147,7 +147,7 @@ class Wholes:
         column = chunk.parsed(name)[0]
         values = column[~np.isnan(column)]
         span = float(values.astype(float).min(initial=np.inf)), float(values.astype(float).max(initial=-np.inf))
-        are_whole = is_whole(values) and not np.isinf(values).any()
+        are_whole = values.dtype.kind != "f" or (is_whole(values) and max(-span[0], span[1]) < 2.0**63)
         hashes = pd.util.hash_array(values.astype(np.int64) if are_whole else np.zeros(0, np.int64))
         return cls([hashes], len(values), *span, are_whole), chunk.columns[name]
 

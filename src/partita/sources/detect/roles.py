@@ -13,7 +13,7 @@ from partita.sources.detect.inquiry import Inquiry
 from partita.sources.detect.special import ColumnFinder, with_questions
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import names_counts
+from partita.vocabulary.names import Names, names_counts
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import ROLES, Reason, Schema
 
@@ -30,13 +30,24 @@ def assign_roles(inquiry: Inquiry, special: Schema, options: Mapping[str, Any]) 
     if nested := [name for name in special.by if kind_of(source.head.columns[name]) is Kind.OTHER]:
         raise DataError("unusable_groups", names=nested)
     asked, finder = with_questions(source, options.get("multiple")), ColumnFinder(source)
-    chosen, excluded, labels, numbers, as_labels = (
-        finder.find_all(options.get(name)) for name in ("variables", "exclude", "categorical", "numeric", "as_labels")
+    if reused := [name for columns in asked.values() for name in columns if name in special.used]:
+        raise DataError("question_has_a_role", names=reused)
+    labels, numbers, as_labels = (
+        finder.find_all(options.get(name)) for name in ("categorical", "numeric", "as_labels")
+    )
+    (chosen, chosen_answers), (excluded, excluded_answers) = (
+        finder.with_answers(options.get(name)) for name in ("variables", "exclude")
     )
     if both := [name for name in numbers if name in labels]:
         raise DataError("numeric_and_categorical", names=both)
     chosen += finder.find_all(options.get("named"))
-    named = [*chosen, *labels, *numbers, *(column for columns in asked.values() for column in columns)]
+    named = [
+        *chosen,
+        *chosen_answers.values(),
+        *labels,
+        *numbers,
+        *(column for columns in asked.values() for column in columns),
+    ]
     reserved = {name for role in ROLES for name in special.columns(role)}
     unwanted, is_named = {*excluded, *reserved}, set(named).__contains__
     candidates = [name for name in dict.fromkeys(source.names if takes_all else named) if name not in unwanted]
@@ -92,6 +103,12 @@ def assign_roles(inquiry: Inquiry, special: Schema, options: Mapping[str, Any]) 
     if takes_all and special.frequency is None:
         notes += note_on("may_be_frequency", (name for name in numeric if names_counts(name)))
     used = {name: answer for column, own in answers.items() if column not in set_aside for name, answer in own.items()}
+    listed, in_part = Names(used, "answer"), set(chosen_answers.values()).difference(chosen)
+    wanted = listed.find_all(list(chosen_answers))
+    left_out = {name: Reason.NOT_CHOSEN for name in used if used[name].column in in_part and name not in wanted}
+    left_out |= dict.fromkeys(
+        listed.find_all([x for x, column in excluded_answers.items() if column in taken]), Reason.EXCLUDED
+    )
     labelled = [name for name in (*special.by, *candidates) if name not in numeric and name not in numbers]
     return replace(
         special.noting(*notes, *questions.answer_notes(used), *_gap_notes(inquiry, contents, labelled, set_aside)),
@@ -105,7 +122,7 @@ def assign_roles(inquiry: Inquiry, special: Schema, options: Mapping[str, Any]) 
         typed_as_text=source.spelling.untyped or source.has_folder_labels,
         missing_words=tuple(sorted(source.spelling.gap_words)) if source.spelling.untyped else (),
         files=source.files,
-    )
+    ).without(left_out)
 
 
 def _count_once(inquiry: Inquiry, frequency: str) -> bool:

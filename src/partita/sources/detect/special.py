@@ -12,7 +12,7 @@ from partita.sources.detect.census import is_whole
 from partita.sources.frames import loose_column
 from partita.sources.source import Source
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names, names_counts
+from partita.vocabulary.names import Names, as_list, names_counts
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import ROLES, Schema
 
@@ -24,6 +24,7 @@ class ColumnFinder(Names):
 
     def __init__(self, source: Source) -> None:
         self.boxes = {name: boxes for name, boxes in source.declared.questions.items() if name not in source.names}
+        self.columns = source.head.columns
         self.n_positions = len(source.names) if source.names[:1] == ["x0"] else 0
         super().__init__([*source.names, *self.boxes])
 
@@ -35,6 +36,13 @@ class ColumnFinder(Names):
         return list(
             dict.fromkeys(column for name in super().find_all(wanted) for column in self.boxes.get(name, [name]))
         )
+
+    def with_answers(self, wanted: Any) -> tuple[list[str], dict[str, str]]:
+        """The columns; and the names such as 'drinks: tea', each with the column that would list that answer."""
+        names = as_list(wanted)
+        unknown = [name for name in names if isinstance(name, str) and ": " in name and name not in self.columns]
+        answers = {name: column for name in unknown for column in self.columns if name.startswith(f"{column}: ")}
+        return self.find_all([name for name in names if name not in answers]), answers
 
 
 def with_questions(source: Source, multiple: Any) -> dict[str, tuple[str, ...]]:
@@ -59,7 +67,7 @@ def special_roles(source: Source, options: Mapping[str, Any]) -> tuple[Source, S
     if len(set(reserved)) < len(reserved):
         raise DataError("roles_overlap", roles=_ROLE_OPTIONS)
     schema, name = Schema().with_roles(special), source.declared.weights
-    named = (ColumnFinder(source).find_all(options.get(option)) for option in ("variables", "exclude"))
+    named = (ColumnFinder(source).with_answers(options.get(option))[0] for option in ("variables", "exclude"))
     if name is None or schema.measured or any(name in names for names in (reserved, *named)):
         return source, schema
     # Large whole weights on a wide table stand for a population, not for rows that were observed.
