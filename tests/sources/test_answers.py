@@ -155,7 +155,7 @@ def test_one_answer_can_be_chosen_or_left_out(survey):
     names = [f"drinks: {name}" for name in DRINKS]
     assert pt.describe(listed(survey), "g", exclude=names[0]).schema.categorical == tuple(names[1:])
     close(pt.mca(listed(survey), variables=names[1:]).axes, pt.mca(survey[DRINKS[1:]]).axes)
-    with refused("unknown_name"):
-        pt.describe(listed(survey), "g", exclude="drinks: lemonade")
+    with refused("misspelled_name", nearest="drinks: tea"):
+        pt.describe(listed(survey), "g", exclude="drinks: teas")
     with refused("question_has_a_role"):
         pt.describe(listed(survey), "drinks", multiple="drinks")
