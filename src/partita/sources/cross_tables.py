@@ -10,6 +10,7 @@ from partita.sources.dataset import Dataset
 from partita.sources.detect.contents import Holds, examine
 from partita.sources.detect.roles import column_finder
 from partita.sources.files.options import FileOptions
+from partita.sources.flags import without_flags
 from partita.sources.opening import open_source
 from partita.sources.source import Source
 from partita.sources.wide_tables import has_no_labels, long_layout, matrix_table, wide_table
@@ -34,13 +35,21 @@ def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any]) -
         reading.require_used("a_frame", ())
     else:
         source = open_source(data, reading)
+        excluded = column_finder(source).find_all(options.get("exclude"))
+        labels = source.names[:1] if rows is None and has_no_labels(source.index) else as_list(rows)
+        source = source if columns is not None else without_flags(source, [*excluded, *labels])
         is_unchosen = options.get("variables") is None and options.get("exclude") is None
         if is_plain and is_unchosen and has_no_labels(source.index) and (layout := long_layout(source)):
             rows, columns = layout
         if columns is not None:
             return _long_table(source, rows, columns, options), {}
-        excluded = column_finder(source).find_all(options.get("exclude"))
-        table = wide_table(source, rows, excluded)
+        try:
+            table = wide_table(source, rows, excluded)
+        except DataError:
+            if source.n_rows == len(source.head) or not source.repeatable:
+                raise
+            # The first flag may lie below the first rows.
+            table = wide_table(without_flags(source, [*excluded, *labels], looks_at_all=True), rows, excluded)
         options = {**options, "exclude": [name for name in excluded if name in table.columns]}
     if any(options.get(role) is not None for role in ROLES):
         raise DataError("weights_need_crossing")

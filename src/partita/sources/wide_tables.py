@@ -2,6 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -9,17 +13,20 @@ import pandas as pd
 from scipy import sparse
 
 from partita.rows.labels import clean_label
-from partita.sources.columns import as_labels, as_objects, split_cells
+from partita.sources.chunk import Chunk
+from partita.sources.columns import as_labels, split_cells
 from partita.sources.dataset import Dataset
 from partita.sources.detect.contents import Holds, examine
 from partita.sources.detect.roles import column_finder
 from partita.sources.detect.spelling import looks_like_number, normalized
-from partita.sources.source import Source
+from partita.sources.flags import refuse_errors
+from partita.sources.row_labels import labels_of, under_their_headings
+from partita.sources.source import Request, Source
 from partita.summary.contingency import Contingency
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import names_counts
-from partita.vocabulary.notes import Note
+from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import Reason, Schema
 
 _LABEL_NAME = re.compile(
@@ -98,18 +105,9 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
         elif label_column is None and source.names[0] != "x0":
             notes.append(Note("no_row_labels", name=source.names[0]))
     # A column with some numbers in it is a column of counts, whose odd cells are to be named.
-    others = [name for name in others if not _has_numbers(source, name)]
+    others = [name for name in others if name != label_column and not _has_numbers(source, name)]
     names = [name for name in source.names if name != label_column and name not in others]
-    set_aside = {
-        name: Reason.EXCLUDED if name in excluded else Reason.NOT_NUMERIC for name in others if name != label_column
-    }
-    table = Dataset(source, Schema(numeric=tuple(name for name in names if name not in excluded))).loaded().chunk
-    if label_column is None:
-        rows: Any = source.index
-    else:
-        labels = [clean_label(label) for label in as_labels(list(as_objects(table.columns[label_column])))]
-        rows = pd.Index(labels, name=None if _NO_NAME.fullmatch(label_column) else label_column)
-    rows = _line_labels(rows, len(table), "row")
+    table = _all_rows(source, [name for name in names if name not in excluded])
     counts = np.empty((len(table), len(names)), order="F")
     for j, name in enumerate(names):
         try:
@@ -117,9 +115,41 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
         except DataError:
             # Only an excluded column can still hold an odd cell.
             counts[:, j] = np.nan
-    return Contingency(
-        counts, rows, pd.Index(names), Schema(set_aside=set_aside, notes=(*source.notes, *notes), files=source.files)
-    )
+    used: Sequence[str] = ()
+    if label_column is None:
+        rows = _line_labels(source.index, len(table), "row")
+    else:
+        following = source.names[source.names.index(label_column) + 1 :]
+        beside = [name for name in takewhile(others.__contains__, following) if name not in excluded]
+        labels, used = labels_of(table, [label_column, *beside])
+        rows = pd.Index(labels, name=" / ".join(name for name in used if not _NO_NAME.fullmatch(name)) or None)
+        rows = rows if rows.is_unique else under_their_headings(rows, counts)
+    set_aside = {
+        name: Reason.EXCLUDED if name in excluded else Reason.NOT_NUMERIC for name in others if name not in used
+    }
+    schema = Schema(set_aside=set_aside, notes=(*source.notes, *notes), files=source.files)
+    whole = _without_blank_lines(Contingency(counts, rows, pd.Index(names), schema), excluded)
+    return whole if label_column is None else replace(whole, rows=_line_labels(whole.rows, len(whole.rows), "row"))
+
+
+def _all_rows(source: Source, numeric: Sequence[str]) -> Chunk:
+    table = Dataset(source, Schema(numeric=tuple(numeric))).loaded().chunk
+    # Parsing has made blanks of failed formulas, so the columns that have blanks are looked at again.
+    gapped = [name for name in numeric if np.isnan(table.numbers(name)).any()]
+    if gapped and source.repeatable:
+        list(source.map(Request(gapped), partial(refuse_errors, names=gapped)))
+    return table
+
+
+def _without_blank_lines(table: Contingency, excluded: Sequence[str]) -> Contingency:
+    """Headings of sections, and lines for which no figure is known."""
+    is_excluded, is_blank = table.columns.isin(excluded), np.isnan(table.counts)
+    blank_rows, blank_columns = is_blank[:, ~is_excluded].all(axis=1), is_blank.all(axis=0) & ~is_excluded
+    if blank_rows.all():
+        return table
+    notes = note_on("blank_lines", dict.fromkeys(table.rows[blank_rows]), side="row")
+    notes += note_on("blank_lines", table.columns[blank_columns], side="column")
+    return table.part(~blank_rows, ~blank_columns).noting(*notes)
 
 
 def _has_numbers(source: Source, name: str) -> bool:

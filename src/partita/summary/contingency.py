@@ -32,6 +32,8 @@ class Contingency:
     schema: Schema
     squared_weights: Any = None
     """With sampling weights, Σw² of each cell; `counts` is then Σw, scaled to add up to the number of rows."""
+    complete_rows: float | None = None
+    """With sampling weights, the number of rows that have both labels."""
 
     @classmethod
     def of(cls, summary: Summary) -> Self:
@@ -43,12 +45,15 @@ class Contingency:
             cells = sparse.csr_array((values, (table.rows, table.columns)), shape=table.shape)
             return cells.toarray() if np.prod(table.shape) <= _DENSE_CELLS else cells
 
+        rows, columns = group_index(summary.groups, schema), pd.Index(labels, name=schema.categorical[0])
+        is_complete = _is_present(rows)[table.rows] & _is_present(columns)[table.columns]
         whole = cls(
             matrix(table.tally.weight * scale),
-            group_index(summary.groups, schema),
-            pd.Index(labels, name=schema.categorical[0]),
+            rows,
+            columns,
             schema,
             matrix(table.tally.layers[2] * scale**2) if table.tally.is_weighted else None,
+            float(table.tally.count[is_complete].sum()) if table.tally.is_weighted else None,
         )
         return whole.part(columns=whole.column_totals > 0)
 
@@ -87,7 +92,7 @@ class Contingency:
 
     def transposed(self) -> Self:
         squared = None if self.squared_weights is None else self.squared_weights.T
-        flipped = type(self)(self.counts.T, self.columns, self.rows, self.schema, squared)
+        flipped = type(self)(self.counts.T, self.columns, self.rows, self.schema, squared, self.complete_rows)
         # Totals cost a pass over the table, so those already known go along.
         for ours, theirs in [("row_totals", "column_totals"), ("column_totals", "row_totals")]:
             if ours in vars(self):
@@ -103,7 +108,11 @@ class Contingency:
         return table if columns is None or columns.all() else table.transposed().part(columns).transposed()
 
     def without_missing(self) -> Self:
-        return self.part(np.asarray(self.rows != MISSING_LEVEL), np.asarray(self.columns != MISSING_LEVEL))
+        table = self.part(_is_present(self.rows), _is_present(self.columns))
+        if not self.complete_rows:
+            return table
+        scale = self.complete_rows / table.row_totals.sum()
+        return replace(table, counts=table.counts * scale, squared_weights=table.squared_weights * scale**2)
 
     def noting(self, *notes: Note) -> Self:
         return replace(self, schema=self.schema.noting(*notes)) if notes else self
@@ -143,6 +152,10 @@ class Contingency:
         rows, columns = (pd.Index(list(record[side]["labels"]), name=record[side]["name"]) for side in _SIDES)
         counts, squared_weights = (_cells(record.get(name)) for name in ("counts", "squared_weights"))
         return cls(counts, rows, columns, schema, squared_weights)
+
+
+def _is_present(labels: "pd.Index[Any]") -> Array:
+    return np.asarray(labels != MISSING_LEVEL)
 
 
 def _sparse_record(matrix: Any) -> Record:

@@ -33,7 +33,7 @@ def split(
     active = table
     if not keep_totals and not (rows.all() and columns.all()):
         # A total may also cover lines that are about to be set apart.
-        whole = without_totals(table, strict=False)
+        whole = without_totals(table, table.part(rows, columns))
         kept_rows, kept_columns = table.rows.isin(whole.rows), table.columns.isin(whole.columns)
         if (kept_rows | rows).all() and (kept_columns | columns).all():
             active, rows, columns = replace(table, schema=whole.schema), rows & kept_rows, columns & kept_columns

@@ -1,20 +1,30 @@
 """Taking totals and empty lines out of a contingency table, where they would be counted as categories."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from partita.numerics import Array
 from partita.summary.contingency import Contingency
+from partita.summary.subtotals import Subtotals, all_called_totals
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import names_a_total
 from partita.vocabulary.notes import Note, note_on
 
+_HOLDS_SUBTOTALS = {"column": "subtotal_columns", "row": "subtotal_rows"}
+_DO_NOT_ADD_UP = {"column": "columns_do_not_add_up", "row": "rows_do_not_add_up"}
 
-def without_totals(table: Contingency, *, strict: bool = True) -> Contingency:
-    """`strict` refuses a line that is called a total but is not one."""
-    trimmed = _without_total_column(table, ("column", "row"), strict)
+
+def without_totals(table: Contingency, chosen: Contingency | None = None) -> Contingency:
+    """A line that looks like a total but is not one is refused.
+
+    Given the lines that are `chosen`, nothing is refused, and a subtotal stays unless it is chosen with a part of it.
+    """
+    trimmed = _without_sum_columns(table, ("column", "row"), None if chosen is None else chosen.columns)
     flipped = trimmed.transposed()
-    result = _without_total_column(flipped, ("row", "column"), strict)
+    result = _without_sum_columns(flipped, ("row", "column"), None if chosen is None else chosen.rows)
     return trimmed if result is flipped else result.transposed()
 
 
@@ -23,6 +33,47 @@ def without_empty_lines(table: Contingency) -> Contingency:
     notes = note_on("empty_lines", table.rows[~has_rows], side="row")
     notes += note_on("empty_lines", table.columns[~has_columns], side="column")
     return table.part(has_rows, has_columns).noting(*notes)
+
+
+def _without_sum_columns(table: Contingency, nouns: tuple[str, str], chosen: "pd.Index[Any] | None") -> Contingency:
+    strict, side, labels = chosen is None, nouns[0], table.columns
+    if table.schema.is_long_table or len(labels) < 3 or len(table.rows) < 2:
+        return _without_total_column(table, nouns, strict)
+    search = Subtotals(table.counts.T, labels)
+    if overlapping := search.overlapping():
+        if strict:
+            raise DataError(_HOLDS_SUBTOTALS[side], label=labels[overlapping[0]])
+        return table
+    is_chosen = np.ones(len(labels), dtype=bool) if chosen is None else labels.isin(chosen)
+    sums = {one.line: one for one in search.found if is_chosen[one.line] and is_chosen[one.parts].any()}
+    totals = [line for line, one in sums.items() if search.covers_all(one)]
+    notes = [Note("totals_dropped", side=side, label=labels[line]) for line in totals]
+    notes += note_on("subtotals_dropped", labels[sorted(sums.keys() - totals)], side=side)
+    result = table.part(columns=~np.isin(np.arange(len(labels)), list(sums))).noting(*notes)
+    if totals:
+        return result
+    # Blank cells have their own message.
+    is_checked = strict and not np.isnan(table.row_totals).any()
+    return _checked(result, search, nouns) if is_checked else _without_total_column(result, nouns, strict)
+
+
+def _checked(table: Contingency, search: Subtotals, nouns: tuple[str, str]) -> Contingency:
+    """Without a grand total that has a few wrong cells. Any other line that nearly adds up is refused."""
+    side, labels, near = nouns[0], search.labels, search.nearly()
+    if all(map(search.covers_all, near)):
+        try:
+            table = _without_total_column(table, nouns, strict=True)
+        except DataError:
+            if suspects := search.suspects():
+                raise DataError(_DO_NOT_ADD_UP[side], names=labels[suspects]) from None
+            raise
+    doubtful, possible = (
+        labels[lines].intersection(table.columns, sort=False)
+        for lines in (sorted({*(one.line for one in near), *search.called_totals()}), search.possible())
+    )
+    if len(doubtful):
+        raise DataError(_DO_NOT_ADD_UP[side], names=doubtful)
+    return table.noting(*note_on("may_be_subtotals", possible, side=side))
 
 
 def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bool) -> Contingency:
@@ -35,6 +86,7 @@ def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bo
         filled = Contingency(counts, table.rows, table.columns, table.schema)
     largest = np.argsort(-filled.column_totals, kind="stable")[:20]
     called_total = [int(j) for j in largest if names_a_total(table.columns[j])]
+    called_total = [] if all_called_totals(table.columns) else called_total
     # Categories counted from rows hold no total unless they say so.
     for j in dict.fromkeys(called_total + [int(largest[0])] * (not table.schema.is_long_table)):
         line = table.counts[:, [j]]
@@ -50,7 +102,7 @@ def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bo
             (note,) = wrong or [Note("totals_dropped", **line_of_totals)]
             return table.part(columns=np.arange(len(table.columns)) != j).noting(note)
         if strict and j in called_total and _is_mostly_largest(filled, line):
-            raise DataError("subtotal_columns" if nouns[0] == "column" else "subtotal_rows", label=table.columns[j])
+            raise DataError(_HOLDS_SUBTOTALS[nouns[0]], label=table.columns[j])
     return table
 
 

@@ -12,7 +12,7 @@ WRITERS = {
     "parquet": lambda frame, path: frame.to_parquet(path, row_group_size=1500),
     "arrow": lambda frame, path: frame.to_feather(path, chunksize=1500),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
-    "ods": lambda frame, path: frame.to_excel(path, index=False),
+    "ods": lambda frame, path: frame.to_excel(path, index=False, engine="odf"),
     "sav": lambda frame, path: pyreadstat.write_sav(frame, str(path)),
     "dta": lambda frame, path: pyreadstat.write_dta(frame, str(path)),
     "xpt": lambda frame, path: pyreadstat.write_xport(frame, str(path)),
@@ -81,6 +81,5 @@ def test_real_tables():
     assert regions.observed.shape == (8, 22)
     noted(regions, "totals_dropped", label="France métropolitaine")
     path = SHARED / "untidy" / "universite.csv"
-    with refused("subtotal_columns"):
-        pt.ca(path)
-    assert pt.ca(path, variables=pt.read(path).columns[1:7]).observed.shape == (10, 6)
+    finest = pt.read(path).columns[1:7].tolist()
+    assert list(pt.ca(path).observed) == list(pt.ca(path, variables=finest).observed) == finest

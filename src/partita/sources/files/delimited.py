@@ -56,9 +56,10 @@ class DelimitedText(Source):
         self.separator = options.field_separator or (stated[1] if stated else _find_separator(text))
         self.head_lines = start.count(self.newline, 0, self.head_bytes)
         spelling = replace(spelling, separator=self.separator, untyped=True)
-        self.grid = Grid(Place("line_of_file", label), spelling, options.is_cross_table)
+        self.grid = Grid(Place("line_of_file", label), spelling, options.is_cross_table, options.header)
         rows = self._rows(text, 1)
         self.head = self.grid.start(rows, is_whole=self.is_whole)
+        self.declared = self.grid.declared
         self.n_rows = len(self.head) if self.is_whole else None
         if path.suffix.lower() in (".csv", ".tsv", ".txt"):
             self.expected_rows = len(self.head) * path.stat().st_size // max(self.head_bytes, 1)

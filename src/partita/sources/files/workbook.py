@@ -4,10 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from partita.sources.chunk import Place
 from partita.sources.detect.grid import Grid, Row
+from partita.sources.detect.merges import Merge
 from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
 from partita.sources.source import InMemory
@@ -20,42 +28,45 @@ def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelli
     notes: list[Note] = []
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            name, cells = _choose_sheet(workbook, options.sheet, notes)
+            name, cells, merges = _choose_sheet(workbook, options.sheet, notes)
     except CalamineError as error:
         raise DataError("bad_workbook", name=label, cause=str(error)) from None
-    grid = Grid(Place("row_of_sheet", name), replace(spelling, untyped=True), options.is_cross_table)
+    spelling = replace(spelling, untyped=True)
+    grid = Grid(Place("row_of_sheet", name), spelling, options.is_cross_table, options.header, merges)
     chunk = grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True)
-    return InMemory(replace(chunk, notes=[*notes, *chunk.notes]))
+    source = InMemory(replace(chunk, notes=[*notes, *chunk.notes]))
+    source.declared = grid.declared
+    return source
 
 
-def _choose_sheet(workbook: Any, wanted: str | int | None, notes: list[Note]) -> tuple[str, list[list[Any]]]:
+def _choose_sheet(
+    workbook: Any, wanted: str | int | None, notes: list[Note]
+) -> tuple[str, list[list[Any]], list[Merge]]:
     """The named sheet, or the first visible one that holds more than a few remarks."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     if wanted is not None:
         is_position = str(wanted) not in names and str(wanted).isdecimal() and 1 <= int(wanted) <= len(names)
         name = names[int(wanted) - 1] if is_position else Names(names, "sheet").find(wanted)
-        return name, _cells(workbook, name)
+        return name, *_sheet(workbook, name)
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     for name in visible:
-        cells = _cells(workbook, name)
+        cells, merges = _sheet(workbook, name)
         if sum(len(row) - row.count("") > 1 for row in cells[:200]) > 2:
             if others := [other for other in visible if other != name]:
                 notes.append(Note("sheet_chosen", name=name, others=others))
-            return name, cells
+            return name, cells, merges
     raise DataError("no_table_in_sheets", names=names)
 
 
-def _cells(workbook: Any, name: str) -> list[list[Any]]:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+def _sheet(workbook: Any, name: str) -> tuple[list[list[Any]], list[Merge]]:
     try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        merged = []
-    # A label merged down over several rows belongs to each of them.
-    for (top, left), (bottom, right) in merged:
-        if left == right and top < len(cells) and left < len(cells[top]):
-            for row in cells[top + 1 : bottom + 1]:
-                row[left] = cells[top][left]
-    return cells
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for row in cells:
+        if CellError in map(type, row):
+            row[:] = [cell.value if isinstance(cell, CellError) else cell for cell in row]
+    return cells, [Merge(range(top + 1, bottom + 2), range(left, right + 1)) for (top, left), (bottom, right) in merged]

@@ -1,0 +1,141 @@
+"""Which lines of a contingency table are subtotals, and which only look like them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.numerics import Array
+from partita.summary.sums import ENOUGH, Layout, Lines, Sum
+from partita.vocabulary.names import folded, names_a_total
+
+_ALL = re.compile(r"(all|both|tous|toutes|alle) \w+")
+_BARE_TOTAL = re.compile(r"(grand )?total|all|ensemble|insgesamt")
+_WORTH_A_NOTE = np.log(20)
+
+
+@dataclass(frozen=True)
+class Subtotals:
+    """The search among the rows of `counts`."""
+
+    counts: Any
+    labels: "pd.Index[Any]"
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines.of(self.counts)
+
+    @cached_property
+    def found(self) -> list[Sum]:
+        found: list[Sum] = []
+        while more := self._next(self._others(found), is_expected=bool(found)):
+            found += more
+        return found
+
+    @cached_property
+    def leaves(self) -> Array:
+        return self._others(self.found)
+
+    def covers_all(self, one: Sum) -> bool:
+        return len(one.parts) >= len(self.leaves) - (one.line in self.leaves)
+
+    def possible(self) -> list[int]:
+        """The lines that add up, on counts too small to rule chance out."""
+        return [] if self.found else [one.line for one in self._plain if len(one.parts) > 1 and one.net > _WORTH_A_NOTE]
+
+    def overlapping(self) -> list[int]:
+        """The largest sum, if it is that of the whole table while the lines that are left add up to more."""
+        if not self.found or any(map(self.covers_all, self.found)):
+            return []
+        line = max((one.line for one in self.found), key=self.lines.totals.__getitem__)
+        stated, left = self.lines.cells[line], self.lines.cells[self.leaves].sum(axis=0)
+        times = round(left.sum() / stated.sum())
+        is_repeated = times > 1 and np.abs(left - times * stated).sum() <= 0.001 * left.sum()
+        is_the_total = _BARE_TOTAL.fullmatch(folded(self.labels[line])) and not np.allclose(left, stated, rtol=0.001)
+        return [line] if is_repeated or is_the_total else []
+
+    def nearly(self) -> list[Sum]:
+        """The lines that look like sums and do not add up. Less is asked where the table is known to hold some."""
+        if len(self.leaves) > 20_000:
+            return []
+        has_sums = any(not self.covers_all(one) for one in self.found)
+        near = {
+            one.line: one
+            for one in self.lines.near_sums(self.leaves)
+            if one.line not in self._parts
+            and (
+                one.net > ENOUGH
+                or (one.surprise > 0 and (has_sums or self._is_named(one.line)) and self._is_close(one))
+            )
+        }
+        return sorted(near.values(), key=lambda one: one.line)
+
+    def suspects(self) -> list[int]:
+        """Where a total does not add up: the lines that come close to being sums, on however little evidence."""
+        return sorted(
+            {one.line for one in self.lines.near_sums(self.leaves) if self._is_close(one)}
+            - {one.line for one in self._plain}
+        )
+
+    def called_totals(self) -> list[int]:
+        """Beside subtotals that add up, the lines that are called so and do not."""
+        return (
+            [line for line in self.leaves.tolist() if line not in self._parts and self._is_named(line)]
+            if self.found
+            else []
+        )
+
+    @cached_property
+    def _parts(self) -> set[int]:
+        return {part for one in self.found for part in one.parts.tolist()}
+
+    @cached_property
+    def _plain(self) -> list[Sum]:
+        return self.lines.nested_sums(Layout(self._others([])))
+
+    def _others(self, sums: Sequence[Sum]) -> Array:
+        is_left = self.lines.totals > 0
+        is_left[[one.line for one in sums]] = False
+        return np.flatnonzero(is_left)
+
+    def _next(self, alive: Array, *, is_expected: bool) -> list[Sum]:
+        for number, layout in enumerate(self.lines.layouts(alive) if len(alive) > 2 else ()):
+            sums = self.lines.nested_sums(layout) if number or is_expected else self._plain
+            if believed := self._believed(sums, layout):
+                return believed
+        return []
+
+    def _believed(self, sums: list[Sum], layout: Layout) -> list[Sum]:
+        """A sum is believed for its name, for its surprise, or because a believed one adds up only without it."""
+        real = [one for one in sums if len(one.parts) > 1]
+        if not real:
+            return []
+        seeds = [one for one in real if self._is_named(one.line) and (layout.n_alike == 1 or one.net > 0)]
+        reach = len({line for one in sums for line in (one.line, *one.parts.tolist())})
+        together = sum(one.surprise for one in real) - np.log(layout.n_alike)
+        if len(real) > 1 and reach == len(layout.order) and together > ENOUGH and not layout.is_distant:
+            return sums
+        if sum(max(one.net, 0) for one in real) > ENOUGH:
+            seeds += [one for one in sums if one.net > (0 if len(one.parts) > 1 else ENOUGH)]
+        is_covered = np.zeros(len(self.labels), dtype=bool)
+        for one in seeds:
+            is_covered[one.parts] = True
+        return [one for one in sums if is_covered[one.parts].all()]
+
+    def _is_close(self, one: Sum) -> bool:
+        stated = self.lines.cells[one.line]
+        gap = np.abs(stated - self.lines.cells[one.parts].sum(axis=0)).sum()
+        return bool(gap <= 0.1 * stated.sum())
+
+    def _is_named(self, line: int) -> bool:
+        label = self.labels[line]
+        return (names_a_total(label) or bool(_ALL.fullmatch(folded(label)))) and not all_called_totals(self.labels)
+
+
+def all_called_totals(labels: "pd.Index[Any]") -> bool:
+    """A word that every key holds, as in F,TOTAL,BE, marks no line."""
+    return all(map(names_a_total, labels))

@@ -1,0 +1,119 @@
+"""Flags, failed formulas, merged counts and several columns of labels in a table of counts."""
+
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+
+import partita as pt
+from partita.sources.columns import as_objects
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
+from tests.helpers import close, codes, mixed, refused, same_frame
+
+KEYED = "sex,age,geo\\time\t2019 \t2020 \nF,TOTAL,BE\t{} \t130 p\nF,TOTAL,DE\t210 \t190 \nM,TOTAL,BE\t900 e\t800 bp\n"
+
+
+def workbook(tmp_path, rows, more=lambda sheet: None):
+    with xlsxwriter.Workbook(tmp_path / "data.xlsx") as book:
+        sheet = book.add_worksheet()
+        more(sheet)
+        for line, cells in enumerate(rows):
+            for position, cell in enumerate(cells):
+                if cell is not None:
+                    sheet.write(line, position, cell)
+    return tmp_path / "data.xlsx"
+
+
+def test_flags_and_keys(write):
+    result = pt.ca(write(KEYED.format(120)))
+    assert result.observed.to_numpy().tolist() == [[120, 130], [210, 190], [900, 800]]
+    assert "flags_dropped" in codes(result)
+    assert len(pt.read(write(KEYED.format(120).translate(str.maketrans("", "", "pb")).replace(" e", "")))) == 3
+
+
+@pytest.mark.parametrize("cell", [":", ": c"])
+def test_a_colon_is_missing(write, cell):
+    with refused("blank_cell"):
+        pt.ca(write(KEYED.format(cell)))
+    result = pt.ca(write(KEYED.format(cell)), blank_as_zero=True)
+    assert result.n == 2230
+    assert "marks_read_as_missing" in codes(result)
+
+
+def test_a_flag_far_down(write):
+    lines = "".join(f"r{i},{5 + i % 7},{3 + i % 5}\n" for i in range(5000))
+    assert pt.ca(write(f"r,a,b\n{lines}last,4 p,6\n")).observed.iloc[-1].tolist() == [4, 6]
+
+
+def test_a_multiplier_is_no_flag(write):
+    with refused("not_a_number"):
+        pt.ca(write("r,a,b\nx,5 k,3\ny,4,6\nz,7,1\nw,2,9\n"))
+
+
+def test_a_failed_formula_is_not_zero(write, tmp_path):
+    rows = [["r", "a", "b"], ["x", None, 3], ["y", 4, 6], ["z", 7, 1]]
+    book = workbook(tmp_path, rows, lambda sheet: sheet.write_formula("B2", "=#REF!", None, "#REF!"))
+    for path in (book, write("r,a,b\nx,#REF!,3\ny,4,6\nz,7,1\n")):
+        with refused("error_among_counts"):
+            pt.ca(path, blank_as_zero=True)
+        assert pt.ca(path, blank_as_zero=True, missing_values="#REF!").n == 21
+
+
+def test_a_merged_count_counts_once(tmp_path):
+    rows = [["r", "a", "b"], ["x", None, 3], ["y", None, 6], ["z", 7, 1]]
+    path = workbook(tmp_path, rows, lambda sheet: sheet.merge_range("B2:B3", 10))
+    with refused("blank_cell"):
+        pt.ca(path)
+    result = pt.ca(path, blank_as_zero=True)
+    assert result.n == 27
+    assert "merged_numbers" in codes(result)
+
+
+def test_a_merged_year_labels_each_row(tmp_path):
+    rows = [["year", "x"], [None, 1.5], [None, 2.5], [2021, 4]]
+    path = workbook(tmp_path, rows, lambda sheet: sheet.merge_range("A2:A3", 2020))
+    assert pt.read(path)["year"].tolist() == [2020, 2020, 2021]
+
+
+def test_whole_numbers_stay_whole(tmp_path):
+    path = workbook(tmp_path, [["id", "k", "x"], [1000000, 3, 1.5], [1000001, None, 2], [1000002, 4, 3]])
+    columns = open_source(path, FileOptions()).head.columns
+    assert [list(map(str, as_objects(columns[name]))) for name in ("id", "k")] == [
+        ["1000000", "1000001", "1000002"],
+        ["3", "None", "4"],
+    ]
+
+
+def test_a_real_ods_file(tmp_path):
+    frame, path = mixed(0, 30, gaps=0.05), tmp_path / "data.ods"
+    frame.to_excel(path, index=False, engine="odf")
+    with zipfile.ZipFile(path) as archive:
+        assert archive.read("mimetype").endswith(b"opendocument.spreadsheet")
+    same_frame(pt.read(path)[["x", "y", "g"]], frame[["x", "y", "g"]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "area,field,a,b\nScience,Total,61,43\n,Biology,22,30\n,Other,39,13\nArts,Total,33,71\n,Music,21,34\n,Other,12,37\n",
+        "area,field,a,b\nScience,,61,43\n,Biology,22,30\n,Other,39,13\nArts,,33,71\n,Music,21,34\n,Other,12,37\n",
+        "field,a,b\nScience,61,43\n  Biology,22,30\n  Other,39,13\nArts,33,71\n  Music,21,34\n  Other,12,37\n",
+        "field,a,b\nScience,,\nBiology,22,30\nOther,39,13\nArts,,\nMusic,21,34\nOther,12,37\n",
+        "field,a,b\nScience,,\nBiology,22,30\nOther,39,13\nTotal,61,43\nArts,,\nMusic,21,34\nOther,12,37\nTotal,33,71\n",
+    ],
+)
+def test_labels_that_come_in_several_sections(write, text):
+    observed = pt.ca(write(text)).observed
+    assert observed["a"].tolist() == [22, 39, 21, 12]
+    assert observed.index[[1, 3]].tolist() == ["Science / Other", "Arts / Other"]
+
+
+def test_the_rows_left_of_a_weighted_table_are_counted(penguins):
+    weights = np.where(penguins["sex"].isna(), 9, 1 + np.arange(344) % 3)
+    result = pt.ca(penguins, "sex", "species", weights=weights, missing="drop")
+    is_complete = pd.notna(penguins["sex"]).to_numpy()
+    wanted = pt.ca(penguins[is_complete], "sex", "species", weights=weights[is_complete])
+    close([result.n, result.test.chi2], [333, wanted.test.chi2])

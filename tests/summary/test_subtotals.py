@@ -1,0 +1,103 @@
+"""Subtotals are found by their sums, and chance is not taken for them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import partita as pt
+from partita.summary.subtotals import Subtotals
+from tests.helpers import close, printed, refused
+
+FIELDS = pd.DataFrame(
+    [[90, 110], [60, 40], [20, 30], [40, 10], [30, 70], [20, 30], [10, 40]],
+    ["All", "Science", "Biology", "Physics", "Arts", "Music", "Dance"],
+    ["men", "women"],
+)
+
+
+def nested(seed, sizes=(3, 1, 4, 2), width=4, scale=300):
+    """A table with a total and a subtotal before each group, none named so; and its finest lines."""
+    random = np.random.default_rng(seed)
+    groups = [random.poisson(scale * random.lognormal(0, 0.7, (size, width))) for size in sizes]
+    leaves = np.vstack(groups)
+    return np.vstack([leaves.sum(axis=0), *(np.vstack([group.sum(axis=0), group]) for group in groups)]), leaves
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FIELDS,
+        FIELDS.T,
+        FIELDS[::-1],
+        FIELDS[1:],
+        FIELDS.iloc[[1, 2, 3, 4, 5, 6, 0]],
+        FIELDS.rename({"All": "Canada"}),
+        FIELDS.assign(Total=FIELDS.sum(axis=1)),
+    ],
+)
+def test_nested_subtotals(table, write):
+    for data in (table, write(table.to_csv())):
+        result = pt.ca(data)
+        assert (result.n, result.test.df) == (200, 3)
+        printed(result.test.chi2, "38.4")
+        (note,) = (note for note in result.notes if note.code == "subtotals_dropped")
+        assert set(note.parameters["names"]) == {"Science", "Arts"}
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [{}, {"scale": 8}, {"sizes": [40] * 30, "width": 60}])
+def test_unnamed_subtotals_and_groups_of_one(container, shape):
+    table, leaves = nested(0, **shape)
+    assert pt.ca(container(table), n_axes=2).n == leaves.sum()
+
+
+@pytest.mark.parametrize("unit", [1, 5, 100])
+def test_rounded_tables(unit):
+    table, leaves = nested(1, scale=300_000)
+    assert len(pt.ca(np.rint(table / 1000) * 1 if unit == 1 else np.rint(table / unit) * unit).rows) == len(leaves)
+
+
+def test_a_last_part_with_parts_of_its_own():
+    table = FIELDS.drop("Science")
+    assert pt.ca(table).n == pt.ca(table[::-1]).n == 200
+
+
+def test_crossed_classifications():
+    cells = np.random.default_rng(0).integers(20, 900, (3, 2, 4, 3))
+    whole = cells
+    for axis in range(3):
+        whole = np.concatenate([whole.sum(axis, keepdims=True), whole], axis)
+    close(pt.ca(whole.reshape(-1, 3)).observed, cells.reshape(-1, 3))
+
+
+@pytest.mark.parametrize("change", [[10, 0], [7, 0]])
+def test_a_subtotal_that_does_not_add_up(change):
+    table = FIELDS.copy()
+    table.loc["Science"] += change
+    for data, code in [(table, "rows_do_not_add_up"), (table.T, "columns_do_not_add_up")]:
+        with pytest.raises(pt.DataError) as caught:
+            pt.ca(data)
+        assert caught.value.code == code
+        assert "Science" in caught.value.parameters["names"]
+    assert pt.ca(table, supplementary_rows="Science").n == 200
+    assert len(pt.ca(table, keep_totals=True).rows) == 7
+
+
+@pytest.mark.parametrize("name", ["Total", "Canada"])
+def test_two_breakdowns_of_one_total(name):
+    cells = [[500, 610, 330], [241, 300, 127], [259, 310, 203], [101, 415, 90], [399, 195, 240]]
+    with refused("subtotal_rows"):
+        pt.ca(pd.DataFrame(cells, [name, "men", "women", "young", "old"], list("abc")))
+
+
+def test_the_subtotals_can_be_chosen_instead():
+    assert pt.ca(FIELDS.T, variables=["Science", "Arts"]).observed.shape == (2, 2)
+    assert pt.ca(FIELDS, supplementary_rows="Dance").n == 150
+
+
+def test_chance_is_not_taken_for_a_subtotal():
+    random = np.random.default_rng(0)
+    for _ in range(400):
+        counts = random.poisson(random.choice([1, 3, 10]), (random.integers(4, 15), random.integers(2, 5)))
+        assert not Subtotals(counts.astype(float), pd.RangeIndex(len(counts))).found
