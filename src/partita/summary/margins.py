@@ -42,6 +42,7 @@ def _without_sum_columns(table: Contingency, nouns: tuple[str, str], chosen: "pd
     search = Subtotals(table.counts.T, labels)
     if overlapping := search.overlapping():
         if strict:
+            _refuse_suspects(search, side)
             raise DataError(_HOLDS_SUBTOTALS[side], label=labels[overlapping[0]])
         return table
     is_chosen = np.ones(len(labels), dtype=bool) if chosen is None else labels.isin(chosen)
@@ -64,8 +65,7 @@ def _checked(table: Contingency, search: Subtotals, nouns: tuple[str, str]) -> C
         try:
             table = _without_total_column(table, nouns, strict=True)
         except DataError:
-            if suspects := search.suspects():
-                raise DataError(_DO_NOT_ADD_UP[side], names=labels[suspects]) from None
+            _refuse_suspects(search, side)
             raise
     doubtful, possible = (
         labels[lines].intersection(table.columns, sort=False)
@@ -74,6 +74,12 @@ def _checked(table: Contingency, search: Subtotals, nouns: tuple[str, str]) -> C
     if len(doubtful):
         raise DataError(_DO_NOT_ADD_UP[side], names=doubtful)
     return table.noting(*note_on("may_be_subtotals", possible, side=side))
+
+
+def _refuse_suspects(search: Subtotals, side: str) -> None:
+    """A total often fails because of a wrong subtotal, which is then the line to name."""
+    if suspects := search.suspects():
+        raise DataError(_DO_NOT_ADD_UP[side], names=search.labels[suspects]) from None
 
 
 def _without_total_column(table: Contingency, nouns: tuple[str, str], strict: bool) -> Contingency:
