@@ -29,7 +29,7 @@ def labels_of(rows: Chunk, names: Sequence[str]) -> tuple[list[Any], Sequence[st
 
 def under_their_headings(labels: "pd.Index[Any]", counts: Array) -> "pd.Index[Any]":
     """A label such as Other that comes in several sections takes the name of its subtotal, or of the heading above."""
-    times, is_blank = Counter(labels), np.isnan(counts).all(axis=1)
+    times, is_blank = Counter(labels), np.asarray(np.isnan(counts).all(axis=1))
     headings = np.maximum.accumulate(np.where(is_blank, np.arange(len(labels)), -1))
     sums = Subtotals(counts, labels).found
     for one in sorted(sums, key=lambda one: -len(one.parts)):

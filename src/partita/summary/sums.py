@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from partita.numerics import Array
 
@@ -52,7 +51,7 @@ class Lines:
         if is_binned:
             bins = np.eye(_BINS)[np.arange(width) % _BINS]
             counts = counts @ bins
-        cells = counts.toarray() if sparse.issparse(counts) else counts
+        cells = counts if isinstance(counts, np.ndarray) else counts.toarray()
         return cls(np.where(np.isfinite(cells) & (cells > 0), cells, 0), is_binned)
 
     @cached_property

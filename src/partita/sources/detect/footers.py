@@ -40,11 +40,11 @@ def _legend_start(body: Sequence[Row], n_columns: int) -> int:
         word, is_last = as_text(body[i].cells[first]), i == len(body) - 1
         if rest:
             is_over_numbers = 2 * sum(is_number(row.at(rest[0])) for row in above) > len(above)
-            opens = is_over_numbers and _SYMBOL.fullmatch(word) and " " in as_text(body[i].cells[rest[0]])
+            opens = is_over_numbers and bool(_SYMBOL.fullmatch(word)) and " " in as_text(body[i].cells[rest[0]])
         else:
             # Without a colon, a word such as Key could be a label on a row with gaps.
             is_heading = ":" in word or (n_columns > 2 and len(usually_filled(above)) > 2)
-            opens = is_heading and not is_last and _LEGEND.fullmatch(word)
+            opens = is_heading and not is_last and bool(_LEGEND.fullmatch(word))
         if opens and not recurs(body[i], first, above):
             return i
     return len(body)
