@@ -83,6 +83,7 @@ class Grid:
     place: Place
     spelling: Spelling
     keeps_totals: bool
+    keeps_rows: bool = False
     header: list[Any] = field(default_factory=list)
     width: int = 0
     """The number of fields on a row, with any empty ones after the last column."""
@@ -93,6 +94,7 @@ class Grid:
 
     def start(self, rows: Sequence[Row], *, is_whole: bool) -> Chunk:
         """Find the header among the first rows, and give the table under it."""
+        blanks = [row for row in rows if self.keeps_rows and not _filled(row)]
         rows = list(filter(_has_content, rows))
         if not rows:
             raise DataError("nothing_to_read", place=self.place.at(1))
@@ -103,7 +105,7 @@ class Grid:
         notes += self._name_columns(header.cells, body)
         if body and self._holds_units(body[0], body[1:_ROWS_TO_JUDGE]):
             notes.append(Note("units_row", place=self.where(body.pop(0))))
-        chunk = self.chunk(body, is_last=is_whole)
+        chunk = self.chunk(sorted([*body, *(row for row in blanks if row.line > header.line)]), is_last=is_whole)
         return replace(chunk, notes=[*notes, *chunk.notes])
 
     def chunk(self, rows: Sequence[Row], *, is_last: bool) -> Chunk:
@@ -115,6 +117,8 @@ class Grid:
                 body.append(row)
         footer = self._footer(body) if is_last else []
         body, notes = body[: len(body) - len(footer)], [*notes, *footer][:MOST_NOTES]
+        if self.keeps_rows:
+            body = sorted([*body, *self._blank_rows(rows, body[-1].line if footer else np.inf)])
         spare = [position for position in range(self.width) if position not in self.columns.values()]
         needed = max(self.columns.values()) + 1
         for row in body:
@@ -125,6 +129,11 @@ class Grid:
         cells = list(zip(*(row.cells for row in body), strict=False)) or [()] * needed
         columns = {name: _column(cells[position]) for name, position in self.columns.items()}
         return Chunk(columns, [row.line for row in body], self.place, self.spelling, notes=notes)
+
+    def _blank_rows(self, rows: Sequence[Row], last_line: float) -> list[Row]:
+        """The rows of only separators. One that is shorter than the others is filled out."""
+        lines = (row.line for row in rows if len(row.cells) >= min(self.width, 2) and not _filled(row))
+        return [Row(line, [""] * (max(self.columns.values()) + 1)) for line in lines if line <= last_line]
 
     def _name_columns(self, header: list[Any], body: Sequence[Row]) -> list[Note]:
         self.header, notes = header, []
@@ -196,7 +205,8 @@ class Grid:
         word = row.cells[first]
         if not isinstance(word, str) or _is_number(word) or _recurs(row, first, above):
             return None
-        if not rest and (len(self.columns) > 2 or _REMARK.match(word)):
+        may_be_data = len(self.columns) <= 2 or (self.keeps_rows and len(row.cells) >= self.width)
+        if not rest and (not may_be_data or _REMARK.match(word)):
             return "remark_row"
         if self.keeps_totals or not all(_is_number(row.cells[j]) or row.cells[j] == word for j in rest):
             return None

@@ -24,6 +24,8 @@ class FileOptions:
     missing_values: Any = None
     is_cross_table: bool = False
     """Rows of totals stay, to be checked against the cells."""
+    keeps_rows: bool = False
+    """Blank rows, and last rows with one cell filled, stay: the output needs a row for each."""
     is_inherited: bool = False
     """They were given for the fitted rows, so new rows may have no use for them."""
 

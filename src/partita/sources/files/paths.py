@@ -1,11 +1,13 @@
 """From a path, a glob, a folder or standard input to the reader for its content."""
 
 import glob
+import os
+import re
 import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os import PathLike
@@ -25,8 +27,8 @@ from partita.vocabulary.output import check_output
 from partita.vocabulary.phrases import quoted
 
 _SIGNATURES = {
-    b"PAR1": "parquet",
-    b"ARROW1": "arrow",
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "arrow",
     b"\xff\xff\xff\xff": "arrow stream",
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
@@ -35,28 +37,72 @@ _SIGNATURES = {
     b"<stata_dta>": "dta",
     b"HEADER RECORD*******LIB": "xport",
     b"\x1f\x8b": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x04\x22\x4d\x18": "lz4",
+    **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }
+_TEXT_FORMATS = ("text", "gzip", "zstd", "lz4", "bz2")
 _SUFFIXES = {".dta": "dta", ".sas7bdat": "sas7bdat", ".por": "por", ".parquet": "parquet"}
 _TAKES = {
     "workbook": ["sheet", "header"],
-    **dict.fromkeys(["text", "gzip"], ("header", "encoding", "separator")),
+    **dict.fromkeys(_TEXT_FORMATS, ("header", "encoding", "separator")),
     **dict.fromkeys(["sav", "dta", "xport", "sas7bdat"], ("encoding",)),
+}
+# What Spark, Windows, macOS and office programs leave beside data.
+_LITTER = re.compile(
+    r"_SUCCESS|_(common_)?metadata|_(started|committed)_.*|.*\.crc|(?i:thumbs\.db|desktop\.ini)|\.DS_Store|(~\$|\._|\.~lock).*"
+)
+_VERSIONED_TABLES = {
+    "_delta_log": ("Delta", "polars.scan_delta"),
+    "metadata/[v0-9]*.metadata.json": ("Iceberg", "polars.scan_iceberg"),
+    ".hoodie": ("Hudi", "Spark"),
 }
 
 
 def matching_files(pattern: str | PathLike[str]) -> list[Path]:
     """The file itself, the files under a folder, or those that a glob matches."""
     path = Path(pattern).expanduser()
-    if path.is_dir():
-        found = (file for file in path.rglob("*") if file.is_file())
-        files = [file for file in found if not any(part[0] in "._" for part in file.relative_to(path).parts)]
-    elif path.exists():
-        files = [path]
-    else:
-        files = [Path(file) for file in glob.glob(str(path), recursive=True) if Path(file).is_file()]  # noqa: PTH207
-    if not files:
-        raise DataError("empty_folder" if path.is_dir() else "no_file", path=str(pattern))
+    with reading_errors(str(pattern)):
+        if path.exists() and not path.is_dir():
+            return [path]
+        found = _walk(path) if path.is_dir() else _glob(str(path))
+        # A broken link stays, to be refused, since it stands for rows.
+        files = {file for file in found if (file.is_file() or not file.exists()) and not _LITTER.fullmatch(file.name)}
+        if not files:
+            raise DataError("empty_folder" if path.is_dir() else "no_file", path=str(pattern))
     return sorted(files)
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The folder and all that is visible under it. Links are followed, unless they lead back up."""
+    real = folder.resolve()
+    if any(seen.is_relative_to(real) for seen in above):
+        return
+    yield folder
+    for path in folder.iterdir():
+        is_folder = path.is_dir()
+        if path.name[0] not in "._" or (is_folder and path.name[0] == "_" and "=" in path.name):
+            yield from _walk(path, (*above, real)) if is_folder else [path]
+
+
+def _glob(pattern: str) -> Iterator[Path]:
+    """The standard `**` never leaves a loop of links, so the walk stands in for it."""
+    parts = Path(pattern).parts
+    stars = parts.index("**") if "**" in parts else len(parts)
+    for path in map(Path, glob.glob(str(Path(*parts[:stars])))):  # noqa: PTH207
+        if stars == len(parts):
+            yield from _walk(path) if "=" in path.name and path.is_dir() else [path]
+        elif path.is_dir():
+            for folder in filter(Path.is_dir, _walk(path)):
+                yield from _glob(str(Path(glob.escape(str(folder)), *parts[stars + 1 :] or "*")))
+
+
+def _refuse_versioned_tables(files: Iterable[Path]) -> None:
+    """Only such a table's log says which of its files are current."""
+    for folder in sorted({folder for file in files if file.suffix == ".parquet" for folder in file.resolve().parents}):
+        for mark, (kind, reader) in _VERSIONED_TABLES.items():
+            if any(folder.glob(mark)):
+                raise DataError("versioned_table", path=str(folder), kind=kind, reader=reader)
 
 
 def check_outputs(outputs: Sequence[Any], patterns: Sequence[Any]) -> None:
@@ -76,8 +122,11 @@ def open_paths(patterns: list[Any], options: FileOptions, spelling: Spelling) ->
         return _spooled(sys.stdin.buffer, "standard input", options, spelling)
     with reading_errors(str(patterns[0])):
         files = [(file, _folder_labels(file, pattern)) for pattern in patterns for file in matching_files(pattern)]
-        # A file that two patterns match is still one file.
-        files = list({file.resolve(): (file, labels) for file, labels in files}.values())
+        # A shell hands `dir/*` over as many names.
+        files = [(file, labels) for file, labels in files if not _LITTER.fullmatch(file.name)] or files
+        files = list({_identity(file): (file, labels) for file, labels in files}.values())
+        if [file for file, _ in files] != [Path(patterns[0]).expanduser()]:
+            _refuse_versioned_tables(file for file, _ in files)
         if all(file.is_file() for file, _ in files):
             options.require_used("this_format", (name for file, _ in files for name in _TAKES.get(_format(file), ())))
     if len(files) == 1 and not files[0][1]:
@@ -96,6 +145,12 @@ def reading_errors(label: str) -> Iterator[None]:
         if isinstance(error, MemoryError):
             raise
         raise DataError("unreadable", name=label, cause=getattr(error, "strerror", None) or str(error)) from error
+
+
+def _identity(file: Path) -> tuple[Path, frozenset[str]]:
+    """A file that is reached twice is still one file, unless a link makes it another partition."""
+    real = Path(os.path.realpath(file))
+    return real, frozenset(part for part in (*real.parent.parts, *file.parent.parts) if "=" in part)
 
 
 def _folder_labels(file: Path, pattern: str | PathLike[str]) -> dict[str, str | None]:
@@ -121,10 +176,10 @@ def _open_file(path: Path, label: str, options: FileOptions, spelling: Spelling)
         if is_saved(path):
             raise DataError("saved_is_not_rows", name=label)
         kind = _format(path)
-        if kind in ("text", "gzip"):
+        if kind in _TEXT_FORMATS:
             from partita.sources.files.delimited import DelimitedText
 
-            return DelimitedText(path, label, "gzip" if kind == "gzip" else "detect", options, spelling)
+            return DelimitedText(path, label, None if kind == "text" else kind, options, spelling)
         if kind == "workbook":
             from partita.sources.files.workbook import read_workbook
 

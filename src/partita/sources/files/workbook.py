@@ -23,7 +23,9 @@ def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelli
             name, cells = _choose_sheet(workbook, options.sheet, notes)
     except CalamineError as error:
         raise DataError("bad_workbook", name=label, cause=str(error)) from None
-    grid = Grid(Place("row_of_sheet", name), replace(spelling, untyped=True), options.is_cross_table)
+    grid = Grid(
+        Place("row_of_sheet", name), replace(spelling, untyped=True), options.is_cross_table, options.keeps_rows
+    )
     chunk = grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True)
     return InMemory(replace(chunk, notes=[*notes, *chunk.notes]))
 
