@@ -1,6 +1,7 @@
 """The commands for tables without a group column."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from partita.methods.result import Result
 from partita.sources.files.options import FileOptions
 from partita.sources.files.writing import write_rows
 from partita.sources.opening import open_source
-from partita.sources.scoring import warn_of
+from partita.sources.scoring import among_blank_rows, warn_of
 from partita.vocabulary import options as o
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import atomic_output, table_format
@@ -77,8 +78,13 @@ def cluster(
         rows, numeric = source().collect(), (*result.schema.numeric, *result.factors.schema.numeric)
         if len(rows) != len(result.labels):
             raise DataError("output_needs_every_line")
+        part = rows, result.labels.to_frame()
+        if source().spelling.untyped and not table and "-" not in files:
+            whole = open_source(files, replace(FileOptions.of(options), keeps_rows=True))
+            whole.learn(source().spelling)
+            part = among_blank_rows(*part, whole)
         with atomic_output(path, source().files) as draft:
-            notes = write_rows(draft, source(), [(rows, result.labels.to_frame())], numeric)
+            notes = write_rows(draft, source(), [part], numeric)
         warn_of(notes)
 
     deliver(compute, files, output, (rows_to, write))

@@ -46,8 +46,8 @@ class Origin:
 
     def _require_unchanged(self) -> None:
         """Other rows must not be drawn as the fitted ones."""
-        for path in (path for path, stamp in self._stamps.items() if _stamp(path) != stamp):
-            raise DataError("input_changed", path=path)
+        if changed := [path for path, stamp in self._stamps.items() if _stamp(path) != stamp]:
+            raise DataError("input_changed", path=changed[0])
 
     @classmethod
     def without_rows(cls, missing_values: Sequence[str] | None) -> Self:
@@ -65,11 +65,11 @@ class Origin:
     def can_reread(self) -> bool:
         return self.source is not None and self.source.repeatable
 
-    def _open(self, data: Any) -> Source:
-        return open_source(data, replace(self.options, is_inherited=True))
+    def _open(self, data: Any, *, keeps_rows: bool = False) -> Source:
+        return open_source(data, replace(self.options, is_inherited=True, keeps_rows=keeps_rows))
 
     def score(self, scorer: Scorer, rows: Any) -> Any:
-        return score(scorer, self._open(as_rows(rows, scorer)))
+        return score(scorer, self._open(as_rows(rows, scorer), keeps_rows=not self.options.is_cross_table))
 
     def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
         source = self._fitted_rows(data, fit.schema)

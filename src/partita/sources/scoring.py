@@ -116,6 +116,20 @@ def warn_of(notes: Iterable[Note]) -> None:
         warnings.warn(DataWarning(note.code, **note.parameters), stacklevel=6)
 
 
+def among_blank_rows(rows: Chunk, added: pd.DataFrame, whole: Source) -> tuple[Chunk, pd.DataFrame]:
+    """The rows with their new columns, and the blank rows of the file back in their places."""
+    if len(every := whole.collect()) == len(rows):
+        return rows, added
+    is_filled = np.zeros(len(every), dtype=bool)
+    for coded in map(as_coded, every.columns.values()):
+        is_filled |= np.array([label is not None and bool(str(label).strip()) for label in coded.labels])[coded.codes]
+    places = np.flatnonzero(is_filled)
+    # Any further rows are the remarks at the end of a file. Among several files, their places are not known.
+    if len(places) < len(rows) or (len(places) > len(rows) and len(whole.files) > 1):
+        return rows, added
+    return every, added.convert_dtypes().set_axis(places[: len(rows)].tolist()).reindex(range(len(every)))
+
+
 def bound(scorer: Scorer, source: Source) -> Scorer:
     """With the columns named as this source names them."""
     names = [*scorer.numeric, *scorer.categorical]

@@ -15,7 +15,7 @@ import numpy as np
 from partita.store import format_1
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
-from partita.vocabulary.output import PathLike, atomic_output
+from partita.vocabulary.output import PathLike, atomic_output, expanded
 from partita.vocabulary.version import __version__
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ def load(path: PathLike, build: Callable[[Record], T]) -> T:
     """What `build` makes of the file's record, in the present format. Nothing in the file is ever run."""
     version = __version__
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(expanded(path)) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             found, version = manifest["format"], manifest.get("written_by", version)
             if found > FORMAT:

@@ -20,9 +20,13 @@ def writing_errors(path: PathLike) -> Iterator[None]:
         raise DataError("cannot_write", path=str(path), cause=error.strerror or str(error)) from error
 
 
+def expanded(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111  pathlib raises on an unknown ~name.
+
+
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     with writing_errors(path):
-        target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111  pathlib raises on an unknown ~name.
+        target = Path(os.path.realpath(expanded(path)))
         if not target.parent.is_dir():
             raise DataError("no_output_folder", path=str(path))
         if os.path.lexists(target) and not target.is_file():

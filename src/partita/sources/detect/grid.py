@@ -11,7 +11,7 @@ import pyarrow as pa
 from partita.sources.chunk import Chunk, Place
 from partita.sources.columns import Column
 from partita.sources.declarations import Declarations
-from partita.sources.detect.cells import Row, as_text, has_content, is_filled, joined_path
+from partita.sources.detect.cells import Row, as_text, filled, has_content, is_filled, joined_path
 from partita.sources.detect.footers import footer
 from partita.sources.detect.header_rows import (
     PLACEHOLDERS,
@@ -42,6 +42,7 @@ class Grid:
     keeps_totals: bool
     header_lines: Any = None
     """The option `header`."""
+    keeps_rows: bool = False
     merges: Sequence[Merge] = ()
     header_rows: list[list[Any]] = field(default_factory=list)
     width: int = 0
@@ -58,6 +59,7 @@ class Grid:
 
     def start(self, rows: Sequence[Row], *, is_whole: bool) -> Chunk:
         """Find the header among the first rows, and give the table under it."""
+        blanks = [row for row in rows if self.keeps_rows and not filled(row)]
         rows = list(filter(has_content, rows))
         if not rows:
             raise DataError("nothing_to_read", place=self.place.at(1))
@@ -75,7 +77,7 @@ class Grid:
         notes += self._name_columns(header, body)
         if body and not lines and holds_units(body[0], body[1:ROWS_TO_JUDGE], self.spelling):
             notes.append(Note("units_row", place=self.where(body.pop(0))))
-        chunk = self.chunk(body, is_last=is_whole)
+        chunk = self.chunk(sorted([*body, *(row for row in blanks if row.line > own[-1].line)]), is_last=is_whole)
         return replace(chunk, notes=[*notes, *chunk.notes])
 
     def chunk(self, rows: Sequence[Row], *, is_last: bool) -> Chunk:
@@ -85,8 +87,13 @@ class Grid:
                 notes.append(note)
             else:
                 body.append(row)
-        last = footer(body, self.place, len(self.columns), keeps_totals=self.keeps_totals) if is_last else []
+        # As in a narrow table, a row to be scored may have only one cell filled.
+        is_data = self.keeps_rows and bool(body) and len(body[-1].cells) >= self.width
+        n_columns = min(len(self.columns), 2) if is_data else len(self.columns)
+        last = footer(body, self.place, n_columns, keeps_totals=self.keeps_totals) if is_last else []
         body, notes = body[: len(body) - len(last)], [*notes, *dict.fromkeys(last)][:MOST_NOTES]
+        if self.keeps_rows:
+            body = sorted([*body, *self._blank_rows(rows, body[-1].line if last else np.inf)])
         spare = [position for position in range(self.width) if position not in self.columns.values()]
         needed = max(self.columns.values()) + 1
         for row in body:
@@ -97,6 +104,11 @@ class Grid:
         cells = list(zip(*(row.cells for row in body), strict=False)) or [()] * needed
         columns = {name: _column(cells[position]) for name, position in self.columns.items()}
         return Chunk(columns, [row.line for row in body], self.place, self.spelling, notes=notes)
+
+    def _blank_rows(self, rows: Sequence[Row], last_line: float) -> list[Row]:
+        """The rows of only separators. One that is shorter than the others is filled out."""
+        lines = (row.line for row in rows if len(row.cells) >= min(self.width, 2) and not filled(row))
+        return [Row(line, [""] * (max(self.columns.values()) + 1)) for line in lines if line <= last_line]
 
     def _name_columns(self, header: Header, body: Sequence[Row]) -> list[Note]:
         paths, notes = self._paths(header), []

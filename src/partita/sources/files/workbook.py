@@ -31,8 +31,8 @@ def read_workbook(path: Path, label: str, options: FileOptions, spelling: Spelli
             name, cells, merges = _choose_sheet(workbook, options.sheet, notes)
     except CalamineError as error:
         raise DataError("bad_workbook", name=label, cause=str(error)) from None
-    spelling = replace(spelling, untyped=True)
-    grid = Grid(Place("row_of_sheet", name), spelling, options.is_cross_table, options.header, merges)
+    spelling, place = replace(spelling, untyped=True), Place("row_of_sheet", name)
+    grid = Grid(place, spelling, options.is_cross_table, options.header, options.keeps_rows, merges)
     chunk = grid.start([Row(line, row) for line, row in enumerate(cells, 1)], is_whole=True)
     source = InMemory(replace(chunk, notes=[*notes, *chunk.notes]))
     source.declared = grid.declared
