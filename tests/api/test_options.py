@@ -63,7 +63,7 @@ def test_an_unknown_option_is_also_a_type_error():
         pt.read(PENGUINS, weights="year")
 
 
-READING = {"sheet": 1, "encoding": "utf-8", "separator": ",", "decimal": ".", "missing_values": "?"}
+READING = {"sheet": 1, "header": 1, "encoding": "utf-8", "separator": ",", "decimal": ".", "missing_values": "?"}
 
 
 @pytest.mark.parametrize("option", options.ReadOptions.__annotations__)

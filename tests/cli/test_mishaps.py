@@ -89,7 +89,7 @@ def test_standard_output_on_a_full_disk(arguments):
     ("path", "as_input", "as_output"),
     [
         pytest.param("x" * 300 + ".csv", "unreadable", "cannot_write", id="long"),
-        ("loop.csv", "no_file", "irregular_output"),
+        ("loop.csv", "unreadable", "irregular_output"),
         ("loop.csv/inside.csv", "no_file", "no_output_folder"),
         ("~no-such-user/data.csv", "no_file", "no_output_folder"),
     ],

@@ -12,6 +12,8 @@ import partita as pt
 from partita.numerics.partitions import Points, k_means, repeatable
 from partita.numerics.threads import fork_safe_lock, serial_blas
 from partita.sources.dataset import Dataset
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
 from partita.sources.source import Source
 from tests.helpers import close, mixed, wilks
 from tests.process import PATIENCE, in_child, thread_counts, together
@@ -65,7 +67,7 @@ def test_clusters_found_on_threads_are_those_found_alone(counts, iris):
 
 
 def test_a_pass_that_fails_restores_blas_though_its_error_is_kept(counts):
-    dataset = Dataset.of(mixed(0, 50_000), {"by": "g"})
+    dataset = Dataset(open_source(mixed(0, 50_000), FileOptions()), pt.Schema(numeric=("x",)))
     for run in (dataset.fold, dataset.map):
         with pytest.raises(ZeroDivisionError) as _kept:
             run(len, lambda sizes: next(iter(sizes)) / 0)

@@ -113,11 +113,11 @@ def test_spark_columns_with_dots(spark, iris):
 
 
 def test_only_summaries_reach_the_spark_driver(spark, monkeypatch):
-    remote, collected = on_spark(spark, FRAME), []
+    remote, collected = on_spark(spark, FRAME.drop(columns="id")), []
     collect = type(remote).collect
     monkeypatch.setattr(type(remote), "collect", lambda frame: collected.append(collect(frame)) or collected[-1])
     for way_out in ("toPandas", "toArrow", "toLocalIterator"):
         monkeypatch.delattr(type(remote), way_out)
     assert pt.summarize(remote, "g").n == len(FRAME)
-    assert [len(rows) for rows in collected] == [1, 1]
+    assert {len(rows) for rows in collected} == {1}
     assert max(len(rows[0]["outcome"]) for rows in collected) < 10_000

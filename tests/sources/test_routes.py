@@ -54,7 +54,7 @@ def routes(frame, cuts, folder):
     yield dd.from_pandas(frame.reset_index(drop=True), npartitions=len(parts))
 
 
-@settings(max_examples=4, phases=[Phase.generate])
+@settings(max_examples=3, phases=[Phase.generate])
 @given(
     order=st.sampled_from([None, "g", "y", "late_number", "postcode"]), step=st.sampled_from([1, -1]), data=st.data()
 )

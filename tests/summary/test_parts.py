@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 import partita as pt
 from partita.sources.batches import to_batch
-from partita.sources.dataset import Dataset
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
 from partita.summary.moments import Moments
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.mentions import Mentions
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Part
 from partita.summary.parts.supplements import Supplements
@@ -25,6 +27,7 @@ VARIABLES = pt.Schema(numeric=("x", "y", "z"), categorical=("colour", "answer"))
 PARTS = {
     "moments": (GroupMoments.with_products, replace(VARIABLES, by=("g",))),
     "crosstabs": (Crosstabs.of, replace(VARIABLES, by=("g",))),
+    "mentions": (Mentions.of, pt.Schema(by=("g",), categorical=("answer", "other"))),
     "burt": (Burt.of, VARIABLES),
     "supplements": (Supplements.of, replace(VARIABLES, optional=("y", "z"))),
     "target": (TargetMoments.of, VARIABLES),
@@ -37,13 +40,15 @@ roles = st.sampled_from([{}, {"weights": "w"}, {"frequency": "f"}, {"weights": "
 
 def rows(seed):
     random = np.random.default_rng(seed)
-    return mixed(seed, gaps=0.15).assign(w=random.lognormal(0, 0.5, 120), f=random.integers(0, 4, 120))
+    return mixed(seed, gaps=0.15).assign(
+        w=random.lognormal(0, 0.5, 120), f=random.integers(0, 4, 120), other=random.choice(["yes", "no"], 120)
+    )
 
 
 def summary_of(name, frames, roles):
     """Each frame is a batch of its own, however small."""
     need, schema = PARTS[name]
-    batches = (to_batch(Dataset.of(frame, {}).source.head, replace(schema, **roles)) for frame in frames)
+    batches = (to_batch(open_source(frame, FileOptions()).head, replace(schema, **roles)) for frame in frames)
     return tidied(merged(pt.Summary.of(batch, [Crosstabs.of, need]) for batch in batches))
 
 
@@ -59,6 +64,8 @@ def arrays(part):
             return arrays(part.complete) + arrays(part.incomplete)
         case Crosstabs():
             return [table.dense().layers for table in part.tables]
+        case Mentions():
+            return [part.counts, part.together, part.answering]
         case Burt():
             sums = part.sums + np.outer(part.tally.weight, part.origin)
             return [part.tally.layers, part.weights, sums, *arrays(part.others)]

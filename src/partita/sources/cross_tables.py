@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from partita.sources.dataset import Dataset, on_dataset
@@ -41,7 +42,11 @@ def table_from(
     else:
         source = open_source(data, reading)
         excluded = ColumnFinder(source).find_all(options.get("exclude"))
-        labels = source.names[:1] if rows is None and has_no_labels(source.index) else as_list(rows)
+        labels = (
+            source.names[:1]
+            if rows is None and has_no_labels(source.index)
+            else [x for x in as_list(rows) if np.isscalar(x)]
+        )
         source = source if columns is not None else without_flags(source, [*excluded, *labels])
         is_unchosen = options.get("variables") is None and options.get("exclude") is None
         if is_plain and is_unchosen and has_no_labels(source.index) and (layout := long_layout(source)):

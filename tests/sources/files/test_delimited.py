@@ -96,7 +96,7 @@ def test_ragged_rows_are_refused_by_line(small_blocks, write, row, filler):
         pytest.param(b"", "nothing_to_read", id="empty"),
         pytest.param(HEADER, "no_rows", id="header alone"),
         pytest.param("a,5.1,3.5,1.4\n" * 5, "no_header", id="no header"),
-        pytest.param(b"PAR1 and no more", "unreadable", id="Parquet"),
+        pytest.param(b"PAR1\x15\x00 and no more", "unreadable", id="Parquet"),
         pytest.param(b"PK\x03\x04 and no more", "bad_workbook", id="workbook"),
         pytest.param(b"$FL2 and no more", "bad_statistical_file", id="SPSS"),
         pytest.param(gzip.compress((HEADER + BODY).encode(), mtime=0)[:30], "unreadable", id="gzip"),

@@ -83,7 +83,7 @@ def _plainly(text: Any, spelling: Spelling) -> Contents | None:
 
 def _as_numbers(cells: Any) -> Contents:
     if looks_like_number(cells).all():
-        return Contents(Holds.NUMBERS, marked=cells, has_fractions=True)
+        return Contents(Holds.NUMBERS, marked=cells, has_fractions=bool(matching(cells, r"\d[.,]\d").any()))
     if (found := common_unit(cells)) and looks_like_number(found[1]).all():
         return Contents(Holds.NUMBERS, None, found[1], found[0], has_fractions=True)
     form = next((form for form in Form if matching(cells, form.value).all()), None)

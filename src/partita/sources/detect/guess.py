@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from partita.sources.chunk import Chunk
 from partita.sources.columns import Column
@@ -110,5 +110,11 @@ def adding(merge: Callable[[Iterable[T]], R], outcomes: Iterable[tuple[Censuses,
 def take_censuses(source: Source, asks: Sequence[Ask]) -> Censuses:
     """In a pass of their own."""
     with reading_errors("the data"):
-        steps = partial(counting, asks, Request([]), len), partial(adding, sum)
-        return source.fold(widened(Request([]), asks), *steps)[0]  # type: ignore[no-any-return]
+        steps: Any = partial(_only_counting, asks), partial(adding, sum)
+        return cast(Censuses, source.fold(widened(Request([]), asks), *steps)[0])
+
+
+def _only_counting(asks: Sequence[Ask], chunk: Chunk) -> tuple[Censuses, int]:
+    # No number is used, so a doubtful mark is no error yet: the censuses are to settle it.
+    spelling = replace(chunk.spelling, decimal=chunk.spelling.decimal or ".")
+    return counting(asks, Request([]), len, replace(chunk, spelling=spelling))

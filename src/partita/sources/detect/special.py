@@ -42,7 +42,7 @@ class ColumnFinder(Names):
         names = as_list(wanted)
         unknown = [name for name in names if isinstance(name, str) and ": " in name and name not in self.columns]
         answers = {name: column for name in unknown for column in self.columns if name.startswith(f"{column}: ")}
-        return self.find_all([name for name in names if name not in answers]), answers
+        return self.find_all([name for name in names if str(name) not in answers]), answers
 
 
 def with_questions(source: Source, multiple: Any) -> dict[str, tuple[str, ...]]:
