@@ -59,7 +59,7 @@ def test_lists_that_are_stored_as_lists(survey):
 
     frame = listed(survey).assign(drinks=lambda table: table["drinks"].str.split(";"))
     for data in (frame, pa.table(frame)):
-        same_frame(pt.describe(data, "g", multiple="drinks").levels, pt.describe(listed(survey), "g").levels)
+        same_frame(pt.describe(data, "g").levels, pt.describe(listed(survey), "g").levels)
 
 
 def test_those_who_gave_no_answer_can_be_left_out(survey):
@@ -79,9 +79,14 @@ def test_boxes_of_one_question(survey):
         ["Paris, France", "Lyon, France", "Rome, Italy", "Monaco"],
         ["Yes, often", "Yes, rarely", "No", "No, never"],
         ["1,000 to 2,000", "2,000 to 5,000", "Over 5,000", "None"],
+        ["Yes", "Yes; often", "No", "Yes; rarely"],
+        ["Lung", "Lung; left lobe", "Liver; left lobe", "Liver"],
+        ["Bacteria", "Bacteria;Firmicutes", "Bacteria;Firmicutes;Bacilli", "Archaea"],
+        ["0|0", "0|1", "1|1", "1"],
+        ["tea;milk;beer", "milk;tea;beer", "beer;tea;milk", "milk;beer;tea"],
     ],
 )
-def test_a_comma_in_a_label_makes_no_list(cells):
+def test_a_separator_in_a_label_makes_no_list(cells):
     assert pt.describe(pd.DataFrame({"g": list("abc") * 20, "x": cells * 15}), "g").schema.categorical == ("x",)
 
 
@@ -159,3 +164,45 @@ def test_one_answer_can_be_chosen_or_left_out(survey):
         pt.describe(listed(survey), "g", exclude="drinks: teas")
     with refused("question_has_a_role"):
         pt.describe(listed(survey), "drinks", multiple="drinks")
+
+
+@pytest.mark.parametrize(
+    ("cells", "answers"),
+    [
+        (["tea;milk", "tea", "coffee;milk"], ["coffee", "milk", "tea"]),
+        (["tea;milk", "tea;beer", "milk;beer", "beer;wine"], ["beer", "milk", "tea", "wine"]),
+        (["Cats", "Dogs", "Cats, Dogs"], ["Cats", "Dogs"]),
+        (["White"] * 40 + ["Asian"] * 9 + ["White;Asian"], ["Asian", "White"]),
+        (["1,3", "2", "2,5", "1,2", "4", "3,4"], list("12345")),
+        (["1,3", "2", "2,4,5", "4"], list("12345")),
+        (
+            ["Books, online", "Films, online, Radio", "Radio", "Books, online, Films, online", "Books, online, Radio"],
+            ["Books, online", "Films, online", "Radio"],
+        ),
+        (
+            ["Web, TV, etc., Print, etc.", "Web, TV, etc.", "Print, etc., Talk", "Talk", "Web, TV, etc., Talk"],
+            ["Print, etc.", "Talk", "Web, TV, etc."],
+        ),
+    ],
+)
+def test_lists_of_many_shapes(cells, answers, write):
+    frame = pd.DataFrame({"g": np.repeat(["a", "b"], 3 * len(cells)), "q": cells * 6, "x": 1.5})
+    for data in (frame, write(frame.to_csv(index=False))):
+        table = pt.describe(data, "g").levels.query("level == 'yes'").set_index("variable")
+        assert sorted(table.index) == [f"q: {answer}" for answer in answers]
+
+
+def test_decimal_commas_are_no_lists(write):
+    cells = ["1,3", "1,7", "2", "2,3", "2,7", "3", "1,5"]
+    frame = pd.DataFrame({"g": list("ab") * 7, "mark": cells * 2})
+    assert pt.describe(write(frame.to_csv(index=False, sep="\t")), "g").schema.numeric == ("mark",)
+
+
+def test_a_constant_with_a_few_gaps_is_no_box(survey):
+    assert "wave" not in pt.describe(survey.assign(wave=[None] * 3 + [1] * 297), "g").schema.categorical
+
+
+def test_a_frame_from_read_keeps_its_questions(survey, write):
+    path = write(boxes(survey).rename(columns={name: f"Drinks [{name}]" for name in DRINKS}).to_csv(index=False))
+    same_frame(pt.describe(pt.read(path), "g").levels, pt.describe(path, "g").levels)
+    assert pt.ca(pt.read(path), "g", "Drinks").n == 300

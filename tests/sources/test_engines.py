@@ -113,7 +113,7 @@ def test_spark_columns_with_dots(spark, iris):
 
 
 def test_only_summaries_reach_the_spark_driver(spark, monkeypatch):
-    remote, collected = on_spark(spark, FRAME.drop(columns="id")), []
+    remote, collected = on_spark(spark, FRAME).drop("id"), []
     collect = type(remote).collect
     monkeypatch.setattr(type(remote), "collect", lambda frame: collected.append(collect(frame)) or collected[-1])
     for way_out in ("toPandas", "toArrow", "toLocalIterator"):

@@ -121,3 +121,20 @@ def test_a_column_of_a_frame_with_two_levels_of_names(iris):
     frame = pd.concat({"flower": iris}, axis=1)
     for by in (("flower", "Species"), [("flower", "Species")]):
         close(pt.manova(frame, by).means, iris.groupby("Species").mean())
+
+
+def test_an_index_that_was_saved_as_text(write):
+    frame = pd.concat([rows(size).assign(g=name) for name, size in zip("abc", (100, 40, 9), strict=True)])
+    path = write(frame.to_csv())
+    for data in (path, pd.read_csv(path), frame.reset_index(names="turn")):
+        assert pt.describe(data, "g").schema.numeric == ("y",)
+
+
+def test_a_scale_whose_ends_are_worded(write):
+    cells = ["Not at all - 1", *"23456" * 10, "7 - Fully"]
+    path = write(rows(52, q=cells).to_csv(index=False))
+    assert pt.describe(path, "g").schema.categorical == ("q",)
+    close(
+        pt.manova(path, "g", numeric="q").means["q"],
+        pd.Series([1, *[2, 3, 4, 5, 6] * 10, 7]).groupby(rows(52)["g"]).mean(),
+    )

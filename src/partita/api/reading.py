@@ -54,8 +54,8 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
             columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
     frame.attrs["notes"] = list(dict.fromkeys([*notes, *schema.notes]))
-    if source.declared.captions:
-        frame.attrs["captions"] = dict(source.declared.captions)
+    # With these, the frame is analysed as its file would be.
+    frame.attrs |= {key: dict(x) for key in ("captions", "questions") if (x := getattr(source.declared, key))}
     return frame
 
 

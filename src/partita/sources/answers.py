@@ -1,7 +1,7 @@
 """Tick boxes, and cells that list several answers, as one yes/no variable for each answer."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import groupby
 
 import numpy as np
@@ -17,9 +17,12 @@ UNTICKED = frozenset({"0", "false", "n", "no", "unchecked", "not selected", "non
 _LABELS = (NO, YES, NO_ANSWER, None)
 
 
-def items_of(cell: str, separator: str) -> list[str]:
-    """The answers in a cell. A separator inside brackets belongs to its answer."""
-    return [trimmed(item) for item in re.split(rf"{re.escape(separator)}(?![^(]*\))", cell) if item.strip()]
+def items_of(cell: str, separator: str, tails: Collection[str] = ()) -> list[str]:
+    """The answers in a cell. A separator inside brackets, or before one of the `tails`, belongs to its answer."""
+    items: list[str] = []
+    for piece in filter(str.strip, re.split(rf"{re.escape(separator)}(?![^(]*\))", cell)):
+        items.append(f"{items.pop()}{separator}{piece}" if items and folded(piece) in tails else piece)
+    return list(map(trimmed, items))
 
 
 def tick_word(label: Label) -> str:
@@ -43,7 +46,7 @@ def _listed(chunk: Chunk, answers: Mapping[str, Answer]) -> dict[str, Coded]:
         "" if label is None else str(clean_label(label)) if not isinstance(label, str) else label
         for label in coded.labels
     )
-    given = [set(map(folded, items_of(cell, str(first.separator)))) for cell in cells]
+    given = [set(map(folded, items_of(cell, str(first.separator), first.tails))) for cell in cells]
 
     def codes(answer: Answer) -> list[int]:
         return [

@@ -69,8 +69,20 @@ def from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory:
     columns = {name: from_pandas(column) for name, column in values.items()}
     orders = {name: order for name, column in values.items() if (order := declared_order(column))}
     source = InMemory(Chunk(columns, range(len(frame)), spelling=spelling), orders, frame.index, owner=frame)
-    source.declared = Declarations(index=saved_index(columns))
+    captions, questions = (_attribute(frame, key) for key in ("captions", "questions"))
+    source.declared = Declarations(
+        captions={name: str(text) for name, text in captions.items() if name in columns},
+        questions={
+            name: tuple(x) for name, x in questions.items() if isinstance(x, list | tuple) and set(x) <= set(columns)
+        },
+        index=saved_index(columns),
+    )
     return source
+
+
+def _attribute(frame: pd.DataFrame, key: str) -> Mapping[str, Any]:
+    """What `partita.read` noted on the frame."""
+    return found if isinstance(found := frame.attrs.get(key), Mapping) else {}
 
 
 def _from_numpy(array: Any, spelling: Spelling) -> InMemory:

@@ -50,7 +50,7 @@ def _with_lacking(schema: Schema, other: Schema) -> Schema:
     given = {(answer.question, key) for answer in schema.answers.values() for key in answer.keys}
     not_given = {
         name
-        for name, (question, _, separator, keys, _) in other.answers.items()
+        for name, (question, _, separator, keys, *_) in other.answers.items()
         if separator and name not in schema.answers and question in schema.questions
         if given.isdisjoint((question, key) for key in keys)
     }

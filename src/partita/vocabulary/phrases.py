@@ -26,7 +26,7 @@ def joined(parts: Iterable[str], most: int = _MOST) -> str:
 
 def quoted(name: object) -> str:
     text = str(name)
-    return f"'{text if len(text) <= 80 else text[:79] + '…'}'"
+    return f"'{text if len(text) <= 80 else text[:50] + '…' + text[-29:]}'"
 
 
 def named(names: Iterable[object], most: int = _MOST) -> str:

@@ -60,6 +60,8 @@ class Answer(NamedTuple):
     keys: tuple[str, ...] = ()
     """The items of a cell that mean this answer."""
     blank_is_no: bool = True
+    tails: tuple[str, ...] = ()
+    """The items that only go on with the one before, since an answer may hold the separator itself."""
 
     def label(self, variable: str) -> str:
         return variable.removeprefix(f"{self.question}: ")

@@ -27,6 +27,7 @@ _DATE = (
     rf"|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.*)?$|^\d\d?:\d\d:\d\d(\.\d+)?$"
 )
 _NUMBER_WITH_WORDS = r"^[<>~≤≥$€£¥]=? ?-?[\d.,]*\d\D{0,8}$|^-?[\d.,]*\d([ %€*°]\D{0,8})$|^-?\d+[.,]\d+\D{1,8}$"
+_WORDED_POINT = r"^\d\d? ?[-–=:(] ?\pL|\pL.*[-–=:(] ?\d\d?\)?$"
 _DURATION_NAME = re.compile(r"duration|durée|dauer|elapsed|time.?(taken|spent)", re.IGNORECASE)
 
 
@@ -90,13 +91,26 @@ def _as_numbers(cells: Any) -> Contents:
     return Contents(Holds.NUMBERS, marked=cells.filter(looks_like_number(cells)), unit=form, has_fractions=True)
 
 
+def _lists_codes(cells: Any, spelling: Spelling) -> bool:
+    """Whether cells such as 1,3 list the codes of answers: in rising order, and each code in any place."""
+    if not matching(cells, ",").any() or not matching(cells, r"^[1-9]\d?(,[1-9]\d?)*$").all():
+        return False
+    lists = [list(map(int, cell.split(","))) for cell in cells.to_pylist()]
+    if max(map(len, lists)) > 2:
+        return True
+    firsts, pairs = {codes[0] for codes in lists}, [codes for codes in lists if len(codes) == 2]
+    seconds = {second for _, second in pairs}
+    is_mixed = len(pairs) >= 3 and len(seconds & firsts) >= max(2, 2 / 3 * len(seconds))
+    return is_mixed and all(a < b for a, b in pairs) and spelling.separator != ";" and spelling.decimal != ","
+
+
 def _with_digits(
     name: str, cells: Any, counts: Array, stored: Array, n_stored: float, spelling: Spelling, is_gapped: bool
 ) -> Contents:
     """Distinct cells with digits in them, beside those stored as numbers."""
     total, is_number, n_distinct = counts.sum() + n_stored, looks_like_number(cells), len(cells) + len(stored)
     has_fractions = bool((matching(cells, r"\d[.,]\d") & is_number).any() or (stored % 1 != 0).any())
-    if not has_fractions and matching(cells, CODE).any():
+    if (not has_fractions and matching(cells, CODE).any()) or _lists_codes(cells, spelling):
         return Contents(Holds.LABELS)
     numbers = Contents(Holds.NUMBERS, marked=cells.filter(is_number), has_fractions=has_fractions)
     if is_number.all():
@@ -124,7 +138,7 @@ def _with_digits(
         return numbers
     if n_numbers + counts[is_near].sum() <= total / 2 or not (n_numbers or n_distinct > FEW_VALUES):
         return Contents(Holds.LABELS)
-    is_scale = n_distinct <= FEW_VALUES and counts[~is_number].min() >= 3
+    is_scale = n_distinct <= FEW_VALUES and ((counts >= 3) | matching(cells, _WORDED_POINT))[~is_number].all()
     is_code = np.count_nonzero(~is_number & ~is_near) > max(FEW_VALUES, 0.05 * n_distinct)
     if not has_fractions and (is_scale or is_code):
         words = sorted(cells.filter(~is_number).to_pylist())

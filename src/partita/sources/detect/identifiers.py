@@ -46,6 +46,10 @@ def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: boo
     first_rows = inquiry.source.head
     if not is_whole(inquiry.source.glimpse.parsed(name)[0]) or not is_whole(values := first_rows.parsed(name)[0]):
         return None
+    names = inquiry.source.names
+    # pandas and R write their row labels first, under no name.
+    if name == names[0] and name in ("column_1", "Unnamed: 0") and "column_2" not in names:
+        return Reason.SAVED_INDEX if inquiry.census(Wholes, name).are_whole else None
     is_present = ~np.isnan(values)
     has_repeats = len(pd.unique(values[is_present])) < is_present.sum()
     if _PLAIN_ID.fullmatch(name) or (is_one_each and not has_repeats):
@@ -56,7 +60,7 @@ def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: boo
         is_unique = is_one_each and n_distinct == len(sample) >= 3 and (_ID_NAME.fullmatch(name) or _is_packed(wholes))
         if wholes.are_whole and (is_named or is_unique):
             return Reason.ROW_NUMBERS
-    if is_one_each and schema.by and len(values) and values.min() >= 1:
+    if is_one_each and schema.by and len(values) and values.min() >= 0:
         pairs = values * (1.0 + len(values)) + pd.factorize(groups_of(first_rows, schema).codes)[0]
         repeats_in_a_group = len(pd.unique(pairs)) < len(pairs)
         if not repeats_in_a_group and _counts_each_group(inquiry.census(Counting, name, *schema.by), len(schema.by)):
@@ -71,16 +75,15 @@ def _is_packed(wholes: Wholes) -> bool:
 
 
 def _counts_each_group(census: Counting, n_factors: int) -> bool:
-    """Whether the values have the sums of 1, 2, 3, … in each group, or in each level of one of the factors."""
+    """Whether the values have the sums of a count from 0 or 1 in each group, or in each level of one of the factors."""
     groupings = [census.sums]
     for factor in range(n_factors if n_factors > 1 else 0):
         groupings.append(by_level := defaultdict[Any, Any](int))
         for cell, sums in census.sums.items():
             by_level[cell[factor]] += sums
     for n, total, squares in (np.array(list(grouping.values())).T for grouping in groupings if grouping):
-        if n.max() > FEW_VALUES and np.allclose(
-            [total, squares], n * (n + 1) / 2 * [n**0, (2 * n + 1) / 3], rtol=1e-12
-        ):
+        counted = (last * (last + 1) / 2 * [last**0, (2 * last + 1) / 3] for last in (n, n - 1))
+        if n.max() > FEW_VALUES and any(np.allclose([total, squares], wanted, rtol=1e-12) for wanted in counted):
             return True
     return False
 

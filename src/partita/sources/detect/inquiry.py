@@ -89,7 +89,7 @@ class Inquiry:
         source, kind = self.source, kind_of(self.source.preview.columns[name])
         if self.is_sure or not (kind is Kind.CELLS or (kind is Kind.NUMBER and not source.has_fixed_types)):
             return set()
-        if is_labels and not source.stated.untyped:
+        if (is_labels and not source.stated.untyped) or Ask(Cells, name) in source.censuses:
             return set()
         if guess.holds is not Holds.NUMBERS or is_labels or wants_cells:
             self.census(Cells, name)

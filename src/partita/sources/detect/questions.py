@@ -1,7 +1,7 @@
 """Finding tick boxes, and cells that list several answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from partita.numerics import Array
 from partita.rows.labels import natural_order
 from partita.sources.answers import TICKS, UNTICKED, items_of, tick_word
-from partita.sources.columns import Kind, as_coded, kind_of
+from partita.sources.columns import Kind, as_coded, kind_of, lists_words
 from partita.sources.detect.census import Cells
 from partita.sources.detect.contents import Contents, Holds
 from partita.sources.detect.inquiry import Inquiry
@@ -24,6 +24,7 @@ from partita.vocabulary.schema import OTHER_ANSWERS, Answer
 SEPARATORS = (";", "|", "\n", ",")
 # With this many answers that one row alone gave, they are write-ins, and are pooled.
 _WRITE_INS = 5
+_FEW_CELLS = 200
 Lists = Mapping[tuple[str, ...], float]
 
 
@@ -64,8 +65,10 @@ def find_answers(
             )
     lists = {columns[0] for columns in asked.values() if len(columns) == 1}
     for name in (name for name in names if name not in found):
-        if name in lists or contents[name].holds is Holds.LABELS:
-            census = inquiry.census(Cells, name) if name in lists else label_census(inquiry, name)
+        if name in lists or lists_words(source.head.columns[name]):
+            census: Cells | None = inquiry.census(Cells, name)
+        elif contents[name].holds is Holds.LABELS:
+            census = label_census(inquiry, name)
         else:
             census = (
                 inquiry.census(Cells, name)
@@ -92,8 +95,8 @@ def answer_notes(answers: Mapping[str, Answer]) -> list[Note]:
     return note_on("read_as_answers", lists) + note_on("read_as_tick_boxes", boxes)
 
 
-def box_words(census: Cells, spelling: Spelling) -> tuple[set[str], bool] | None:
-    """The different things that a column holds, and whether it has blanks; None if they are too many for a box."""
+def box_words(census: Cells, spelling: Spelling) -> tuple[set[str], float] | None:
+    """The different things that a column holds, and its share of blanks; None if they are too many for a box."""
     (text, counts), (stored, stored_counts) = census.text.items(), census.stored.items()
     if len(text) + len(stored) > 6:
         return None
@@ -103,14 +106,15 @@ def box_words(census: Cells, spelling: Spelling) -> tuple[set[str], bool] | None
         for cell, count in cells
         if not (spelling.hides_label(cell.strip()) if isinstance(cell, str) else cell in spelling.missing_numbers)
     ]
-    return {tick_word(cell) for cell, _ in filled}, sum(count for _, count in filled) < census.n_rows
+    return {tick_word(cell) for cell, _ in filled}, 1 - sum(count for _, count in filled) / max(census.n_rows, 1)
 
 
-def is_lone_box(words: set[str], has_blanks: bool) -> bool:
-    return has_blanks and len(words) == 1 and words <= TICKS
+def is_lone_box(words: set[str], blanks: float) -> bool:
+    """A 1 on nearly every row is a constant with a few gaps."""
+    return blanks > (0.05 if words == {"1"} else 0) and len(words) == 1 and words <= TICKS
 
 
-def are_boxes(columns: Sequence[tuple[set[str], bool] | None]) -> bool:
+def are_boxes(columns: Sequence[tuple[set[str], float] | None]) -> bool:
     """Whether the columns under one question each hold one thing or a blank, or say ticked and not ticked."""
     return all(
         one and (len(one[0] - UNTICKED) <= 1 if not one[0] & UNTICKED else one[0] <= TICKS | UNTICKED)
@@ -132,16 +136,23 @@ def listed_answers(
     cells = dict(zip(map(tick_word, stored.to_pylist()), stored_counts, strict=True))
     cells |= {x: n for x, n in zip(text.to_pylist(), counts, strict=True) if not spelling.hides_label(x.strip())}
     for separator in separators:
-        lists = _lists(cells, separator)
-        if _are_answers(lists, is_telling=separator in ";|"):
-            return _variables(name, lists, separator, pools=pools, is_declared=is_declared)
+        lists = _lists(cells, separator, tails := _tails(_lists(cells, separator)) if separator != " " else ())
+        if _are_answers(lists, separator):
+            return _variables(
+                name, lists, Answer(name, name, separator, tails=tails), pools=pools, is_declared=is_declared
+            )
+    if not is_declared:
+        return {}
     separator = next((mark for mark in separators if mark != " "), SEPARATORS[0])
-    return _variables(name, _lists(cells, separator), separator, pools=pools, is_declared=True) if is_declared else {}
+    tails = _tails(_lists(cells, separator)) if separator == "," else ()
+    return _variables(
+        name, _lists(cells, separator, tails), Answer(name, name, separator, tails=tails), pools=pools, is_declared=True
+    )
 
 
 def _is_prose(text: Any, counts: Array, separators: list[str]) -> bool:
     """A quick refusal of free text: too few cells have a separator, or a sample has too many different items."""
-    if counts[matching(text, f"[{''.join(separators)}]")].sum() < 0.05 * counts.sum():
+    if len(text) > _FEW_CELLS and counts[matching(text, f"[{''.join(separators)}]")].sum() < 0.05 * counts.sum():
         return True
     sample = text[:5000].to_pylist()
     return len(text) > 5000 and all(
@@ -149,52 +160,70 @@ def _is_prose(text: Any, counts: Array, separators: list[str]) -> bool:
     )
 
 
-def _lists(cells: Mapping[str, float], separator: str) -> Lists:
+def _lists(cells: Mapping[str, float], separator: str, tails: Collection[str] = ()) -> Lists:
     """Each different list of items, with its rows."""
     lists: dict[tuple[str, ...], float] = defaultdict(float)
     for cell, count in cells.items():
-        lists[tuple(items_of(cell, separator))] += count
+        lists[tuple(items_of(cell, separator, tails))] += count
     return lists
 
 
-def _are_answers(lists: Lists, *, is_telling: bool) -> bool:
-    """Whether the same items come in lists of different lengths. Commas are common, so they need more evidence."""
-    keyed = [tuple(map(folded, items)) for items in lists]
-    n_lists = Counter(key for keys in set(keyed) for key in set(keys))
-    recurring = sum(
-        count * sum(n_lists[key] > 1 for key in keys) for keys, count in zip(keyed, lists.values(), strict=True)
-    )
-    share = recurring / max(sum(count * len(items) for items, count in lists.items()), 1)
-    if len({len(keys) for keys in keyed if keys}) < 2:
+def _tails(lists: Lists) -> tuple[str, ...]:
+    """The pieces that never start a cell, and are seen to go on with the piece before them."""
+    rows, after = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    firsts, is_small = Counter[str](), dict[str, bool]()
+    for items, count in lists.items():
+        keys = list(map(folded, items))
+        rows.update(dict.fromkeys(keys, int(count)))
+        firsts.update(dict.fromkeys(keys[:1], int(count)))
+        is_small |= {key: is_small.get(key, True) and item[0].islower() for key, item in zip(keys, items, strict=True)}
+        for before, key in pairwise(keys):
+            after[key][before] += int(count)
+    starts_with_capitals = not any(is_small[key] for key, count in firsts.items() if count > 2)
+
+    def goes_on(key: str) -> bool:
+        """As in 'Yes, often'; or as in 'Radio, TV and press', whose pieces never come apart."""
+        return (starts_with_capitals and is_small[key]) or any(rows[x] == rows[key] == n for x, n in after[key].items())
+
+    return tuple(sorted(key for key in rows if rows[key] > 2 and key not in firsts and goes_on(key)))
+
+
+def _are_answers(lists: Lists, separator: str) -> bool:
+    """Whether the same items come together in different ways. Commas are common, so they need more evidence."""
+    keyed = Counter[tuple[str, ...]]()
+    for items, count in lists.items():
+        keyed[tuple(map(folded, items))] += int(count) if items else 0
+    keyed = +keyed
+    n_lists = Counter(key for keys in keyed for key in set(keys))
+    n_items = sum(count * len(keys) for keys, count in keyed.items())
+    recurring = sum(count * sum(n_lists[key] > 1 for key in keys) for keys, count in keyed.items())
+    repeated = sum(count * (len(keys) - len(set(keys))) for keys, count in keyed.items())
+    # Neither a genotype such as 0|0 nor a ranking of the same items is a choice among answers.
+    if repeated > 0.02 * n_items or len(set(map(frozenset, keyed))) < 2 or max(map(len, keyed)) < 2:
         return False
-    # In 'Yes, often' and 'Paris, France' each item keeps its place.
-    moving = {keys[0] for keys in keyed if keys} & {key for keys in keyed for key in keys[1:]}
-    return share >= 0.5 if is_telling else share >= 0.7 and len(moving) >= 2
+    later = Counter(key for _, key in {pair for keys in keyed for pair in pairwise(keys)})
+    # In 'Paris, France' each item keeps its place, and in a path such as 'Animalia;Aves' it has one parent.
+    moving = {keys[0] for keys in keyed} & later.keys()
+    if len(set(map(len, keyed))) < 2:
+        return separator == ";" and len(moving) >= 2 and recurring >= 0.7 * n_items
+    if all((key,) in keyed for key in n_lists):
+        return True
+    if separator in ";|" or all(map(str.isdigit, n_lists)):
+        return recurring >= 0.5 * n_items and (bool(moving) or max(later.values()) > 1)
+    return recurring >= 0.7 * n_items and len(moving) >= 2
 
 
-def _variables(name: str, lists: Lists, separator: str, *, pools: bool, is_declared: bool) -> dict[str, Answer]:
-    rows: dict[str, float] = defaultdict(float)
+def _variables(name: str, lists: Lists, blank: Answer, *, pools: bool, is_declared: bool) -> dict[str, Answer]:
+    """`blank` is an answer to this question that has no keys yet."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    neighbours: dict[tuple[str, str], float] = defaultdict(float)
     for items, count in lists.items():
         for key, item in {folded(item): item for item in items}.items():
-            rows[key] += count
             spellings[key][item] += int(count)
-        for pair in pairwise(map(folded, items)):
-            neighbours[pair] += count
-    # An answer may hold the separator itself, as 'Radio, TV and press' does. Its pieces then never come apart.
-    follower = {a: b for (a, b), count in neighbours.items() if separator == "," and rows[a] == rows[b] == count > 2}
-    keys = [key for key in rows if key not in follower.values()]
-    rare = tuple(sorted(key for key in keys if rows[key] == 1))
+    rare = tuple(sorted(key for key, counts in spellings.items() if counts.total() == 1))
     rare = rare if pools and len(rare) >= _WRITE_INS else ()
-    if len(keys) - len(rare) > limits.ANSWERS.most and not is_declared:
+    if len(spellings) - len(rare) > limits.ANSWERS.most and not is_declared:
         return {}
-    limits.ANSWERS.check(len(keys) - len(rare), name)
-
-    def wording(key: str) -> str:
-        commonest = max(sorted(spellings[key]), key=spellings[key].__getitem__)
-        return f"{commonest}, {wording(follower[key])}" if key in follower else commonest
-
-    worded = {wording(key): (key,) for key in set(keys) - set(rare)}
+    limits.ANSWERS.check(len(spellings) - len(rare), name)
+    worded = {max(sorted(spellings[key]), key=spellings[key].__getitem__): (key,) for key in spellings.keys() - rare}
     answers = {label: worded[label] for label in natural_order(set(worded))} | ({OTHER_ANSWERS: rare} if rare else {})
-    return {f"{name}: {label}": Answer(name, name, separator, own) for label, own in answers.items()}
+    return {f"{name}: {label}": blank._replace(keys=keys) for label, keys in answers.items()}

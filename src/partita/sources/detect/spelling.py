@@ -35,10 +35,10 @@ class Form(Enum):
 
     DURATION = _CLOCK
     DATE = r"^\d{4}-\d\d-\d\d([ T].*)?$"
-    CODE = r"^(?P<code>-?\d{1,3})(?:[ .:=)].*)?$"
+    CODE = r"^(?:\D*(?:[-–=:] |[=(]))?(?P<code>-?\d{1,3})(?:[ .:=)]\D*)?$"
 
     def numbers(self, text: Any) -> Array:
-        """Seconds, days since 1970, or the code that starts an answer such as '4 - Agree'."""
+        """Seconds, days since 1970, or the code in an answer such as '4 - Agree'."""
         if self is Form.DATE:
             dates = pd.to_datetime(text.to_pandas(), format="ISO8601", errors="coerce", utc=True)
             return np.asarray((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1))
