@@ -185,7 +185,9 @@ def _tails(lists: Lists) -> tuple[str, ...]:
         """As in 'Yes, often'; or as in 'Radio, TV and press', whose pieces never come apart."""
         return (starts_with_capitals and is_small[key]) or any(rows[x] == rows[key] == n for x, n in after[key].items())
 
-    return tuple(sorted(key for key in rows if rows[key] > 2 and key not in firsts and goes_on(key)))
+    return tuple(
+        sorted(key for key in rows if rows[key] > 2 and key not in firsts and not key.isdigit() and goes_on(key))
+    )
 
 
 def _are_answers(lists: Lists, separator: str) -> bool:
