@@ -187,4 +187,4 @@ class Counting:
 
 
 def is_whole(values: Array) -> bool:
-    return values.dtype.kind != "f" or not (np.rint(values) != values)[~np.isnan(values)].any()
+    return values.dtype.kind != "f" or not (np.floor(values) < values).any()

@@ -44,7 +44,7 @@ def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: 
 def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bool) -> Reason | None:
     """Whether a numeric column is an identifier. One fraction, or one repeat, in any rows can rule that out."""
     first_rows = inquiry.source.head
-    if not is_whole(inquiry.source.glimpse.parsed(name)[0]) or not is_whole(values := first_rows.parsed(name)[0]):
+    if not inquiry.may_be_whole(name) or not is_whole(values := first_rows.parsed(name)[0]):
         return None
     names = inquiry.source.names
     # pandas and R write their row labels first, under no name.
@@ -88,10 +88,10 @@ def _counts_each_group(census: Counting, n_factors: int) -> bool:
     return False
 
 
-def looks_like_codes(source: Source, name: str) -> bool:
+def looks_like_codes(inquiry: Inquiry, name: str) -> bool:
     """A few whole numbers, each on many of the first rows."""
-    if not is_whole(source.glimpse.parsed(name)[0]):
+    if not inquiry.may_be_whole(name):
         return False
-    values = source.head.parsed(name)[0]
+    values = inquiry.source.head.parsed(name)[0]
     values = values[~np.isnan(values)]
     return is_whole(values) and 2 <= len(np.unique(values)) <= min(10, len(values) // 4)

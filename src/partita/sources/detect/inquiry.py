@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from partita.sources.columns import Kind, kind_of
-from partita.sources.detect.census import Ask, Cells, Census, Oddities
+from partita.sources.detect.census import Ask, Cells, Census, Oddities, is_whole
 from partita.sources.detect.contents import Contents, Holds, contents_of
 from partita.sources.detect.spelling import matching, shown_decimal
 from partita.sources.source import Source
@@ -21,6 +21,7 @@ class Inquiry:
         self.open: dict[Ask, None] = {}
         """The censuses that were answered from the first rows alone."""
         self._previewed: dict[Ask, Any] = {}
+        self._are_whole: dict[str, bool] = {}
 
     def census(self, kind: type[C], name: str, *details: Hashable, checks: bool = True) -> C:
         """Of all rows if that is known; else of the first rows, and then with `checks` it stays open."""
@@ -32,6 +33,12 @@ class Inquiry:
         if ask not in self._previewed:
             self._previewed[ask] = ask.of(self.source.preview)[0]
         return self._previewed[ask]  # type: ignore[no-any-return]
+
+    def may_be_whole(self, name: str) -> bool:
+        """One fraction in the very first rows rules out an identifier, a code and a tick box."""
+        if name not in self._are_whole:
+            self._are_whole[name] = is_whole(self.source.glimpse.parsed(name)[0])
+        return self._are_whole[name]
 
     def examine(
         self, names: Sequence[str], numeric: Collection[str] = (), labels: Collection[str] = ()

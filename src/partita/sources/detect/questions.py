@@ -85,8 +85,10 @@ def find_answers(
 
 
 def _may_be_ones(inquiry: Inquiry, name: str) -> bool:
-    first = (inquiry.source.glimpse, inquiry.source.head)
-    return all(((values := rows.parsed(name)[0]) == 1).sum() + np.isnan(values).sum() == len(rows) for rows in first)
+    if not inquiry.may_be_whole(name):
+        return False
+    values = inquiry.source.head.parsed(name)[0]
+    return bool(((values == 1) | np.isnan(values)).all())
 
 
 def answer_notes(answers: Mapping[str, Answer]) -> list[Note]:

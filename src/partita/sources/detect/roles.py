@@ -97,7 +97,7 @@ def assign_roles(inquiry: Inquiry, special: Schema, options: Mapping[str, Any]) 
                     notes.append(Note("many_levels", name=name))
     if takes_all:
         may_be_codes = (
-            x for x in numeric if not is_named(x) and x not in numbers and identifiers.looks_like_codes(source, x)
+            x for x in numeric if not is_named(x) and x not in numbers and identifiers.looks_like_codes(inquiry, x)
         )
         notes += note_on("may_be_codes", may_be_codes)
     if takes_all and special.frequency is None:
