@@ -1,5 +1,7 @@
 """Intervals against R, scipy and simulation."""
 
+from inspect import signature
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -21,6 +23,7 @@ def test_tukey(result):
     close(table["p_adjusted"], np.array(NEXT["tukey"])[:, 3], atol=1e-8)
 
 
+@pytest.mark.skipif("equal_var" not in signature(stats.tukey_hsd).parameters, reason="the reference needs scipy 1.16")
 def test_games_howell(result, complete):
     wanted = stats.tukey_hsd(*(part for _, part in complete.groupby("species")["body_mass_g"]), equal_var=False)
     table, upper = result.games_howell.query("variable == 'body_mass_g'"), np.triu_indices(3, 1)

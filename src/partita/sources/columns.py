@@ -241,9 +241,13 @@ def split_cells(column: Column) -> tuple[Array, Any]:
         text = column.cast(pa.large_string())
         return np.full(len(column), np.nan), text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     coded = as_coded(column)
-    numbers = [float(label) if type(label) in (int, float) else np.nan for label in coded.labels]
-    texts = [None if label is None or type(label) in (int, float) else str(label) for label in coded.labels]
-    return np.array(numbers).take(coded.codes), pa.array(texts, pa.large_string()).take(coded.codes)
+    numbers, texts = split_labels(coded.labels)
+    return np.array(numbers, float).take(coded.codes), pa.array(texts, pa.large_string()).take(coded.codes)
+
+
+def split_labels(labels: Sequence[Label]) -> tuple[list[float | None], list[str | None]]:
+    numbers = [float(label) if type(label) in (int, float) else None for label in labels]
+    return numbers, [None if label is None or type(label) in (int, float) else str(label) for label in labels]
 
 
 def concatenate(columns: Sequence[Column]) -> Column:

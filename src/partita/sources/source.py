@@ -73,6 +73,11 @@ class Source(ABC):
         """What passes have found out about whole columns."""
         return {}
 
+    @cached_property
+    def previewed(self) -> dict[Any, Any]:
+        """What has been worked out for the guesses."""
+        return {}
+
     @property
     def preview(self) -> Chunk:
         """The rows that roles are first guessed from."""

@@ -1,6 +1,6 @@
 """What a column's role depends on, taken from any rows and added up. The sum does not depend on their order."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from partita.numerics import Array
 from partita.sources.batches import groups_of
 from partita.sources.chunk import Chunk
-from partita.sources.columns import Column, Kind, as_coded, kind_of, split_cells
+from partita.sources.columns import Column, Kind, as_coded, kind_of, split_cells, split_labels
 from partita.sources.detect.spelling import matching
 from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
@@ -47,12 +47,19 @@ class Counts:
     """Distinct values, each with its number of rows. It stops growing once it has more than a column has levels."""
 
     def __init__(self, values: Any, counts: Array) -> None:
-        self._parts = [(values.filter(counts > 0), counts[counts > 0]) if not counts.all() else (values, counts)]
+        self._parts, self._n_added = [(values, counts)], 0
+
+    @classmethod
+    def among(cls, labels: Sequence[Any], counts: Array, kind: Any) -> Self:
+        """Of those labels that are not None and do occur."""
+        kept = [code for code in np.flatnonzero(counts).tolist() if labels[code] is not None]
+        return cls(pa.array([labels[code] for code in kept], kind), counts[kept])
 
     def add(self, other: Self) -> None:
-        if len(self._parts[0][0]) <= _MOST:
+        if len(self._parts[0][0]) <= _MOST and len(other._parts[0][1]) + other._n_added:
             self._parts += other._parts
-            if len(self._parts) > 64 or sum(len(values) for values, _ in self._parts[1:]) > _MOST:
+            self._n_added += sum(len(counts) for _, counts in other._parts)
+            if len(self._parts) > 64 or self._n_added > _MOST:
                 self.items()
 
     def items(self) -> tuple[Any, Array]:
@@ -60,6 +67,7 @@ class Counts:
             values, counts = zip(*self._parts, strict=True)
             coded = pa.concat_arrays(values).dictionary_encode()
             self._parts = [(coded.dictionary, np.bincount(coded.indices.to_numpy(), np.concatenate(counts)))]
+            self._n_added = 0
         return self._parts[0]
 
 
@@ -78,13 +86,22 @@ class Cells:
             column = split_cells(column)[1].dictionary_encode()
             counts = np.bincount(column.indices.drop_null().to_numpy(), minlength=len(column.dictionary))
             return cls(
-                Counts(column.dictionary, counts), Counts(pa.array([], pa.float64()), counts[:0]), len(chunk)
+                Counts(column.dictionary, counts), Counts.among([], counts[:0], pa.float64()), len(chunk)
             ), column
         coded = as_coded(column)
         counts = np.bincount(coded.codes, minlength=len(coded.labels))
-        stored, text = split_cells(type(coded)(np.arange(len(counts)), coded.labels))
-        is_text, is_stored = text.is_valid().to_numpy(zero_copy_only=False), ~np.isnan(stored)
-        return cls(Counts(text, counts * is_text), Counts(pa.array(stored), counts * is_stored), len(chunk)), coded
+        stored, text = split_labels(coded.labels)
+        counted = Counts.among(text, counts, pa.large_string()), Counts.among(stored, counts, pa.float64())
+        return cls(*counted, len(chunk)), coded
+
+    @property
+    def n_distinct(self) -> int:
+        return len(self.text.items()[0]) + len(self.stored.items()[0])
+
+    @property
+    def has_singles(self) -> bool:
+        """Whether some cell comes only once."""
+        return any(1 in one.items()[1] for one in (self.text, self.stored))
 
     def add(self, other: Self) -> None:
         self.text.add(other.text)

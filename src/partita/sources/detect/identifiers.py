@@ -31,12 +31,20 @@ def distinct_share(census: Cells, source: Source, least_rows: int) -> float:
     return float((is_label.sum() + len(stored)) / n_rows) if n_rows >= least_rows else 0.0
 
 
+def has_many_levels(census: Cells, source: Source) -> bool:
+    return census.n_distinct > 50 and distinct_share(census, source, 100) > 0.5
+
+
 def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: bool) -> Reason | None:
     """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
-    n_distinct = len(census.text.items()[0]) + len(census.stored.items()[0])
-    if n_distinct > limits.LEVELS.most:
+    if census.n_distinct > limits.LEVELS.most:
         return Reason.MANY_NAMES
-    if is_one_each and n_distinct > 4 and distinct_share(census, source, 50 if is_declared else 6) >= 0.9:
+    if (
+        is_one_each
+        and census.n_distinct > 4
+        and census.has_singles
+        and distinct_share(census, source, 50 if is_declared else 6) >= 0.9
+    ):
         return Reason.ROW_NAMES
     return None
 

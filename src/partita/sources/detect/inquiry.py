@@ -1,8 +1,9 @@
 """Asking what columns hold. Until a pass has seen every row, the answer is a guess from the first rows."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar, cast
 
 from partita.sources.columns import Kind, kind_of
 from partita.sources.detect.census import Ask, Cells, Census, Oddities, is_whole
@@ -10,6 +11,7 @@ from partita.sources.detect.contents import Contents, Holds, contents_of
 from partita.sources.detect.spelling import matching, shown_decimal
 from partita.sources.source import Source
 
+T = TypeVar("T")
 C = TypeVar("C", bound=Census)
 _TYPED = {Kind.NUMBER: Holds.NUMBERS, Kind.LABEL: Holds.LABELS, Kind.DATE: Holds.DATES, Kind.OTHER: Holds.OBJECTS}
 
@@ -20,8 +22,12 @@ class Inquiry:
         self.source, self.is_sure = source, is_last or len(source.preview) == source.n_rows
         self.open: dict[Ask, None] = {}
         """The censuses that were answered from the first rows alone."""
-        self._previewed: dict[Ask, Any] = {}
-        self._are_whole: dict[str, bool] = {}
+
+    def _once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What the first rows show is the same in every inquiry."""
+        if key not in self.source.previewed:
+            self.source.previewed[key] = work()
+        return cast(T, self.source.previewed[key])
 
     def census(self, kind: type[C], name: str, *details: Hashable, checks: bool = True) -> C:
         """Of all rows if that is known; else of the first rows, and then with `checks` it stays open."""
@@ -30,15 +36,12 @@ class Inquiry:
             return self.source.censuses[ask]  # type: ignore[no-any-return]
         if checks and not self.is_sure:
             self.open[ask] = None
-        if ask not in self._previewed:
-            self._previewed[ask] = ask.of(self.source.preview)[0]
-        return self._previewed[ask]  # type: ignore[no-any-return]
+        return self._once(ask, lambda: cast(C, ask.of(self.source.preview)[0]))
 
     def may_be_whole(self, name: str) -> bool:
         """One fraction in the very first rows rules out an identifier, a code and a tick box."""
-        if name not in self._are_whole:
-            self._are_whole[name] = is_whole(self.source.glimpse.parsed(name)[0])
-        return self._are_whole[name]
+        source = self.source
+        return self._once((name, source.spelling.decimal), lambda: is_whole(source.glimpse.parsed(name)[0]))
 
     def examine(
         self, names: Sequence[str], numeric: Collection[str] = (), labels: Collection[str] = ()
@@ -81,7 +84,9 @@ class Inquiry:
         )
         if kind is not Kind.CELLS and not may_change:
             return Contents(Holds.NUMBERS if is_numeric else _TYPED[kind], has_fractions=True)
-        return contents_of(name, self.census(Cells, name, checks=False), self.source.stated, is_numeric=is_numeric)
+        census = self.census(Cells, name, checks=False)
+        judge = partial(contents_of, name, census, self.source.stated, is_numeric=is_numeric)
+        return self._once((name, id(census), is_numeric), judge)
 
     def _check(
         self,
@@ -102,7 +107,12 @@ class Inquiry:
             self.census(Cells, name)
             return set()
         # To count every number would be slow, so the cells are only looked over, until one is unusual.
-        odd = self.census(Oddities, name, not guess.has_fractions, source.spelling.decimal, guess.unit)
+        ask = Ask(Oddities, name, (not guess.has_fractions, source.spelling.decimal, guess.unit))
+        if ask not in source.censuses:
+            # The guess has already seen the first rows.
+            self.open[ask] = None
+            return set()
+        odd: Oddities = source.censuses[ask]
         if odd.cells or odd.has_codes or (wants_marks and odd.has_marks):
             self.census(Cells, name)
         return odd.gap_words

@@ -129,9 +129,9 @@ def listed_answers(
 ) -> dict[str, Answer]:
     """A variable for each answer, if the column's cells list several."""
     text, counts = census.text.items()
-    separators = [
-        mark for mark in (*SEPARATORS, " ") if (is_declared or mark != " ") and matching(text, f"[{mark}]").any()
-    ]
+    marked = text if is_declared or len(text) < _FEW_CELLS else text.filter(matching(text, f"[{''.join(SEPARATORS)}]"))
+    written = "".join(marked.to_pylist())
+    separators = [mark for mark in (*SEPARATORS, " ") if (is_declared or mark != " ") and mark in written]
     if not is_declared and (not separators or _is_prose(text, counts, separators)):
         return {}
     stored, stored_counts = census.stored.items()

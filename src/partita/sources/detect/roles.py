@@ -93,7 +93,7 @@ def assign_roles(inquiry: Inquiry, special: Schema, options: Mapping[str, Any]) 
                 set_aside[name] = Reason.NOT_NUMERIC
             else:
                 categorical += answers.get(name, [name])
-                if census and identifiers.distinct_share(census, source, 100) > 0.5:
+                if census and identifiers.has_many_levels(census, source):
                     notes.append(Note("many_levels", name=name))
     if takes_all:
         may_be_codes = (
