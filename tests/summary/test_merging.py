@@ -10,10 +10,13 @@ from tests.helpers import BODY, HEADER, including, mixed, refused, same_analysis
 @pytest.mark.parametrize(
     ("options", "difference"),
     [
-        ({"by": "island"}, pt.Note("role_differs", role="by", first="species", second="island")),
+        ({"by": "island"}, pt.Note("role_differs", role="by", first="'species'", second="'island'")),
         ({"by": "species", "exclude": "year"}, pt.Note("only_in_first", names=["year"], kind="numeric")),
         ({"by": "species", "categorical": "year"}, pt.Note("only_in_second", names=["year"], kind="categorical")),
-        ({"by": "species", "weights": "w"}, pt.Note("role_differs", role="weights", first=None, second="w")),
+        (
+            {"by": "species", "weights": "w"},
+            pt.Note("role_differs", role="weights", first=pt.Note("not_set"), second="'w'"),
+        ),
     ],
     ids=["by", "exclude", "categorical", "weights"],
 )

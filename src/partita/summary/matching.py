@@ -7,6 +7,7 @@ from typing import Any
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_texts
 from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.phrases import quoted
 from partita.vocabulary.schema import ROLES, Reason, Schema
 
 
@@ -40,8 +41,8 @@ def common_schema(first: Schema, second: Schema) -> Schema:
     )
 
 
-def _shown(schema: Schema, role: str) -> str | None:
-    return " × ".join(schema.columns(role)) or None
+def _shown(schema: Schema, role: str) -> str:
+    return quoted(" × ".join(schema.columns(role))) if schema.columns(role) else Note("not_set")
 
 
 def _with_lacking(schema: Schema, other: Schema) -> Schema:

@@ -192,7 +192,10 @@ class Counting:
 
     @classmethod
     def of(cls, chunk: Chunk, name: str, *by: Any) -> tuple[Self, Column]:
-        groups, values = groups_of(chunk, Schema(by=by)).compacted(), chunk.parsed(name)[0].astype(float)
+        groups, values = (
+            groups_of(chunk, Schema(by=by)).compacted(),
+            chunk.parsed(name)[0].astype(float).clip(-1, 2**40),
+        )
         sums = np.array([np.bincount(groups.codes, values**power, len(groups.labels)) for power in range(3)]).T
         return cls(
             {label: one for label, one in zip(groups.labels, sums, strict=True) if label is not None}

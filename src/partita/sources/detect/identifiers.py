@@ -68,7 +68,7 @@ def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: boo
         is_unique = is_one_each and n_distinct == len(sample) >= 3 and (_ID_NAME.fullmatch(name) or _is_packed(wholes))
         if wholes.are_whole and (is_named or is_unique):
             return Reason.ROW_NUMBERS
-    if is_one_each and schema.by and len(values) and values.min() >= 0:
+    if is_one_each and schema.by and len(values) and 0 <= values.min() <= values.max() < 2**40:
         pairs = values * (1.0 + len(values)) + pd.factorize(groups_of(first_rows, schema).codes)[0]
         repeats_in_a_group = len(pd.unique(pairs)) < len(pairs)
         if not repeats_in_a_group and _counts_each_group(inquiry.census(Counting, name, *schema.by), len(schema.by)):
