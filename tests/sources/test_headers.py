@@ -64,11 +64,11 @@ def test_the_older_export_of_two_rows(saved, top):
 
 
 def test_a_row_that_may_be_wording_or_answers(saved):
-    path = saved("Q1,Q2\nOther,Maybe\n" + ANSWERS)
+    path = saved("Q1,Q2\nSex,Do you smoke?\n" + ANSWERS)
     with refused("header_unclear"):
         pt.read(path)
     assert len(pt.read(path, header=1)) == 41
-    assert pt.read(path, header=[1, 2]).attrs["captions"] == {"Q1": "Other", "Q2": "Maybe"}
+    assert pt.read(path, header=[1, 2]).attrs["captions"] == {"Q1": "Sex", "Q2": "Do you smoke?"}
 
 
 @pytest.mark.parametrize("n_rows", [2, 12])
@@ -185,3 +185,10 @@ def test_questions_that_the_header_shows(saved, top, question):
 
 def test_numbered_measurements_are_no_question(saved):
     assert not declared(saved("g,x_1,x_2\na,1,2\nb,3,4\n")).questions
+
+
+@pytest.mark.parametrize("first", ["Other,Why not?,Paris", "Non-binary,Other,Maybe", "Other,Why not?,New York"])
+def test_a_first_respondent_with_rare_answers(saved, first):
+    frame = pt.read(saved(f"Q1,Q2,Q3\n{first}\n" + "F,Tea,Rome\nM,Coffee,Oslo\n" * 8))
+    assert (len(frame), frame.iloc[0].tolist()) == (17, first.split(","))
+    assert not frame.attrs["notes"]

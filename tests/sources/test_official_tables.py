@@ -11,7 +11,7 @@ import partita as pt
 from partita.sources.columns import as_objects
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
-from tests.helpers import close, codes, mixed, refused, same_frame
+from tests.helpers import close, codes, mixed, noted, printed, refused, same_frame
 
 KEYED = "sex,age,geo\\time\t2019 \t2020 \nF,TOTAL,BE\t{} \t130 p\nF,TOTAL,DE\t210 \t190 \nM,TOTAL,BE\t900 e\t800 bp\n"
 
@@ -117,3 +117,43 @@ def test_the_rows_left_of_a_weighted_table_are_counted(penguins):
     is_complete = pd.notna(penguins["sex"]).to_numpy()
     wanted = pt.ca(penguins[is_complete], "sex", "species", weights=weights[is_complete])
     close([result.n, result.test.chi2], [333, wanted.test.chi2])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Field,Men,,Women,\n,Number,Percent,Number,Percent\nA,120,40.0,50,25.0\nB,90,30.0,100,50.0\nC,90,30.0,50,25.0\n",
+        "f,m,m2,w,w2\nA,120,70.6,50,29.4\nB,90,47.4,100,52.6\nC,90,64.3,50,35.7\n",
+        "f,m,w,m2,w2\nA,120,50,71,29\nB,90,100,47,53\nC,90,50,64,36\n",
+        "f,m,m2,w,w2,Total,t2\nA,120,70.6,50,29.4,170,100\nB,90,47.4,100,52.6,190,100\nC,90,64.3,50,35.7,140,100\n",
+        "f,A,B,C\nMen,120,90,90\nMen %,40,30,30\nWomen,50,100,50\nWomen %,25,50,25\n",
+    ],
+)
+def test_percentages_beside_their_counts(write, text):
+    result = pt.ca(write(text))
+    assert (result.n, result.test.df) == (500, 2)
+    printed(result.test.chi2, "21.64")
+    noted(result, "shares_dropped")
+
+
+def test_counts_in_proportion_are_no_percentages(write):
+    assert pt.ca(write("f,a,b,c\nA,40,20,7\nB,60,30,31\nC,100,50,12\n")).n == 350
+
+
+@pytest.mark.parametrize(("cell", "n"), [("[x]", 257), ("x", 257), ("100 [x]", 357)])
+def test_an_x(write, cell, n):
+    path = write(f"f,a,b,c\nA,130,20,10\nB,20,{cell},44\nC,11,17,5\n")
+    result = pt.ca(path, blank_as_zero=True)
+    assert result.n == n
+    noted(result, "flags_dropped" if n == 357 else "marks_read_as_missing", names=[cell.split()[-1]])
+
+
+def test_a_sheet_of_eurostat_saved_as_csv(write):
+    text = (
+        "Data extracted on 01/02/2024,,,,\nDataset: ,Pop [demo_pjan],,,\nLast updated: ,01/01/2024 23:00,,,\n,,,,\n"
+        "Time frequency,,Annual,,\nSex,,Total,,\n,,,,\nTIME,2019,,2020,\nGEO (Labels),,,,\n"
+        "Belgium,120,,130,p\nGermany,900,b,950,\nFrance,700,,710,p\nItaly,500,,520,\n,,,,\n"
+        "Special value,,,,\n:,not available,,,\nAvailable flags:,,,,\nb,break in time series,,,\np,provisional,,,\n"
+    )
+    result = pt.ca(write(text))
+    assert (result.n, list(result.observed)) == (4530, ["2019", "2020"])

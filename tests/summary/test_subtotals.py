@@ -7,7 +7,7 @@ from scipy import sparse
 
 import partita as pt
 from partita.summary.subtotals import Subtotals
-from tests.helpers import close, printed, refused
+from tests.helpers import close, codes, noted, printed, refused
 
 FIELDS = pd.DataFrame(
     [[90, 110], [60, 40], [20, 30], [40, 10], [30, 70], [20, 30], [10, 40]],
@@ -87,7 +87,7 @@ def test_a_subtotal_that_does_not_add_up(change):
 @pytest.mark.parametrize("name", ["Total", "Canada"])
 def test_two_breakdowns_of_one_total(name):
     cells = [[500, 610, 330], [241, 300, 127], [259, 310, 203], [101, 415, 90], [399, 195, 240]]
-    with refused("subtotal_rows"):
+    with refused("rows_overlap", first=["men", "women"], names=["young", "old"]):
         pt.ca(pd.DataFrame(cells, [name, "men", "women", "young", "old"], list("abc")))
 
 
@@ -101,3 +101,75 @@ def test_chance_is_not_taken_for_a_subtotal():
     for _ in range(400):
         counts = random.poisson(random.choice([1, 3, 10]), (random.integers(4, 15), random.integers(2, 5)))
         assert not Subtotals(counts.astype(float), pd.RangeIndex(len(counts))).found
+
+
+def long(table):
+    return table.rename_axis(index="r", columns="c").stack().rename("n").reset_index()
+
+
+def counted_by_describe(rows, by="r", variables="c"):
+    return pt.describe(rows, by=by, variables=variables, frequency="n").n
+
+
+GEO = pd.DataFrame([[120, 130, 145], [911, 957, 1003], [702, 688, 723], [504, 527, 569]], ["BE", "DE", "FR", "IT"])
+GEO.columns = list("abc")
+
+
+@pytest.mark.parametrize(("by", "variable"), ["rc", "cr"])
+def test_sums_in_a_long_table(by, variable):
+    sexes = pd.DataFrame({"F": [120, 901, 700], "M": [133, 850, 512], "T": [253, 1751, 1212]}, ["BE", "DE", "FR"])
+    table, leaves = nested(2)
+    shuffled = pd.DataFrame(table, [f"k{i}" for i in np.random.default_rng(0).permutation(len(table))], list("abcd"))
+    for wide, n in [(sexes, 3216), (FIELDS, 200), (shuffled, leaves.sum())]:
+        assert pt.ca(long(wide), by, variable, frequency="n").n == n
+        assert counted_by_describe(long(wide), by, variable) == n
+    noted(pt.describe(long(sexes), by=by, frequency="n"), "sums_dropped", names=["T"], name="c")
+    assert pt.ca(long(sexes), by, variable, frequency="n", keep_totals=True).n == 6432
+    rows = long(sexes).loc[lambda frame: frame.index.repeat(frame["n"]), ["r", "c"]].reset_index(drop=True)
+    assert pt.ca(rows, by, variable).n == pt.describe(rows, by=by).n == 6432
+
+
+def test_a_level_of_sums_beside_another_variable():
+    rows = long(GEO.assign(t=GEO.sum(axis=1)))
+    with refused("levels_are_sums", name="c", names=["t"]):
+        counted_by_describe(pd.concat([rows.assign(age="old"), rows.assign(age="young")]), variables=["c", "age"])
+
+
+@pytest.mark.parametrize("physics", [41, 45])
+def test_a_few_cells_do_not_show_rounding(physics):
+    table = FIELDS.copy()
+    table.loc["Physics", "men"] = physics
+    with refused("rows_do_not_add_up", names=["All", "Science"]):
+        pt.ca(table)
+
+
+def test_the_note_says_that_rounding_was_allowed_for():
+    table = nested(1)[0]
+    noted(pt.ca(np.rint(table / 5) * 5), "sums_are_rounded", side="row")
+    assert "sums_are_rounded" not in codes(pt.ca(table))
+
+
+def test_a_sum_among_lines_that_are_no_part_of_it():
+    table = GEO.T.assign(CH=[88, 93, 71], EU=GEO.sum(), NO=[61, 77, 52]).T.sort_index()
+    result = pt.ca(table)
+    assert result.n == 6979 + 252 + 190
+    noted(result, "subtotals_dropped", names=["EU"])
+    with refused("rows_outside_total", label="Total", names=["CH", "NO"]):
+        pt.ca(table.rename({"EU": "Total"}))
+
+
+def test_a_sum_in_the_middle_of_each_block():
+    men = GEO + np.random.default_rng(0).integers(0, 90, GEO.shape)
+    blocks = {sex: x.T.assign(EU=x.sum()).T.sort_index() for sex, x in {"F": GEO, "M": men, "T": GEO + men}.items()}
+    assert pt.ca(pd.concat(blocks)).n == (GEO + men).sum().sum()
+
+
+def test_two_breakdowns_with_no_total():
+    cells = [[263, 151, 107], [241, 252, 203], [102, 71, 29], [151, 202, 120], [251, 130, 161]]
+    table = pd.DataFrame(cells, ["Male", "Female", "Young", "Mid", "Old"], list("abc"))
+    for data, code in [(table, "rows_overlap"), (table.T, "columns_overlap")]:
+        with refused(code, first=["Male", "Female"], names=["Young", "Mid", "Old"]):
+            pt.ca(data)
+    with refused("levels_overlap", name="r"):
+        counted_by_describe(long(table))
+    assert pt.ca(table, supplementary_rows=["Young", "Mid", "Old"]).n == 1217

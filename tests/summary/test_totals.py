@@ -37,11 +37,9 @@ def test_margins_that_do_not_quite_add_up():
     noted(result, "wrong_totals_dropped", side="row", names=["locat"])
 
 
-def test_subtotals_are_refused_until_columns_are_chosen():
+def test_a_subtotal_apart_from_its_parts():
     table = TABLE.assign(xy=TABLE["x"] + TABLE["y"], Total=TABLE.sum(axis=1))
-    with refused("subtotal_columns", label="Total"):
-        pt.ca(table)
-    for options in ({"exclude": "xy"}, {"variables": list("xyz")}, {"supplementary_columns": ["xy", "Total"]}):
+    for options in ({}, {"exclude": "xy"}, {"variables": list("xyz")}, {"supplementary_columns": ["xy", "Total"]}):
         printed(pt.ca(table, **options).total_inertia, "0.65325707")
 
 

@@ -7,6 +7,7 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
+from partita.summary.long_totals import without_sums
 from partita.summary.matching import narrowed_schema
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.crosstabs import Crosstabs
@@ -51,14 +52,14 @@ def grouped(
     if isinstance(data, Summary):
         if not data.schema.by:
             raise DataError("summary_has_no_groups")
-        return tidied(narrowed(data, options), missing), Origin()
+        return without_sums(tidied(narrowed(data, options), missing)), Origin()
     if by is None or (isinstance(by, list | tuple) and not by):
         raise DataError("by_needed")
     reading = FileOptions.of(options)
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
         summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
-        return tidied(summarize(needs), missing), Origin(dataset.source, reading)
+        return without_sums(tidied(summarize(needs), missing)), Origin(dataset.source, reading)
 
     return on_dataset(open_source(data, reading), {**options, "takes_labels": Crosstabs.of in needs}, summary_of)
 

@@ -1,4 +1,4 @@
-"""The marks that statistical offices put in a table of counts: `:` for no figure, and flags as in `130 p`."""
+"""The marks that statistical offices put in a table of counts: `:` or `[x]` for no figure, and flags as in `130 p`."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,7 +16,10 @@ from partita.vocabulary.notes import note_on
 
 # Not k or m, which multiply the number.
 _LETTERS = r"(?:[bcdefinprsuz]{1,3}|[A-FPR])"
-_FLAGGED = rf"^(?P<figure>:|[\d.,' ]*\d) ?(?P<flag>{_LETTERS}|\({_LETTERS}\)|\[{_LETTERS}\]|\*{{1,3}}|[†‡]|)$"
+_NO_FIGURE = r":|[xX]|\([xX]\)|\[[cuwxzX]\]"
+_FLAGGED = (
+    rf"^(?P<figure>{_NO_FIGURE}|[\d.,' ]*\d) ?(?P<flag>{_LETTERS}|\({_LETTERS}\)|\[(?:{_LETTERS}|x)\]|\*{{1,3}}|[†‡]|)$"
+)
 _ERROR = r"^\s*#([\w/]+[!?]|N/A|NV)\s*$"
 
 
@@ -26,15 +29,17 @@ def without_flags(source: Source, spared: Collection[str], *, looks_at_all: bool
     if not (looks_at_all or any(_flagged(source.head, name) for name in names)):
         return source
     rows, flags = source.collect(), set()
+    marks: set[str] = set()
     columns = dict(rows.columns)
     for name in names:
         if found := _flagged(rows, name):
             is_marked, parts = found
             figures = parts.field("figure").to_pylist()
             columns[name] = as_objects(columns[name]).copy()
-            columns[name][is_marked] = [None if figure == ":" else figure for figure in figures]
-            flags |= {*parts.field("flag").to_pylist(), *{":"}.intersection(figures)}
-    source.note(*note_on("flags_dropped", sorted(flags - {"", ":"})), *note_on("marks_read_as_missing", flags & {":"}))
+            columns[name][is_marked] = [figure if figure[-1].isdigit() else None for figure in figures]
+            flags |= set(parts.field("flag").to_pylist())
+            marks |= {figure for figure in figures if not figure[-1].isdigit()}
+    source.note(*note_on("flags_dropped", sorted(flags - {""})), *note_on("marks_read_as_missing", sorted(marks)))
     return source.holding(replace(rows, columns=columns))
 
 
@@ -50,7 +55,7 @@ def refuse_errors(rows: Chunk, names: Collection[str]) -> None:
 def _flagged(rows: Chunk, name: str) -> tuple[Any, Any] | None:
     """Which cells carry a mark, and their figures and flags; None unless the column holds figures throughout."""
     text = split_cells(rows.columns[name])[1]
-    if not _mask(pc.match_substring_regex(text, r":|\d\s*[^\d\s.,']")).any():
+    if not _mask(pc.match_substring_regex(text, rf"^\s*({_NO_FIGURE})|\d\s*[^\d\s.,']")).any():
         return None
     text = normalized(text.fill_null(""))
     is_plain = looks_like_number(text) | _mask(rows.spelling.are_gaps(text))
@@ -58,7 +63,9 @@ def _flagged(rows: Chunk, name: str) -> tuple[Any, Any] | None:
     is_marked = _mask(parts.is_valid()) & ~is_plain
     # Classes such as 1b and 2c are labels: flags stand apart, or beside plain numbers.
     are_codes = not is_plain.any() and not _mask(pc.match_substring_regex(text, "[ :]")).any()
-    is_figures = is_marked.any() and (is_marked | is_plain).mean() > 0.5 and not are_codes
+    # Among blanks alone, an x is a tick.
+    are_ticks = not _mask(pc.match_substring_regex(text, r"[\d:\[]")).any()
+    is_figures = is_marked.any() and (is_marked | is_plain).mean() > 0.5 and not (are_codes or are_ticks)
     return (is_marked, parts.filter(is_marked)) if is_figures else None
 
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from partita.numerics import Array
 from partita.summary.contingency import Contingency
+from partita.summary.shares import without_shares
 from partita.summary.subtotals import Subtotals, all_called_totals
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import names_a_total
@@ -15,6 +16,8 @@ from partita.vocabulary.notes import Note, note_on
 
 _HOLDS_SUBTOTALS = {"column": "subtotal_columns", "row": "subtotal_rows"}
 _DO_NOT_ADD_UP = {"column": "columns_do_not_add_up", "row": "rows_do_not_add_up"}
+_OVERLAP = {"column": "columns_overlap", "row": "rows_overlap"}
+_OUTSIDE = {"column": "columns_outside_total", "row": "rows_outside_total"}
 
 
 def without_totals(table: Contingency, chosen: Contingency | None = None) -> Contingency:
@@ -22,6 +25,9 @@ def without_totals(table: Contingency, chosen: Contingency | None = None) -> Con
 
     Given the lines that are `chosen`, nothing is refused, and a subtotal stays unless it is chosen with a part of it.
     """
+    table = without_shares(table, "column")
+    if (result := without_shares(flipped := table.transposed(), "row")) is not flipped:
+        table = result.transposed()
     trimmed = _without_sum_columns(table, ("column", "row"), None if chosen is None else chosen.columns)
     flipped = trimmed.transposed()
     result = _without_sum_columns(flipped, ("row", "column"), None if chosen is None else chosen.rows)
@@ -37,19 +43,20 @@ def without_empty_lines(table: Contingency) -> Contingency:
 
 def _without_sum_columns(table: Contingency, nouns: tuple[str, str], chosen: "pd.Index[Any] | None") -> Contingency:
     strict, side, labels = chosen is None, nouns[0], table.columns
-    if table.schema.is_long_table or len(labels) < 3 or len(table.rows) < 2:
+    are_observations = table.schema.is_long_table and (table.schema.frequency is None or table.respondents)
+    if are_observations or len(labels) < 3 or len(table.rows) < 2:
         return _without_total_column(table, nouns, strict)
     search = Subtotals(table.counts.T, labels)
-    if overlapping := search.overlapping():
-        if strict:
-            _refuse_suspects(search, side)
-            raise DataError(_HOLDS_SUBTOTALS[side], label=labels[overlapping[0]])
+    if strict:
+        _refuse_double_counts(search, side)
+    elif search.overlapping():
         return table
     is_chosen = np.ones(len(labels), dtype=bool) if chosen is None else labels.isin(chosen)
     sums = {one.line: one for one in search.found if is_chosen[one.line] and is_chosen[one.parts].any()}
     totals = [line for line, one in sums.items() if search.covers_all(one)]
     notes = [Note("totals_dropped", side=side, label=labels[line]) for line in totals]
     notes += note_on("subtotals_dropped", labels[sorted(sums.keys() - totals)], side=side)
+    notes += note_on("sums_are_rounded", labels[[line for line in search.rounded() if line in sums]], side=side)
     result = table.part(columns=~np.isin(np.arange(len(labels)), list(sums))).noting(*notes)
     if totals:
         return result
@@ -74,6 +81,20 @@ def _checked(table: Contingency, search: Subtotals, nouns: tuple[str, str]) -> C
     if len(doubtful):
         raise DataError(_DO_NOT_ADD_UP[side], names=doubtful)
     return table.noting(*note_on("may_be_subtotals", possible, side=side))
+
+
+def _refuse_double_counts(search: Subtotals, side: str) -> None:
+    labels = search.labels
+    if blocks := search.breakdowns():
+        raise DataError(_OVERLAP[side], first=labels[blocks[0]], names=labels[blocks[1]])
+    if overlapping := search.overlapping():
+        _refuse_suspects(search, side)
+        (total,) = (one for one in search.found if one.line in overlapping)
+        if len(outside := np.setdiff1d(search.leaves, total.parts)):
+            raise DataError(_OUTSIDE[side], label=labels[total.line], names=labels[outside])
+        raise DataError(_HOLDS_SUBTOTALS[side], label=labels[total.line])
+    if wrong := search.too_far_off():
+        raise DataError(_DO_NOT_ADD_UP[side], names=labels[wrong])
 
 
 def _refuse_suspects(search: Subtotals, side: str) -> None:

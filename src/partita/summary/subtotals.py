@@ -16,6 +16,8 @@ from partita.vocabulary.names import folded, names_a_total
 _ALL = re.compile(r"(all|both|tous|toutes|alle) \w+")
 _BARE_TOTAL = re.compile(r"(grand )?total|all|ensemble|insgesamt")
 _WORTH_A_NOTE = np.log(20)
+_CELLS_THAT_SHOW_ROUNDING = 20
+_MOST_BREAKDOWNS = 12
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,10 @@ class Subtotals:
         found: list[Sum] = []
         while more := self._next(self._others(found), is_expected=bool(found)):
             found += more
-        return found
+        if any(len(one.parts) >= len(self._others(found)) for one in found):
+            return found
+        found += self._scattered(found)
+        return found + self._copies(found)
 
     @cached_property
     def leaves(self) -> Array:
@@ -55,8 +60,37 @@ class Subtotals:
         stated, left = self.lines.cells[line], self.lines.cells[self.leaves].sum(axis=0)
         times = round(left.sum() / stated.sum())
         is_repeated = times > 1 and np.abs(left - times * stated).sum() <= 0.001 * left.sum()
-        is_the_total = _BARE_TOTAL.fullmatch(folded(self.labels[line])) and not np.allclose(left, stated, rtol=0.001)
+        is_the_total = self._is_the_total(line) and not np.allclose(left, stated, rtol=0.001)
         return [line] if is_repeated or is_the_total else []
+
+    def breakdowns(self) -> list[Array]:
+        """Blocks of lines with equal sums, as when the same people are counted by sex and again by age."""
+        lines, leaves = self.lines, self.leaves
+        running = lines.cells[leaves].cumsum(axis=0)
+        for count in range(min(len(leaves) // 2, _MOST_BREAKDOWNS), 1, -1):
+            wanted = np.outer(np.arange(1, count + 1), running[-1] / count)
+            ends = np.searchsorted(running.sum(axis=1), wanted.sum(axis=1) * (1 - 1e-12))
+            # Sums that are the same all along are so by design, as in percentages or a balanced experiment.
+            if not np.allclose(running[ends], wanted, rtol=1e-11, atol=0) or np.ptp(wanted[0]) <= lines.unit:
+                continue
+            blocks = np.split(leaves, ends[:-1] + 1)
+            are_copies = len({tuple(np.sort(lines.totals[block])) for block in blocks}) == 1
+            surprise = (count - 1) * lines.exact_surprise(wanted[0], leaves) - np.log(len(leaves))
+            if min(map(len, blocks)) > 1 and not are_copies and surprise > (0 if self.overlapping() else 1.5 * ENOUGH):
+                return [blocks[0], np.concatenate(blocks[1:])]
+        return []
+
+    def rounded(self) -> list[int]:
+        """The sums that hold only if the figures were rounded."""
+        return sorted(one.line for one in self.found if self.lines.gaps(one).any())
+
+    def too_far_off(self) -> list[int]:
+        """The rounded sums that are over 1 % out, where a few whole numbers are all that speaks for rounding."""
+        lines = self.lines
+        is_shown = lines.unit < 1 or np.count_nonzero(lines.cells) >= _CELLS_THAT_SHOW_ROUNDING
+        if is_shown or all(map(self.covers_all, self.found)):
+            return []
+        return sorted(one.line for one in self.found if (lines.gaps(one) > 0.01 * lines.cells[one.line]).any())
 
     def nearly(self) -> list[Sum]:
         """The lines that look like sums and do not add up. Less is asked where the table is known to hold some."""
@@ -109,6 +143,28 @@ class Subtotals:
                 return believed
         return []
 
+    def _scattered(self, found: Sequence[Sum]) -> list[Sum]:
+        """So many subsets can be tried that each sum must beat chance by itself, unless a named total explains all."""
+        alive = self._others(found)
+        sums = self.lines.scattered_sums(alive)
+        if sums and len(sums[-1].parts) + len(sums) == len(alive) and self._is_the_total(sums[-1].line):
+            return sums
+        likely = [one for one in sums if one.net > 0]
+        is_plain = sum(max(one.net, 0) for one in (*found, *likely)) > ENOUGH
+        return [one for one in likely if is_plain or self._is_the_total(one.line)]
+
+    def _copies(self, found: Sequence[Sum]) -> list[Sum]:
+        """The subtotal of a single line is a copy of it, which the sums above them both leave out."""
+        held, cells = {part for one in found for part in one.parts.tolist()}, self.lines.cells
+        alive = self._others(found).tolist() if found else []
+        originals = {cells[line].tobytes(): line for line in alive if line in held}
+        copies = []
+        for line in alive:
+            if line not in held and (original := originals.get(cells[line].tobytes())) is not None:
+                surprise = self.lines.exact_surprise(cells[line], parts := np.array([original]))
+                copies.append(Sum(line, parts, surprise, surprise - 2 * np.log(len(alive))))
+        return [one for one in copies if one.net > 0]
+
     def _believed(self, sums: list[Sum], layout: Layout) -> list[Sum]:
         """A sum is believed for its name, for its surprise, or because a believed one adds up only without it."""
         real = [one for one in sums if len(one.parts) > 1]
@@ -127,9 +183,10 @@ class Subtotals:
         return [one for one in sums if is_covered[one.parts].all()]
 
     def _is_close(self, one: Sum) -> bool:
-        stated = self.lines.cells[one.line]
-        gap = np.abs(stated - self.lines.cells[one.parts].sum(axis=0)).sum()
-        return bool(gap <= 0.1 * stated.sum())
+        return bool(self.lines.gaps(one).sum() <= 0.1 * self.lines.totals[one.line])
+
+    def _is_the_total(self, line: int) -> bool:
+        return _BARE_TOTAL.fullmatch(folded(self.labels[line])) is not None
 
     def _is_named(self, line: int) -> bool:
         label = self.labels[line]

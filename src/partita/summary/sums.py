@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from partita.numerics import Array
+from partita.summary.subsets import subset_with_sum
 
 ENOUGH = np.log(300)
 """The surprise at which sums are believed."""
@@ -17,6 +18,10 @@ _BINS = 8
 _LINES_FOR_WEAK_SUMS = 2000
 _LINES_FOR_DISTANT_SUMS = 40
 _LONGEST_STRIDE = 64
+_FEW = 10
+_LINES_FOR_SCATTERED_SUMS = 150
+# The work doubles with every two candidates, so only the few lines that dwarf the rest get many.
+_CANDIDATES, _CANDIDATES_OF_A_GIANT, _GIANTS = 20, 36, 3
 
 
 class Sum(NamedTuple):
@@ -105,6 +110,40 @@ class Lines:
             if not is_sum.any():
                 return found
             layout = layout._replace(order=layout.order[~is_sum[layout.order]])
+
+    def scattered_sums(self, alive: Array) -> list[Sum]:
+        """The exact sums of lines that stand anywhere, smallest first. A sum is no part of a later one."""
+        if not 2 < len(alive) <= _LINES_FOR_SCATTERED_SUMS or self.is_binned or self.unit < 1e-6:
+            return []
+        whole, pool, found = np.rint(self.cells / self.unit), alive, []
+        by_size = alive[np.argsort(self.totals[alive], kind="stable")]
+        giants = by_size[-_GIANTS:][self.totals[by_size[-_GIANTS:]] > 8 * np.median(self.totals[alive])]
+        for line in by_size.tolist():
+            smaller = pool[(whole[pool] <= whole[line]).all(axis=1) & (self.totals[pool] < self.totals[line])]
+            most = _CANDIDATES_OF_A_GIANT if line in giants else _CANDIDATES
+            near = np.sort(smaller[np.argsort(np.abs(smaller - line), kind="stable")[:most]])
+            trials = np.log(len(alive) * 2.0 ** len(near))
+            if len(near) > _FEW and self.exact_surprise(self.cells[line], near) + ENOUGH < trials:
+                continue
+            if (taken := subset_with_sum(whole[near], whole[line])) is not None and len(taken) > 1:
+                surprise = self.exact_surprise(self.cells[line], near[taken])
+                found.append(Sum(line, near[taken], surprise, surprise - trials))
+                pool = pool[pool != line]
+        return found
+
+    def exact_surprise(self, stated: Array, parts: Array) -> float:
+        gaps = np.zeros((1, len(stated)))
+        (surprise,) = self._surprise(stated[None], gaps, gaps == 0, np.array([len(parts)]))
+        if len(parts) > _FEW:
+            # Sums of many lines scatter as widely as the lines differ, which is more than the noise of counts.
+            spreads = np.linalg.svd(self.cells[parts] / self.unit, compute_uv=False)[: len(parts) // 3]
+            surprise = max(surprise, np.log(np.maximum(spreads, 1)).sum())
+        return float(surprise) if len(parts) == 1 or self._vary(parts) else 0.0
+
+    def gaps(self, one: Sum) -> Array:
+        stated = self.cells[one.line]
+        gaps = np.abs(stated - self.cells[one.parts].sum(axis=0))
+        return np.asarray(gaps * (gaps > 1e-9 * stated))
 
     def near_sums(self, alive: Array) -> Iterator[Sum]:
         """The lines that fit in half of their cells, or in all of them to within 2 %."""

@@ -11,7 +11,7 @@ from partita.numerics import Array
 from partita.rows.batch import unite
 from partita.rows.labels import tidy_labels
 from partita.summary.summary import Relabelling, Summary, combined
-from partita.summary.totals import groups_of_totals, without_total_level
+from partita.summary.totals import groups_of_totals, without_groups, without_total_level
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import NO, NO_ANSWER, Label
@@ -38,8 +38,7 @@ def tidied(summary: Summary, missing: str = "level") -> Summary:
 
     totals, total_notes = groups_of_totals(summary.groups, summary.sizes.count, summary.moments.available, schema)
     if totals.any():
-        kept = tuple(group for group, is_total in zip(summary.groups, totals, strict=True) if not is_total)
-        summary = combined([summary], (kept, [np.where(totals, -1, (~totals).cumsum() - 1)]))
+        summary = without_groups(summary, totals)
     summary, level_notes = without_total_level(summary)
     notes += total_notes + level_notes
     if summary.ungrouped and schema.by:

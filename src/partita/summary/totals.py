@@ -11,7 +11,7 @@ from partita.numerics.decomposition import ratio
 from partita.rows.labels import group_name
 from partita.summary.moments import Moments
 from partita.summary.parts.crosstabs import Crosstab, Crosstabs
-from partita.summary.summary import Summary
+from partita.summary.summary import Summary, combined
 from partita.summary.tally import Tally, tally_by
 from partita.vocabulary.names import names_a_mean, names_a_total
 from partita.vocabulary.notes import Note, note_on
@@ -52,8 +52,18 @@ def without_total_level(summary: Summary) -> tuple[Summary, list[Note]]:
     is_total = np.isclose(2 * counts, counts.sum()) & np.array([names_a_total(label) for label in labels])
     if not is_total.any() or len(labels) < 3:
         return summary, []
+    return without_levels(summary, is_total), [Note("level_of_totals", label=labels[is_total.argmax()])]
+
+
+def without_groups(summary: Summary, is_total: Array) -> Summary:
+    kept = tuple(compress(summary.groups, ~is_total))
+    return combined([summary], (kept, [np.where(is_total, -1, (~is_total).cumsum() - 1)]))
+
+
+def without_levels(summary: Summary, is_total: Array) -> Summary:
+    """For a summary of one variable."""
+    (table,) = summary.crosstabs
     cells = ~is_total[table.columns]
     table = Crosstab(table.shape, table.rows[cells], table.columns[cells], Tally(table.tally.layers[:, cells]))
     sizes = Tally(tally_by(table.rows, len(summary.groups), table.tally.layers))
-    summary = replace(summary, sizes=sizes, parts={**summary.parts, Crosstabs.name: Crosstabs((table,))})
-    return summary, [Note("level_of_totals", label=labels[is_total.argmax()])]
+    return replace(summary, sizes=sizes, parts={**summary.parts, Crosstabs.name: Crosstabs((table,))})

@@ -28,6 +28,7 @@ PLACEHOLDERS = ("Response", "Open-Ended Response")
 """What SurveyMonkey writes under a question that has one column."""
 
 _MOST_ROWS = 6
+_TOO_MANY_RARE_ANSWERS = 5
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\d]*(\D[23]?|/\d+ ?\D+)")
 _IMPORT_ID = re.compile(r"\{\s*[\"']ImportId[\"']\s*:")
 _QUESTION_CODE = re.compile(r"([QV])(ID)?\d[\w.#]*")
@@ -118,8 +119,10 @@ def _widest_position(rows: Sequence[Row]) -> int:
     """The first row that spans the table, looking no further than the first row of data."""
     taken = [filled(row) for row in rows]
     lower = rows[len(rows) // 2 :]
-    # Under a short table, most of the last rows may be remarks.
-    used = max(usually_filled(lower), usually_filled([row for row in lower if len(filled(row)) > 1]), [0], key=len)
+    # Under a short table, most of the last rows may be remarks or a legend.
+    figures = [row for row in lower if any(map(is_number, row.cells)) and not any(map(is_number, rows[-1].cells))]
+    samples = (lower, [row for row in lower if len(filled(row)) > 1], figures if len(figures) > 1 else [])
+    used = max(*map(usually_filled, samples), [0], key=len)
     is_comment = [str(row.cells[0]).startswith("#") and len(row.cells) != len(rows[-1].cells) for row in rows]
     wide = [i for i, positions in enumerate(taken) if 2 * len(positions) > len(used) and not is_comment[i]]
     has_number = [any(map(is_number, row.cells)) for row in rows] + [False, False]
@@ -129,6 +132,10 @@ def _widest_position(rows: Sequence[Row]) -> int:
         precedes_header = precedes_header and not any(map(is_figure, map(as_text, rows[i + 1].cells)))
         if precedes_header and not repeats_a_label(rows[i + 1], rows[i + 2 :]):
             return i + 1
+        # Lines of `Key, value` are as wide as half of a narrow table. A blank line ends them.
+        is_apart = i > 2 and rows[i].line > _last_line(rows[i - 1]) + 1
+        if is_apart and max(map(len, taken[:i])) <= 2 < len(taken[i]) and taken[i][-1] >= max(used):
+            return i
         if i != wide[0] and (has_number[i] or repeats_a_label(rows[i], rows[i + 1 :])):
             break
         # A header written by R lacks a field for the row names.
@@ -227,14 +234,18 @@ def _holds_wording(names: Row, row: Row, below: Sequence[Row], spelling: Spellin
         return False
     n_odd = kinds[Looks.OVER_NUMBERS] + kinds[Looks.NEW_LEVEL]
     n_echoes = sum(_letters(text) == _letters(as_text(names.at(j))) for j, text in texts.items())
-    asks = any("?" in text and looks[j] in (Looks.OVER_NUMBERS, Looks.NEW_LEVEL) for j, text in texts.items())
+    asked = [text for j, text in texts.items() if "?" in text and looks[j] in (Looks.OVER_NUMBERS, Looks.NEW_LEVEL)]
+    # Rare answers are new levels too, and one of them may be "Why not?".
+    is_long = any(text.count(" ") >= 2 for text in asked)
+    are_phrases = all(" " in text for text in texts.values())
+    asks = len(asked) > 1 or bool(asked and kinds[Looks.OVER_NUMBERS]) or (is_long and are_phrases)
     sentences = {text for j, text in texts.items() if looks[j] is Looks.OVER_NUMBERS and text.count(" ") >= 3}
     is_coded = _are_codes(names)
     if n_echoes > 1 or (n_odd > 1 and (asks or len(sentences) > 1)):
         return True
     if is_coded and (asks or (kinds[Looks.OVER_NUMBERS] and n_odd > 1)):
         return True
-    if is_coded and n_odd > 1 and len(below) >= 10:
+    if is_coded and (n_odd >= _TOO_MANY_RARE_ANSWERS or (n_odd > 1 and is_long)) and len(below) >= 10:
         raise DataError("header_unclear", place=place.at(row.line), first=names.line, second=row.line)
     return False
 
