@@ -16,6 +16,7 @@ from partita.vocabulary.notes import Note, note_on
 
 _HOLDS_SUBTOTALS = {"column": "subtotal_columns", "row": "subtotal_rows"}
 _DO_NOT_ADD_UP = {"column": "columns_do_not_add_up", "row": "rows_do_not_add_up"}
+_MOST_UNNAMED_LINES = 10_000
 _OVERLAP = {"column": "columns_overlap", "row": "rows_overlap"}
 _OUTSIDE = {"column": "columns_outside_total", "row": "rows_outside_total"}
 
@@ -44,7 +45,9 @@ def without_empty_lines(table: Contingency) -> Contingency:
 def _without_sum_columns(table: Contingency, nouns: tuple[str, str], chosen: "pd.Index[Any] | None") -> Contingency:
     strict, side, labels = chosen is None, nouns[0], table.columns
     are_observations = table.schema.is_long_table and (table.schema.frequency is None or table.respondents)
-    if are_observations or len(labels) < 3 or len(table.rows) < 2:
+    # So many lines without names are words, users or products, and no published table.
+    is_matrix = len(labels) > _MOST_UNNAMED_LINES and labels.dtype.kind in "iu"
+    if are_observations or is_matrix or len(labels) < 3 or len(table.rows) < 2:
         return _without_total_column(table, nouns, strict)
     search = Subtotals(table.counts.T, labels)
     if strict:

@@ -24,6 +24,8 @@ def without_shares(table: Contingency, side: str) -> Contingency:
     is_named = np.array([bool(_SHARE.search(folded(label).replace("_", " "))) for label in table.columns])
     is_whole = np.asarray(~(cells % 1 > 0).any(axis=0))
     may_be = ~(cells > 100).any(axis=0) & ((cells > 0).sum(axis=0) > 1)
+    if not is_named.any() and is_whole.all() and not _has_hundreds(cells):
+        return table
     shares = [
         j
         for j in np.flatnonzero(may_be).tolist()
@@ -38,6 +40,18 @@ def without_shares(table: Contingency, side: str) -> Contingency:
     if not (is_varied or (is_share & (is_named | ~is_whole)).any()) or (~is_share).sum() < 2:
         return table
     return table.part(columns=~is_share).noting(*note_on("shares_dropped", table.columns[is_share], side=side))
+
+
+def _has_hundreds(cells: Array) -> bool:
+    """Whether several columns, or some cells of every row, add up to 100, or to 200 with their total."""
+
+    def are_hundreds(lines: Array) -> Array:
+        sums, slack = np.nansum(lines, axis=0), min(len(lines) / 2, 5)
+        return np.asarray((np.abs(sums - 100) <= slack) | ((np.abs(sums - 200) <= slack) & (lines == 100).any(axis=0)))
+
+    width = cells.shape[1]
+    parts = (cells.T[::2], cells.T[1::2], cells.T[2::2], cells.T[width // 2 :], cells.T[(width + 1) // 2 :])
+    return bool(are_hundreds(cells).sum() >= max(2, width / 3) or any(are_hundreds(part).all() for part in parts))
 
 
 def _is_share(cells: Array, j: int, i: int, *, is_named: bool) -> bool:

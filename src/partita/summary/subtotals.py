@@ -66,10 +66,14 @@ class Subtotals:
     def breakdowns(self) -> list[Array]:
         """Blocks of lines with equal sums, as when the same people are counted by sex and again by age."""
         lines, leaves = self.lines, self.leaves
-        running = lines.cells[leaves].cumsum(axis=0)
+        totals = lines.totals[leaves].cumsum()
         for count in range(min(len(leaves) // 2, _MOST_BREAKDOWNS), 1, -1):
-            wanted = np.outer(np.arange(1, count + 1), running[-1] / count)
-            ends = np.searchsorted(running.sum(axis=1), wanted.sum(axis=1) * (1 - 1e-12))
+            shares = np.arange(1, count + 1) / count
+            ends = np.searchsorted(totals, shares * totals[-1] * (1 - 1e-12))
+            if (totals[ends] > shares * totals[-1] * (1 + 1e-11)).any():
+                continue
+            running = lines.cells[leaves].cumsum(axis=0)
+            wanted = np.outer(shares, running[-1])
             # Sums that are the same all along are so by design, as in percentages or a balanced experiment.
             if not np.allclose(running[ends], wanted, rtol=1e-11, atol=0) or np.ptp(wanted[0]) <= lines.unit:
                 continue
@@ -94,7 +98,8 @@ class Subtotals:
 
     def nearly(self) -> list[Sum]:
         """The lines that look like sums and do not add up. Less is asked where the table is known to hold some."""
-        if len(self.leaves) > 20_000:
+        # A large table with one wrong subtotal has others that are right.
+        if len(self.leaves) > 20_000 or (self.lines.is_binned and not self.found):
             return []
         has_sums = any(not self.covers_all(one) for one in self.found)
         near = {

@@ -61,7 +61,7 @@ class Lines:
 
     @cached_property
     def totals(self) -> Array:
-        return np.asarray(self.cells.sum(axis=1))
+        return np.asarray(np.einsum("ij->i", self.cells))
 
     @cached_property
     def unit(self) -> float:
@@ -83,7 +83,8 @@ class Lines:
         yield Layout(alive)
         if len(alive) <= _LINES_FOR_WEAK_SUMS and not self.is_binned:
             strides = range(2, min(len(alive) // 3, _LONGEST_STRIDE) + 1)
-            for stride in strides:
+            # A crossing has the same lines in each block, and perhaps one total besides.
+            for stride in (stride for stride in strides if min(len(alive) % stride, len(self.cells) % stride) <= 1):
                 yield Layout(alive[np.argsort(np.arange(len(alive)) % stride, kind="stable")], 4 * len(strides))
         if 3 < len(alive) <= _LINES_FOR_DISTANT_SUMS:
             yield Layout(alive, 2 * len(alive), is_distant=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -51,9 +52,11 @@ class Counts:
 
     @classmethod
     def among(cls, labels: Sequence[Any], counts: Array, kind: Any) -> Self:
-        """Of those labels that are not None and do occur."""
-        kept = [code for code in np.flatnonzero(counts).tolist() if labels[code] is not None]
-        return cls(pa.array([labels[code] for code in kept], kind), counts[kept])
+        """Of those labels that are not None."""
+        values = pa.array(labels, kind)
+        if not values.null_count:
+            return cls(values, counts[: len(values)])
+        return cls(values.drop_null(), counts[values.is_valid().to_numpy(zero_copy_only=False)])
 
     def add(self, other: Self) -> None:
         if len(self._parts[0][0]) <= _MOST and len(other._parts[0][1]) + other._n_added:
@@ -90,7 +93,8 @@ class Cells:
             ), column
         coded = as_coded(column)
         counts = np.bincount(coded.codes, minlength=len(coded.labels))
-        stored, text = split_labels(coded.labels)
+        labels, counts = list(compress(coded.labels, counts.tolist())), counts[counts > 0]
+        stored, text = ([], labels) if set(map(type, labels)) <= {str} else split_labels(labels)
         counted = Counts.among(text, counts, pa.large_string()), Counts.among(stored, counts, pa.float64())
         return cls(*counted, len(chunk)), coded
 

@@ -39,12 +39,10 @@ def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: 
     """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
     if census.n_distinct > limits.LEVELS.most:
         return Reason.MANY_NAMES
-    if (
-        is_one_each
-        and census.n_distinct > 4
-        and census.has_singles
-        and distinct_share(census, source, 50 if is_declared else 6) >= 0.9
-    ):
+    # Many categories repeat less in the first rows than they will in all.
+    repeats = 0.1 * (census.n_rows / source.n_rows if is_declared and source.n_rows else 1)
+    may_name = is_one_each and census.n_distinct > 4 and census.has_singles
+    if may_name and distinct_share(census, source, 50 if is_declared else 6) >= 1 - repeats:
         return Reason.ROW_NAMES
     return None
 
