@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from partita.numerics import Array
+from partita.numerics.threads import serial_blas
 from partita.summary.subsets import subset_with_sum
 
 ENOUGH = np.log(300)
@@ -55,7 +56,9 @@ class Lines:
         is_binned = counts.shape[0] * width > _CELLS_AS_THEY_ARE and width > _BINS
         if is_binned:
             bins = np.eye(_BINS)[np.arange(width) % _BINS]
-            counts = counts @ bins
+            # BLAS's own threads would go on spinning, in the way of the pool that finds the axes.
+            with serial_blas():
+                counts = counts @ bins
         cells = counts if isinstance(counts, np.ndarray) else counts.toarray()
         return cls(np.where(np.isfinite(cells) & (cells > 0), cells, 0), is_binned)
 
