@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from partita.sources.batches import groups_of
+from partita.sources.columns import Kind, kind_of
 from partita.sources.detect.census import Cells, Counting, Wholes, is_whole
-from partita.sources.detect.contents import FEW_VALUES
+from partita.sources.detect.contents import FEW_VALUES, Holds
 from partita.sources.detect.inquiry import Inquiry
+from partita.sources.detect.lists import label_census
 from partita.sources.source import HEAD_ROWS, Source
 from partita.vocabulary import limits
 from partita.vocabulary.schema import Reason, Schema
@@ -31,11 +33,25 @@ def distinct_share(census: Cells, source: Source, least_rows: int) -> float:
     return float((is_label.sum() + len(stored)) / n_rows) if n_rows >= least_rows else 0.0
 
 
-def has_many_levels(census: Cells, source: Source) -> bool:
-    return census.n_distinct > 50 and distinct_share(census, source, 100) > 0.5
+def why(inquiry: Inquiry, name: str, holds: Holds, schema: Schema, *, is_one_each: bool) -> Reason | None:
+    """Why a column only identifies the rows, if it does."""
+    source = inquiry.source
+    if name in source.declared.index:
+        return Reason.SAVED_INDEX
+    if holds is Holds.NUMBERS:
+        return _why_numbers(inquiry, name, schema, is_one_each=is_one_each)
+    if holds is Holds.LABELS and (census := label_census(inquiry, name)):
+        is_declared = kind_of(source.head.columns[name]) is not Kind.CELLS
+        return _why_names(census, source, is_declared=is_declared, is_one_each=is_one_each)
+    return None
 
 
-def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: bool) -> Reason | None:
+def has_many_levels(inquiry: Inquiry, name: str) -> bool:
+    census = label_census(inquiry, name)
+    return census is not None and census.n_distinct > 50 and distinct_share(census, inquiry.source, 100) > 0.5
+
+
+def _why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: bool) -> Reason | None:
     """Whether a column of labels is an identifier or free text. Declared categories need more rows to tell."""
     if census.n_distinct > limits.LEVELS.most:
         return Reason.MANY_NAMES
@@ -47,7 +63,7 @@ def why_names(census: Cells, source: Source, *, is_declared: bool, is_one_each: 
     return None
 
 
-def why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bool) -> Reason | None:
+def _why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bool) -> Reason | None:
     """Whether a numeric column is an identifier. One fraction, or one repeat, in any rows can rule that out."""
     first_rows = inquiry.source.head
     if not inquiry.may_be_whole(name) or not is_whole(values := first_rows.parsed(name)[0]):

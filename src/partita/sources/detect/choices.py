@@ -1,0 +1,64 @@
+"""What the user's options, and the file's declarations, say about the columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+from partita.sources.detect.special import ColumnFinder, with_questions
+from partita.sources.source import Source
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+from partita.vocabulary.schema import ROLES, Answer, Reason, Schema
+
+
+@dataclass(frozen=True)
+class Choices:
+    candidates: list[str]
+    """The columns that may be variables."""
+    set_aside: dict[str, Reason]
+    named: set[str]
+    """Those that an option names, and that are therefore no identifiers."""
+    chosen: list[str]
+    categorical: list[str]
+    as_labels: set[str]
+    as_numbers: set[str]
+    questions: dict[str, tuple[str, ...]]
+    chosen_answers: dict[str, str]
+    excluded_answers: dict[str, str]
+
+    @classmethod
+    def of(cls, source: Source, special: Schema, options: Mapping[str, Any]) -> Self:
+        """Two options are the methods' own: `as_labels`, and `named`, which adds to the chosen columns."""
+        questions, finder = with_questions(source, options.get("multiple")), ColumnFinder(source)
+        asked = list(chain.from_iterable(questions.values()))
+        if reused := [name for name in asked if name in special.used]:
+            raise DataError("question_has_a_role", names=reused)
+        labels, numbers = finder.find_all(options.get("categorical")), finder.find_all(options.get("numeric"))
+        if both := [name for name in numbers if name in labels]:
+            raise DataError("numeric_and_categorical", names=both)
+        chosen, chosen_answers = finder.with_answers(options.get("variables"))
+        excluded, excluded_answers = finder.with_answers(options.get("exclude"))
+        chosen += finder.find_all(options.get("named"))
+
+        named = [*chosen, *chosen_answers.values(), *labels, *numbers, *asked]
+        reserved = {name for role in ROLES for name in special.columns(role)}
+        unwanted, offered = {*excluded, *reserved}, source.names if options.get("variables") is None else named
+        candidates = [name for name in dict.fromkeys(offered) if name not in unwanted]
+        limits.VARIABLES.check(len(candidates))
+        taken = {*candidates, *reserved}
+        set_aside = {x: Reason.EXCLUDED if x in unwanted else Reason.NOT_CHOSEN for x in source.names if x not in taken}
+
+        as_labels = set(finder.find_all(options.get("as_labels")))
+        as_numbers = {*numbers, *set(source.declared.scales).difference(labels, as_labels)}
+        as_labels = {*labels, *as_labels.union(source.declared.codes).difference(as_numbers)}
+        answers = chosen_answers, {name: column for name, column in excluded_answers.items() if column in taken}
+        return cls(candidates, set_aside, set(named), chosen, labels, as_labels, as_numbers, questions, *answers)
+
+    def answers_left_out(self, answers: Mapping[str, Answer]) -> dict[str, Reason]:
+        known, in_part = Names(answers, "answer"), set(self.chosen_answers.values()).difference(self.chosen)
+        wanted = known.find_all(list(self.chosen_answers))
+        unchosen = (name for name, answer in answers.items() if answer.column in in_part and name not in wanted)
+        excluded = known.find_all(list(self.excluded_answers))
+        return dict.fromkeys(unchosen, Reason.NOT_CHOSEN) | dict.fromkeys(excluded, Reason.EXCLUDED)
