@@ -172,6 +172,7 @@ def test_one_answer_can_be_chosen_or_left_out(survey):
         (["tea;milk", "tea", "coffee;milk"], ["coffee", "milk", "tea"]),
         (["tea;milk", "tea;beer", "milk;beer", "beer;wine"], ["beer", "milk", "tea", "wine"]),
         (["Cats", "Dogs", "Cats, Dogs"], ["Cats", "Dogs"]),
+        (["tea", "milk", "tea;milk", "\u200b;tea"], ["milk", "tea"]),
         (["White"] * 40 + ["Asian"] * 9 + ["White;Asian"], ["Asian", "White"]),
         (["1,3", "2", "2,5", "1,2", "4", "3,4"], list("12345")),
         (["1,3", "2", "2,4,5", "4"], list("12345")),
@@ -206,3 +207,8 @@ def test_a_frame_from_read_keeps_its_questions(survey, write):
     path = write(boxes(survey).rename(columns={name: f"Drinks [{name}]" for name in DRINKS}).to_csv(index=False))
     same_frame(pt.describe(pt.read(path), "g").levels, pt.describe(path, "g").levels)
     assert pt.ca(pt.read(path), "g", "Drinks").n == 300
+
+
+def test_rows_with_no_answer_are_dropped_from_a_long_table(survey):
+    many = listed(pd.concat([survey] * 20, ignore_index=True))
+    assert pt.mca(many, variables="drinks", missing="drop").n == many["drinks"].count()

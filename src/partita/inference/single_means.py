@@ -66,5 +66,5 @@ def group_means(moments: Moments) -> dict[str, Array]:
 
 def correlation_test(r: Array, rows: Tally) -> dict[str, Array]:
     df = effective_size(rows) - 2
-    test = f_test(ratio(r**2, 1 - r**2, np.inf) * np.where(np.isnan(r), np.nan, df), 1, df)
+    test = f_test(ratio(r**2, 1 - r**2, np.inf) * np.where(np.isnan(r) | (df <= 0), np.nan, df), 1, df)
     return {"p_value": test["p_value"], "log10_p": test["log10_p"]}

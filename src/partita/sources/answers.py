@@ -20,7 +20,7 @@ _LABELS = (NO, YES, NO_ANSWER, None)
 def items_of(cell: str, separator: str, tails: Collection[str] = ()) -> list[str]:
     """The answers in a cell. A separator inside brackets, or before one of the `tails`, belongs to its answer."""
     items: list[str] = []
-    for piece in filter(str.strip, re.split(rf"{re.escape(separator)}(?![^(]*\))", cell)):
+    for piece in filter(trimmed, re.split(rf"{re.escape(separator)}(?![^(]*\))", cell)):
         items.append(f"{items.pop()}{separator}{piece}" if items and folded(piece) in tails else piece)
     return list(map(trimmed, items))
 

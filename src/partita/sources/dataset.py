@@ -170,7 +170,7 @@ class Dataset:
         if len(source.head) == source.n_rows and len(source.head) * len(schema.numeric) <= _CELLS_IN_CACHE:
             return request
         width = max(len(schema.numeric), 1)
-        n_groups = len(groups_of(source.head, schema).compacted().labels)
+        n_groups = len(groups_of(source.head, Schema(by=schema.by)).compacted().labels)
         n_levels = sum(
             len(source.head.labels(name).labels) for name in source_columns(schema.categorical, schema.answers)
         )
