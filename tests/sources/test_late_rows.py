@@ -138,3 +138,9 @@ def test_a_scale_whose_ends_are_worded(write):
         pt.manova(path, "g", numeric="q").means["q"],
         pd.Series([1, *[2, 3, 4, 5, 6] * 10, 7]).groupby(rows(52)["g"]).mean(),
     )
+
+
+def test_lists_that_first_come_late():
+    frame = rows(6000, q=[None] * 5000 + [["a"], ["a", "b"], ["b"], []] * 250)
+    for one in (frame, frame[::-1]):
+        assert pt.describe(one, "g").schema.categorical == ("q: a", "q: b")

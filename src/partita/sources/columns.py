@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from enum import Enum, auto
@@ -122,11 +122,8 @@ def lists_words(column: Column) -> bool:
 def as_coded(column: Column) -> Coded:
     if isinstance(column, Coded):
         return column
-    if _holds_lists(column):
-        cells = column if isinstance(column, np.ndarray) else column.to_pylist()
-        column = np.array([";".join(map(str, x)) if isinstance(x, _LISTS) else x for x in cells], dtype=object)
     if not isinstance(column, np.ndarray):
-        return _arrow_codes(column)
+        return as_coded(_as_text(column.to_pylist())) if _holds_lists(column) else _arrow_codes(column)
     column = in_native_order(column)
     if column.dtype.kind == "b":
         return Coded(column.view(np.uint8), (False, True))
@@ -134,9 +131,20 @@ def as_coded(column: Column) -> Coded:
         least, most = int(column.min()), int(column.max())
         if most - least < min(len(column), 4096) and column.dtype.itemsize > 1:
             return Coded((column - least).astype(np.int16), range(least, most + 1))
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        codes, distinct = pd.factorize(_as_text(column))
     found = pd.Index(distinct).tolist() if column.dtype.kind in "Mm" else list(distinct)
     return _with_gaps(codes, found)
+
+
+def _as_text(cells: Iterable[Any]) -> Array:
+    """Lists, and other cells that cannot be hashed, as they would be typed."""
+    typed = (
+        ";".join(map(str, x)) if isinstance(x, _LISTS) else x if isinstance(x, Hashable) else str(x) for x in cells
+    )
+    return np.fromiter(typed, dtype=object)
 
 
 def _with_gaps(codes: Array, labels: Sequence[Any]) -> Coded:
@@ -217,7 +225,10 @@ def _days(column: Column) -> Array:
         column = np.asarray(column.to_pandas() if is_extension else column.to_numpy(zero_copy_only=False))
     if column.dtype.kind == "M":
         return np.asarray((column - np.datetime64("1970-01-01")) / _DAY)
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError:
+        codes, distinct = pd.factorize(_as_text(column))
     return np.array([*map(_day, distinct), math.nan]).take(codes)
 
 

@@ -93,7 +93,7 @@ def _as_numbers(cells: Any) -> Contents:
 
 def _lists_codes(cells: Any, spelling: Spelling) -> bool:
     """Whether cells such as 1,3 list the codes of answers: in rising order, and each code in any place."""
-    if not matching(cells, ",").any() or not matching(cells, r"^[1-9]\d?(,[1-9]\d?)*$").all():
+    if not matching(cells, ",").any() or not matching(cells, r"^(0|[1-9]\d?(,[1-9]\d?)*)$").all():
         return False
     lists = [list(map(int, cell.split(","))) for cell in cells.to_pylist()]
     if max(map(len, lists)) > 2:

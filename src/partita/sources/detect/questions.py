@@ -42,30 +42,26 @@ def find_answers(
             )
     lists = {columns[0] for columns in asked.values() if len(columns) == 1}
     for name in (name for name in names if name not in found):
-        if name in lists or lists_words(source.head.columns[name]):
+        is_listed, holds = name in lists or lists_words(source.head.columns[name]), contents[name].holds
+        if is_listed or (holds is Holds.NUMBERS and _may_be_ones(inquiry, name)):
             census: Cells | None = inquiry.census(Cells, name)
-        elif contents[name].holds is Holds.LABELS:
-            census = label_census(inquiry, name)
         else:
-            census = (
-                inquiry.census(Cells, name)
-                if contents[name].holds is Holds.NUMBERS and _may_be_ones(inquiry, name)
-                else None
-            )
-        if census and (one := box_words(census, source.spelling)) and is_lone_box(*one):
+            census = label_census(inquiry, name) if holds is Holds.LABELS else None
+        if census is None:
+            continue
+        if (one := box_words(census, source.spelling)) and is_lone_box(*one):
             found[name] = {name: Answer(name, name)}
-        elif census and (
-            listed := listed_answers(name, census, source.spelling, is_declared=name in lists, pools=pools)
-        ):
-            found[name] = listed
+        elif is_listed or holds is Holds.LABELS:
+            listed = listed_answers(name, census, source.spelling, is_declared=name in lists, pools=pools)
+            found |= {name: listed} if listed else {}
     return found
 
 
 def _may_be_ones(inquiry: Inquiry, name: str) -> bool:
     if not inquiry.may_be_whole(name):
         return False
-    values = inquiry.source.head.parsed(name)[0]
-    return bool(((values == 1) | np.isnan(values)).all())
+    values, odd_rows, _ = inquiry.source.head.parsed(name)
+    return not odd_rows.size and bool(((values == 1) | np.isnan(values)).all())
 
 
 def answer_notes(answers: Mapping[str, Answer]) -> list[Note]:
