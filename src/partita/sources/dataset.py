@@ -52,7 +52,7 @@ def on_guess(source: Source, decide: Decide, analyse: Callable[["Dataset"], R]) 
     try:
         return analyse(Dataset(source, guess.schema, guess))
     except _WrongGuess:
-        settled = guess.settled(source)
+        pass  # The censuses that showed it are in the source, so the next guess is right.
     except DataError as error:
         if error.code not in _DOUBTFUL or not source.repeatable:
             raise
