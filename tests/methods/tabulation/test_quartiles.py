@@ -102,14 +102,29 @@ def test_without_rows_they_are_within_their_error():
         assert table.numeric.query("variable == 'signed'")["quartile_error"].max() < 0.04
 
 
-def test_a_saved_summary_owns_to_its_averaged_weights(tmp_path):
-    frame = awkward(3, 200).assign(w=1 + np.arange(200) % 7)
+def reopened(summary, folder):
+    summary.save(folder / "summary.partita")
+    return pt.load(folder / "summary.partita")
+
+
+@given(st.integers(0, 1000), st.sampled_from([60, 200, 3000]), st.sampled_from([0.1, 1, 4]), st.integers(1, 3))
+def test_saved_weighted_summaries_are_within_their_error(tmp_path_factory, seed, n_rows, spread, n_files):
+    frame, folder = awkward(seed, n_rows), tmp_path_factory.mktemp("saved")
+    frame["w"] = np.random.default_rng(seed).lognormal(0, spread, n_rows)
+    roles = {"numeric": list(frame.columns[:5]), "categorical": "h", "weights": "w"}
+    first, *others = (reopened(pt.summarize(frame[i::n_files], "g", **roles), folder) for i in range(n_files))
+    for other in others:
+        first = reopened(first + other, folder)
+    assert is_within_its_error(pt.tabulate(first), expected(frame, ["g"], weighted))
+
+
+def test_the_error_of_a_saved_weighted_summary_is_a_few_rows_wide(tmp_path):
+    frame = awkward(3, 1000).assign(w=1 + np.arange(1000) % 7)
     summary = pt.summarize(frame, "g", weights="w")
     assert is_exact(pt.tabulate(summary), expected(frame, ["g"], weighted))
-    summary.save(tmp_path / "summary.partita")
-    noted(
-        pt.tabulate(pt.load(tmp_path / "summary.partita")), "quartiles_blurred", names=lambda names: "signed" in names
-    )
+    table = pt.tabulate(reopened(summary, tmp_path))
+    noted(table, "quartiles_from_bins", names=lambda names: "signed" in names and "scale" not in names)
+    assert table.numeric.query("variable == 'signed'")["quartile_error"].between(1e-6, 0.15).all()
 
 
 def test_a_description_reads_the_rows_again_and_saves_its_quartiles(tmp_path):

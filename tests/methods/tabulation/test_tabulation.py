@@ -137,7 +137,7 @@ def test_a_group_without_answers_has_no_figures(penguins):
     mass = line(table.numeric, variable="body_mass_g", group="Gentoo")
     assert (mass["n"], mass["missing"], mass[["mean", "sd", "se", "median"]].isna().all()) == (0, 124, True)
     close(table.levels.query("variable == 'sex' and group == 'Gentoo'")["share"], [np.nan, np.nan, 1])
-    assert not codes(table) & {"no_quartiles", "quartiles_blurred"}
+    assert "no_quartiles" not in codes(table)
 
 
 def test_labelled_refusals_are_shown_outside_the_base(tmp_path):

@@ -22,6 +22,7 @@ from partita.summary.windows import Bins, Windows
 from partita.vocabulary.notes import Note, note_on
 
 _SHARES = np.array([0.25, 0.5, 0.75])
+_NEARLY = 1 - 1e-11
 _HELD_VALUES = 2**21
 """What all the windows of a pass may hold between them, unless that leaves each too few."""
 _FEWEST_VALUES = 128
@@ -34,7 +35,7 @@ class Quartiles:
     values: Array
     """Columns × numeric variables × 5: the three quartiles, then the median's interval. The total comes first."""
     errors: Array
-    """Columns × numeric variables: how far any of the five can be from the exact one. NaN if that is unknown."""
+    """Columns × numeric variables: how far any of the five can be from the exact one."""
 
     @classmethod
     def of(cls, total: Summary, banners: Sequence[Summary], reader: Reader, alpha: float = 0.05) -> Self:
@@ -44,12 +45,7 @@ class Quartiles:
         return cls(search.values(), search.errors()) if search.finish(reader) else from_bins
 
     def notes(self, names: Sequence[str], is_present: Array) -> list[Note]:
-        is_unknown = np.isnan(self.values[..., 0]) & is_present
-        kinds = {
-            "quartiles_from_bins": self.errors > 0,
-            "quartiles_blurred": np.isnan(self.errors) & is_present & ~is_unknown,
-            "no_quartiles": is_unknown,
-        }
+        kinds = {"quartiles_from_bins": self.errors > 0, "no_quartiles": np.isnan(self.values[..., 0]) & is_present}
         variables = np.array(names, dtype=object)
         return [note for code, cells in kinds.items() for note in note_on(code, variables[cells.any(axis=0)])]
 
@@ -86,14 +82,24 @@ class _Search:
             self.weight, np.nan_to_num(margins), is_weighted=total.sizes.is_weighted
         )
         self.least, self.most, self.guess = (np.full(self.targets.shape, x) for x in (-np.inf, np.inf, np.nan))
-        self.is_blurred, start = np.zeros(self.weight.shape, dtype=bool), 0
+        start = 0
         for summary in (total, *banners):
             columns, quantiles = slice(start, start := start + len(summary.groups)), summary.part(Quantiles)
             if quantiles and quantiles.histograms:
-                targets = self.targets[columns]
-                found = _bins_of(quantiles.histograms).locate(targets.reshape(self.weight[columns].size, -1))
-                self._narrow(columns, [x.reshape(targets.shape) for x in found])
-                self.is_blurred[columns] = [histogram.is_blurred for histogram in quantiles.histograms]
+                self._start(columns, _bins_of(quantiles.histograms), quantiles.slack)
+
+    def _start(self, columns: slice, bins: Bins, slack: Array | None) -> None:
+        targets, weight = self.targets[columns], self.weight[columns, :, None, None]
+
+        def located(wanted: Array) -> list[Array]:
+            return [x.reshape(wanted.shape) for x in bins.locate(wanted.reshape(weight.size, -1))]
+
+        least, most, guess = located(targets)
+        if slack is not None:
+            # The true weights reach a target between where the averaged ones reach these two.
+            least = located(np.maximum(targets - slack[..., None, None], np.finfo(float).tiny))[0]
+            most = located(np.minimum(targets + slack[..., None, None], weight * _NEARLY))[1]
+        self._narrow(columns, [least, most, guess])
 
     def _narrow(self, at: slice | Array, found: Sequence[Array]) -> None:
         self.least[at], self.most[at], self.guess[at] = found
@@ -135,15 +141,14 @@ class _Search:
         return values
 
     def errors(self) -> Array:
-        reach = np.maximum(self.guess - self.least, self.most - self.guess).max(axis=(2, 3))
-        return np.where(self.is_blurred, np.nan, reach)
+        return np.asarray(np.maximum(self.guess - self.least, self.most - self.guess).max(axis=(2, 3)))
 
 
 def _targets(weight: Array, margins: Array, *, is_weighted: bool) -> tuple[Array, Array]:
     """The weight that is reached at the two values around each quantile, and how far between them it lies."""
     shares = np.dstack([np.broadcast_to(_SHARES, (*weight.shape, 3)), 0.5 - margins, 0.5 + margins])
     # As R's svyquantile, but rounding must not decide whether a value has just a quarter of the weight up to it.
-    reached = weight[..., None] * shares * (1 - 1e-11)
+    reached = weight[..., None] * shares * _NEARLY
     targets, fractions = np.stack([reached, reached], axis=3), np.zeros(shares.shape)
     if not is_weighted:
         rank = (weight[..., None] - 1) * _SHARES

@@ -30,8 +30,6 @@ class Histogram:
     """Groups × bins."""
     pending: int = 0
     """If not 0, the bins are a batch's slots, which are still to be sorted and brought down to this many."""
-    is_blurred: bool = False
-    """It was saved, which averaged the weights of its thin bins."""
 
     @classmethod
     def of(cls, values: Array, groups: Array, n_groups: int, layers: Array | None, most_bins: int) -> Self:
@@ -88,29 +86,41 @@ class Histogram:
         table = tally_by(np.concatenate(cells), (moves.n_groups + 1) * len(bins), np.concatenate(layers, axis=1))
         table = table.reshape(len(table), moves.n_groups + 1, len(bins))
         used = np.flatnonzero(table[0, 1:].any(axis=0))
-        is_blurred = any(part.is_blurred for part in parts)
-        return cls(bins[used], dropped_bits, Tally(table[:, 1:].take(used, axis=2)), is_blurred=is_blurred)
-
-    @property
-    def _is_thin(self) -> Array:
-        return (self.tally.count > 0) & (self.tally.count < _ROWS_TOGETHER)
+        return cls(bins[used], dropped_bits, Tally(table[:, 1:].take(used, axis=2)))
 
     def of_groups(self, order: Array) -> Self:
         return replace(self, tally=Tally(self.tally.layers.take(order, axis=1)))
+
+    def _runs(self) -> tuple[Array, Array]:
+        """Which cells are thin, and for each of those the tally of the few that are averaged with it."""
+        count = self.tally.count
+        is_thin = (count > 0) & (count < _ROWS_TOGETHER)
+        reached = (count * is_thin).cumsum(axis=1)
+        last = np.maximum(reached[:, -1:] // _ROWS_TOGETHER - 1, 0)
+        runs = np.minimum((reached - count) // _ROWS_TOGETHER, last).astype(np.intp)
+        runs = (runs + np.arange(len(count))[:, None] * len(self.bins))[is_thin]
+        return is_thin, tally_by(runs, count.size, self.tally.layers[:, is_thin])[:, runs]
 
     def unlinked(self) -> Self:
         """With the weights of thin bins averaged over their neighbours. A row's own weight would link its values."""
         if not self.tally.is_weighted or not self.bins.size:
             return self
-        count, layers = self.tally.count, self.tally.layers.copy()
-        is_thin = self._is_thin
-        reached = (count * is_thin).cumsum(axis=1)
-        last = np.maximum(reached[:, -1:] // _ROWS_TOGETHER - 1, 0)
-        runs = np.minimum((reached - count) // _ROWS_TOGETHER, last).astype(np.intp)
-        runs = (runs + np.arange(len(count))[:, None] * len(self.bins))[is_thin]
-        sums = tally_by(runs, count.size, layers[:, is_thin])[:, runs]
-        layers[1:, is_thin] = sums[1:] / sums[0] * count[is_thin]
+        (is_thin, sums), layers = self._runs(), self.tally.layers.copy()
+        layers[1:, is_thin] = sums[1:] / sums[0] * layers[0, is_thin]
         return replace(self, tally=Tally(layers))
+
+    def most_moved(self) -> Array:
+        """For each group, the most weight that `unlinked` can move past any value.
+
+        It uses only what `unlinked` keeps, and so reveals nothing more. By Cauchy and Schwarz, the weights of some
+        of a run's n rows are off by at most √(n/4 × the sum of squares about their mean).
+        """
+        moved = np.zeros(self.tally.count.shape)
+        if self.tally.is_weighted and self.bins.size:
+            is_thin, (n, weight, squares, *_) = self._runs()
+            is_shared = n > self.tally.count[is_thin]
+            moved[is_thin] = is_shared * np.sqrt(np.maximum(n * squares - weight**2, 0)) / 2
+        return np.asarray(moved.max(axis=1, initial=0))
 
     @property
     def ends(self) -> tuple[Array, Array]:
@@ -128,6 +138,8 @@ def first_to_reach(weights: Array, share: float) -> Array:
 class Quantiles(Part):
     histograms: tuple[Histogram, ...] | None
     """None if there are too many groups and variables."""
+    slack: Array | None = None
+    """Groups × variables: how far saving can have put the weight up to any value off. None if it was never saved."""
 
     name = "quantiles"
 
@@ -149,34 +161,48 @@ class Quantiles(Part):
         held = [part.histograms for part in parts if part.histograms is not None]
         if len(held) < len(parts) or not (most_bins := _affordable_bins(moves.n_groups, len(held[0]))):
             return cls(None)
+        slack = _added_slack(parts, moves)
         if len(held) == 1 and np.array_equal(np.sort(moves.groups[0]), np.arange(moves.n_groups)):
             order = moves.groups[0].argsort()
-            return cls(tuple(one.settled().of_groups(order) for one in held[0]))
-        return cls(tuple(Histogram.combine(same, moves, most_bins) for same in zip(*held, strict=True)))
+            return cls(tuple(one.settled().of_groups(order) for one in held[0]), slack)
+        return cls(tuple(Histogram.combine(same, moves, most_bins) for same in zip(*held, strict=True)), slack)
 
     def restricted(self, kept: Kept) -> Self:
         if self.histograms is None:
             return self
         histograms = (*self.histograms, _empty(kept.sizes))
-        return type(self)(tuple(histograms[j] for j in kept.numeric))
+        slack = None if self.slack is None else np.pad(self.slack, [(0, 0), (0, 1)])[:, kept.numeric]
+        return type(self)(tuple(histograms[j] for j in kept.numeric), slack)
 
     def record(self) -> Record:
         if self.histograms is None:
             return {"histograms": None}
         settled = (one.settled().unlinked() for one in self.histograms)
         records = [{"bins": x.bins, "dropped_bits": x.dropped_bits, "tally": x.tally.layers} for x in settled]
-        return {"histograms": records}
+        return {"histograms": records} | ({} if self.slack is None else {"earlier_slack": self.slack})
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         if record["histograms"] is None:
             return cls(None)
-        found = (Histogram(**one | {"tally": Tally(one["tally"])}) for one in record["histograms"])
-        return cls(tuple(replace(one, is_blurred=one.tally.is_weighted and bool(one._is_thin.any())) for one in found))
+        found = tuple(Histogram(**one | {"tally": Tally(one["tally"])}) for one in record["histograms"])
+        if not any(one.tally.is_weighted for one in found):
+            return cls(found, record.get("earlier_slack"))
+        return cls(found, np.column_stack([one.most_moved() for one in found]) + record.get("earlier_slack", 0))
 
     @property
     def n_cells(self) -> int:
         return sum(one.tally.layers.size for one in self.histograms or ())
+
+
+def _added_slack(parts: Sequence[Quantiles], moves: Moves) -> Array | None:
+    saved = [(part.slack, to) for part, to in zip(parts, moves.groups, strict=True) if part.slack is not None]
+    if not saved:
+        return None
+    slacks, groups = map(np.concatenate, zip(*saved, strict=True))
+    # A spare last line takes the groups that are sent to −1.
+    np.add.at(total := np.zeros((moves.n_groups + 1, slacks.shape[1])), groups, slacks)
+    return total[:-1]
 
 
 def _empty(sizes: Tally) -> Histogram:
