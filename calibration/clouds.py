@@ -67,7 +67,23 @@ def _mixed(values, random):
     return pd.concat([pd.DataFrame(values[:, :half]), labels], axis=1, ignore_index=True)
 
 
-NO_CLASSES = {
+def _banana(n, random):
+    along = random.normal(size=n)
+    return np.column_stack([along, random.uniform(0.4, 1) * along**2 + random.normal(0, random.uniform(0.2, 0.6), n)])
+
+
+def _arc(least, most):
+    """Evenly along a part of a circle, which is given in turns."""
+
+    def draw(n, random):
+        angles = 2 * np.pi * random.uniform(least, most) * random.random(n)
+        return np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, random.uniform(0.07, 0.25), (n, 2))
+
+    return draw
+
+
+CURVED = {"a banana": _banana, "an arc": _arc(0.25, 0.55), "a horseshoe or ring": _arc(0.6, 1)}
+NO_CLASSES = CURVED | {
     "Gaussian": _gaussian,
     "flat": lambda n, random: random.random((n, random.integers(2, 7))),
     "lognormal": lambda n, random: np.exp(_traits(n, random, 2, random.integers(3, 10)) * random.uniform(0.5, 1)),
@@ -135,6 +151,13 @@ def _parallel(n, random):
     return np.column_stack([along + across, along - across]), 2
 
 
+def _on_a_curve(n, random):
+    """Neighbours lie 4.5 standard deviations apart, on half a circle."""
+    k = random.integers(3, 7)
+    angles, radius = np.pi * random.integers(k, size=n) / (k - 1), 4.5 / 2 / np.sin(np.pi / 2 / (k - 1))
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(size=(n, 2)), k
+
+
 CLASSES = {
     "2 to 4 clusters": _even(2, 4),
     "5 to 8 clusters": _even(5, 8),
@@ -146,6 +169,7 @@ CLASSES = {
     "2 to 8 classes in codes": _coded(_codes),
     "2 to 8 classes, mixed": _coded(_mixed),
     "2 to 8 that overlap": _even(2, 8, apart=3.5),
+    "3 to 6 along a curve": _on_a_curve,
     "a split on one variable": _split_on_one,
     "two long parallel clusters": _parallel,
 }

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.datasets import load_wine
 
 import partita as pt
-from calibration.clouds import CLASSES, NO_CLASSES, Cloud
+from calibration.clouds import CLASSES, CURVED, NO_CLASSES, Cloud
 
 MOST_FALSE, LEAST_FOUND = 0.05, 0.9
 WITH_CLASSES = (300, 1000, 3000)
@@ -15,15 +15,17 @@ TWISTED = {
     "uneven weights": ["mixed"],
 }
 NULLS = [
-    *map(Cloud, NO_CLASSES),
+    *(Cloud(kind, (500, 3000) if kind in CURVED else Cloud.rows) for kind in NO_CLASSES),
     *(
         Cloud(kind, (50_000,) if twist == "counted" else Cloud.rows, twist)
         for twist in TWISTED
         for kind in TWISTED[twist]
     ),
 ]
+# So few rows cannot show that a curve is level. These lines miss the target.
+SMALL_CURVES = [Cloud(kind, (50, 150)) for kind in CURVED]
 # The target is for well-separated clusters. These overlap, or their answers cut across them.
-BLURRED = ["2 to 8 that overlap", "2 to 8 classes, mixed"]
+BLURRED = ["2 to 8 that overlap", "2 to 8 classes, mixed", "3 to 6 along a curve"]
 REAL = {
     "iris": lambda: pt.datasets.iris().iloc[:, :4],
     "wine": lambda: load_wine(as_frame=True).data,
@@ -67,7 +69,7 @@ def real_clusters(name, runs, seed):
 
 
 TABLES = [
-    ("Clusters that are not there", ["Cloud", "Rows"], false_clusters, NULLS),
+    ("Clusters that are not there", ["Cloud", "Rows"], false_clusters, NULLS + SMALL_CURVES),
     ("Clusters that are there", ["Cloud", "Rows"], true_clusters, [Cloud(kind, WITH_CLASSES) for kind in CLASSES]),
     ("Clusters of three known kinds", ["Data"], real_clusters, list(REAL)),
 ]

@@ -4,7 +4,7 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.partitions import Points, centres_of, nearest
+from partita.numerics.partitions import Points, centres_of, nearest, without_gaps
 
 # In standard errors. Strict, because the clusters and the line between them were chosen on the same rows.
 _CLEAR_DIP = 3.0
@@ -15,6 +15,12 @@ _DEEP_DIP = 0.55
 _FEWEST_ROWS = 15
 # Tenths of the way from one centre to another, from −0.2 to 1.2, and a spare bin at each end.
 _BINS = 16
+# In a chain, this share of the rows have a neighbour on it as their second nearest centre. A ring is one too.
+_ON_CHAIN = 0.85
+# A level chain is on average this dense between its centres, and nowhere clearly thinner, nor nearly empty.
+_LEVEL, _NEARLY_EMPTY, _LIKELY_DIP = 0.7, 0.25, 2.2
+# Any two clusters make a chain, so more is asked of them.
+_LEVEL_PAIR = 0.85
 
 
 def islands(rows: Points, centres: Array) -> Array:
@@ -36,6 +42,43 @@ def has_gap_in(other_values: Array, rows: Points, centres: Array) -> bool:
     return len(large) > 1 and bool(_connected(rows._replace(values=other_values), labels).any())
 
 
+def is_chain(rows: Points, centres: Array) -> bool:
+    """Whether the clusters follow one another along a line, however it bends, and hardly touch otherwise."""
+    first, second = (np.square(centres).sum(axis=1) - 2 * rows.values @ centres.T).argsort(axis=1)[:, :2].T
+    return bool(np.average(_links(centres)[first, second], weights=rows.mass) >= _ON_CHAIN)
+
+
+def is_level(rows: Points, centres: Array) -> bool:
+    """Whether the rows of a chain are about as dense between its centres as at them."""
+    peak, dip, error = _along_links(rows, centres)
+    is_thin = (dip < _LEVEL * peak) & (peak - dip > _CLEAR_DIP * error)
+    least = _LEVEL if len(peak) > 1 else _LEVEL_PAIR
+    return bool(dip.sum() >= least * peak.sum() and not is_thin.any() and not has_empty_link(rows, centres))
+
+
+def has_empty_link(rows: Points, centres: Array) -> bool:
+    """Whether so few rows lie between two neighbours that no bend explains it."""
+    peak, dip, error = _along_links(rows, centres)
+    return bool(((dip < _NEARLY_EMPTY * peak) & (peak - dip > _LIKELY_DIP * error)).any())
+
+
+def _along_links(rows: Points, centres: Array) -> tuple[Array, Array, Array]:
+    """For each link, the mass at its thinner end and at its middle, and the standard error of their difference."""
+    labels = without_gaps(nearest(rows.values, centres))
+    counts, variances = (one[np.triu(_links(centres_of(rows, labels)[0]))] for one in _windows(rows, labels))
+    links, end = np.arange(len(counts)), 10 * counts[:, [0, 10]].argmin(axis=1)
+    return counts[links, end], counts[:, 5], np.sqrt(np.abs(variances[links, end] + variances[:, 5]))
+
+
+def _links(centres: Array) -> Array:
+    """Which pairs are joined in the shortest tree through the centres."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    # Adding to every length changes no tree, and scipy takes a tiny one for no link.
+    links = minimum_spanning_tree(1 + np.linalg.norm(centres[:, None] - centres, axis=2)).toarray() > 0
+    return np.asarray(links | links.T)
+
+
 def _of_large(rows: Points, centres: Array) -> tuple[Array, Array]:
     """A cluster too small to show any gap would tie all the others together, so it goes with its neighbour."""
     labels = nearest(rows.values, centres)
@@ -49,8 +92,8 @@ def _connected(rows: Points, labels: Array) -> Array:
     return np.asarray(connected_components(~_are_apart(rows, labels), directed=False)[1])
 
 
-def _are_apart(rows: Points, labels: Array) -> Array:
-    """On each pair's discriminant line, the rows near the middle are set against those at the ends."""
+def _windows(rows: Points, labels: Array) -> tuple[Array, Array]:
+    """On each pair's discriminant line, the mass within 0.2 of each of 0, 0.1, …, 1, and its variance."""
     (centres, _), mass = centres_of(rows, labels), rows.mass
     k, residuals = len(centres), rows.values - centres[labels]
     within = residuals.T * mass @ residuals
@@ -69,10 +112,15 @@ def _are_apart(rows: Points, labels: Array) -> Array:
         running = (bins + bins.transpose(1, 0, 2)[..., ::-1]).cumsum(axis=2)
         return np.asarray(running[..., 4:15] - running[..., :11])
 
-    counts, variances = windows(mass), windows(mass * rows.weights)
+    return windows(mass), windows(mass * rows.weights)
+
+
+def _are_apart(rows: Points, labels: Array) -> Array:
+    """For each pair, the rows near the middle are set against those at the ends."""
+    counts, variances = _windows(rows, labels)
     end, middle = 10 * counts[..., [0, 10]].argmin(axis=2), 4 + counts[..., 4:7].argmin(axis=2)
-    first, second = np.indices((k, k))
+    first, second = np.indices(end.shape)
     peak, dip = counts[first, second, end], counts[first, second, middle]
     error = np.sqrt(np.abs(variances[first, second, end] + variances[first, second, middle]))
-    clear = _CLEAR_DIP + _PENALTY * max(len(within) / rows.frequency.sum() - 1 / _ROWS_PER_AXIS, 0)
+    clear = _CLEAR_DIP + _PENALTY * max(rows.values.shape[1] / rows.frequency.sum() - 1 / _ROWS_PER_AXIS, 0)
     return np.asarray((peak - dip > clear * error) & (dip < _DEEP_DIP * peak))

@@ -1,6 +1,6 @@
 """Whether clusters are tighter than slices of one cloud would be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 import numpy as np
@@ -40,6 +40,11 @@ class Structure:
     p_value: float
     islands: tuple[int, ...] = ()
     """A number for each of the k clusters. Two clusters have different ones if a clear gap lies between them."""
+    is_band: bool = False
+    """The rows lie evenly along one curve. Its slices are tight, and a straight line between two can miss the bend."""
+
+    def of_band(self) -> "Structure":
+        return replace(self, islands=(0,) * self.k, is_band=True)
 
     @property
     def is_clear(self) -> bool:
@@ -50,7 +55,7 @@ class Structure:
     def separation(self) -> Separation:
         if len(set(self.islands)) > 1:
             return Separation.SEPARATE
-        return Separation.TIGHTER if self.is_clear else Separation.SLICES
+        return Separation.TIGHTER if self.is_clear and not self.is_band else Separation.SLICES
 
 
 class Comparison:

@@ -79,6 +79,7 @@ CLUSTERING = (
     "Unless it was given or left to HCPC's rule, the number of clusters is the first from 2 to 15 at which their "
     "tightness relative to those clouds stops rising, and at least the number that gaps part. Clusters are separate if "
     "the density dips between them on their discriminant line (z > 3, or more with few rows), and otherwise tighter "
-    "than slices if k-means leaves less inertia within them than in the clouds (p < 0.001). Stability is the mean "
+    "than slices if k-means leaves less inertia within them than in the clouds (p < 0.001). Neither holds if the "
+    "rows lie along one curve without thinning out. Stability is the mean "
     "Jaccard overlap over 40 bootstrap samples."
 )

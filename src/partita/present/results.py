@@ -26,6 +26,7 @@ from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
+from partita.present.separation import BAND
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
@@ -363,7 +364,7 @@ def _clustering(result: ClusterResult) -> list[str]:
         f"A division into {structure.k} was {tighter} than in simulated data without clusters: it left "
         f"{percent(structure.within_share, 1)} of the inertia within clusters, against "
         f"{percent(structure.null_within_share, 1)} ({p_is(structure.p_value)}, judged at {STRUCTURE_LEVEL}).",
-        gaps if n_islands else "",
+        BAND if structure.is_band else gaps if n_islands else "",
         f"The clusters' bootstrap stability (mean Jaccard index) was {' to '.join(ends)}.",
         *style_sentences(result),
     )

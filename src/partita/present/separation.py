@@ -10,6 +10,7 @@ from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 _NAMED_SETS = 3
+BAND = "That comes from the cloud's shape: the rows lie along one line or curve, and do not thin out between clusters."
 
 
 def verdict(result: ClusterResult) -> str:
@@ -25,7 +26,10 @@ def verdict(result: ClusterResult) -> str:
     if result.separation is Separation.TIGHTER:
         # A result that was saved without islands was never searched for gaps.
         no_gap = ", though no clear gap lies between them" if structure.islands else ""
-        return f"The rows fall into {k} clusters, which are more distinct than slices of one cloud{no_gap}."
+        return (
+            f"The rows fall into {k} clusters, which are more distinct than slices of a plain cloud{no_gap}. "
+            "They may be kinds that overlap, or parts of one cloud with an unusual shape."
+        )
     islands, name = np.array(structure.islands), Wording(result.schema).group
     shared = [result.clusters.index[islands == island] for island in np.flatnonzero(np.bincount(islands) > 1)]
     if not shared:
@@ -41,7 +45,7 @@ def evidence(result: ClusterResult) -> str:
     return (
         f"Cut in {structure.k}, the rows keep {percent(structure.within_share)} of their inertia within the clusters, "
         f"against {percent(structure.null_within_share)} in simulated data without clusters."
-    )
+    ) + f" {BAND}" * structure.is_band
 
 
 def alternatives_listings(result: ClusterResult) -> list[Listing]:

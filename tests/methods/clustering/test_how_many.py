@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_moons
 
 import partita as pt
 from calibration.clouds import CLASSES, Cloud
@@ -47,6 +48,23 @@ def test_overlapping_clusters_are_only_tighter():
     corners = 3.1 / np.sqrt(2) * np.eye(5)[random.integers(5, size=1500)]
     result = pt.cluster(corners + random.normal(size=corners.shape))
     assert (result.k, result.separation, result.has_structure) == (5, pt.Separation.TIGHTER, True)
+
+
+@pytest.mark.parametrize("k", [None, 2, 7])
+@pytest.mark.parametrize("turns", [0.5, 1])
+def test_an_even_curve_is_one_cloud_however_it_is_cut(turns, k, tmp_path):
+    random = np.random.default_rng(0)
+    angles = 2 * np.pi * turns * random.random(1000)
+    result = pt.cluster(np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, 0.1, (1000, 2)), k)
+    assert (result.separation, result.has_structure, result.structure.is_band) == (pt.Separation.SLICES, False, True)
+    result.save(tmp_path / "saved")
+    assert pt.load(tmp_path / "saved").structure == result.structure
+
+
+def test_classes_along_a_curve_and_curves_with_a_gap_between_them_are_real():
+    wanted, found, verdicts = outcomes(Cloud("3 to 6 along a curve", (600,)), 3, 0)
+    assert (list(found), set(verdicts)) == (list(wanted), {pt.Separation.SEPARATE})
+    assert pt.cluster(make_moons(600, noise=0.06, random_state=0)[0]).has_structure
 
 
 @pytest.mark.parametrize("as_words", [False, True])

@@ -93,7 +93,9 @@ def partitioned(points: Points, cloud: Cloud, wishes: Wishes) -> tuple[Partition
         k = wishes.k or (search.hcpc_k() if wishes.hcpc or test.separation is Separation.SLICES else test.k)
         labels, leaf_clusters = _clusters(search, k, wishes)
         centres = centres_of(search.points, labels)[0]
-        if k == test.k:
+        if test.is_band:
+            test = search.structure(k).of_band()
+        elif k == test.k:
             test = search.with_islands(test, centres)
         else:
             own = search.with_islands(search.structure(k), centres)

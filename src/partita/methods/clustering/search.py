@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from partita.inference.gaps import all_apart, has_gap_in, islands
+from partita.inference.gaps import all_apart, has_empty_link, has_gap_in, is_chain, is_level, islands
 from partita.inference.structure import Comparison, Separation, Structure
 from partita.methods.clustering.alternatives import Alternatives
 from partita.methods.clustering.view import View
@@ -20,6 +20,8 @@ MOST_CLUSTERS = 15
 _MOST_BY_HCPC, _MEASURED_ROWS = 10, 10_000
 # Another start replaces Ward's only if it leaves this much less inertia, so that the clusters usually follow the tree.
 _CLEARLY_BETTER = 0.005
+# Relative to the slices of one cloud, a finer cut must leave under this much of the inertia to overrule a coarser one.
+_CLEARLY_TIGHTER = 0.85
 
 
 class Rows:
@@ -120,6 +122,20 @@ class Search:
         return replace(test, islands=tuple(apart.tolist()))
 
     def best_structure(self, alternatives: Alternatives) -> Structure:
+        best = self._most_distinct(alternatives)
+        is_band = best.separation is not Separation.SLICES and self._is_band(alternatives, best.k)
+        return best.of_band() if is_band else best
+
+    def _is_band(self, alternatives: Alternatives, k: int) -> bool:
+        """The simulated clouds are straight, so a bend must be told by the tightest cut that follows it."""
+        rows, left = self._rows.evidence._replace(values=self.points.values), 1 - alternatives.tightness
+        is_finer = (alternatives.counts > k) & (left < _CLEARLY_TIGHTER * left[k - 2])
+        counts = [*alternatives.counts[is_finer][left[is_finer].argsort()].tolist(), k]
+        cuts = (self.centres(count)[0] for count in counts)
+        chain = next((centres for centres in cuts if is_chain(rows, centres)), None)
+        return chain is not None and is_level(rows, chain) and not has_empty_link(rows, self.centres(k)[0])
+
+    def _most_distinct(self, alternatives: Alternatives) -> Structure:
         """That of the best number of clusters. If those are slices, two other numbers get a try."""
         spreads = [ratio(inertias, sizes, 0.0) for sizes, inertias in self._sizes_and_inertias]
         unevenness = np.array([ratio(own.max(), own.min(), np.inf) for own in spreads])
