@@ -75,6 +75,10 @@ class Numbers:
     kept: Array | None = None
     """The positions of the rows that count, if not all do."""
 
+    @property
+    def is_row_major(self) -> bool:
+        return isinstance(self.values, np.ndarray)
+
     def column(self, j: int) -> Array:
         column = self.values[:, j] if isinstance(self.values, np.ndarray) else self.values[j]
         return (column if self.kept is None else column[self.kept]).astype(float, copy=False)

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from partita.numerics.threads import WORKERS
+from partita.numerics.tiles import CELLS_IN_CACHE, rows_worth_a_group
 from partita.sources.batches import groups_of, in_any_group, to_batch
 from partita.sources.blank_counts import with_blanks_as_zero
 from partita.sources.chunk import Chunk, stack
@@ -28,7 +29,6 @@ from partita.vocabulary.schema import ROLES, Reason, Schema, source_columns
 
 T = TypeVar("T")
 R = TypeVar("R")
-_CELLS_IN_CACHE = 700_000
 # Each batch finds its own bins, at a cost that does not grow with its rows.
 _ROWS_TO_BIN = 3 * 2**16
 
@@ -213,7 +213,7 @@ class Dataset:
         """Chunks that fit the cache, unless the cost of each group or column needs more rows to be worth paying."""
         source, schema = self.source, self.schema
         request = Request(schema.used, schema.measured, schema.labelled)
-        if len(source.head) == source.n_rows and len(source.head) * len(schema.numeric) <= _CELLS_IN_CACHE:
+        if len(source.head) == source.n_rows and len(source.head) * len(schema.numeric) <= CELLS_IN_CACHE:
             return request
         width = max(len(schema.numeric), 1)
         n_groups = len(groups_of(source.head, Schema(by=schema.by)).compacted().labels)
@@ -221,7 +221,7 @@ class Dataset:
             len(source.head.labels(name).labels) for name in source_columns(schema.categorical, schema.answers)
         )
         rows = max(
-            _CELLS_IN_CACHE // width, 4096, 3000 * len(schema.categorical), 64 * n_levels, 128 * n_groups, least_rows
+            CELLS_IN_CACHE // width, 4096, 3000 * len(schema.categorical), 64 * n_levels, rows_worth_a_group(width) * n_groups, least_rows
         )
         rows = min(rows, 2**18, max(2**24 // width, 2048))
         if source.n_rows is not None:

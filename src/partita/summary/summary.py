@@ -88,6 +88,11 @@ class Summary:
             parts.pop(Design.name, None)
         return replace(self, schema=schema, levels=tuple(self.levels[j] for j in categorical), parts=parts)
 
+    @property
+    def n_cells(self) -> int:
+        """About how many numbers it holds."""
+        return sum(part.n_cells for part in self.parts.values())
+
     @public
     def save(self, path: options.File) -> None:
         """Write the summary to a file that `partita.load` reads.
@@ -167,12 +172,14 @@ def _widened(summary: Summary, schema: Schema) -> Summary:
 def merged(summaries: Iterable[Summary]) -> Summary:
     """The sum of a stream of summaries of one schema, taken several at a time while they are small."""
     pending: list[Summary] = []
+    n_cells = n_labels = 0
     for summary in summaries:
+        if pending:
+            n_cells += summary.n_cells
+            n_labels += len(summary.groups) + sum(map(len, summary.levels))
         pending.append(summary)
-        first, *rest = (sum(part.n_cells for part in one.parts.values()) for one in pending)
-        n_labels = sum(len(one.groups) + sum(map(len, one.levels)) for one in pending[1:])
-        if len(pending) > 64 or sum(rest) >= max(first, 2_000_000) or n_labels > 400_000:
-            pending = [_by_label(pending)]
+        if len(pending) > 64 or n_cells >= max(pending[0].n_cells, 2_000_000) or n_labels > 400_000:
+            pending, n_cells, n_labels = [_by_label(pending)], 0, 0
     return _by_label(pending)
 
 

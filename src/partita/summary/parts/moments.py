@@ -9,9 +9,10 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.numerics.runs import Runs
+from partita.numerics.tiles import Tile, tiles
 from partita.rows.batch import Batch
 from partita.store.archive import Record
-from partita.summary.moments import Detail, Moments, available_moments, combine_moments, complete_moments
+from partita.summary.moments import Detail, Moments, affordable, available_moments, combine_moments, complete_moments
 from partita.summary.parts.part import Kept, Moves, Part
 from partita.summary.tally import Tally, tally_by
 from partita.vocabulary.errors import DataError
@@ -34,10 +35,17 @@ class GroupMoments(Part):
 
     @classmethod
     def of(cls, batch: Batch, detail: Detail = Detail.SQUARES) -> Self:
-        n_groups, names = len(batch.groups.labels), batch.schema.numeric
-        if not names:
+        n_groups, width = len(batch.groups.labels), len(batch.schema.numeric)
+        if not width:
             return cls.of_no_variable(Tally(tally_by(batch.groups.codes, n_groups, batch.layers)))
-        runs, order = Runs.sorting(batch.groups.codes, n_groups)
+        detail = affordable(detail, n_groups, width, "weights" in batch.roles)
+        cut = list(tiles(batch.groups.codes, n_groups, width, is_row_major=batch.numbers.is_row_major))
+        parts = [cls._of_tile(batch, tile, detail) for tile in cut]
+        return cls.combine(parts, Moves(n_groups, [tile.groups for tile in cut], [], [])) if cut[1:] else parts[0]
+
+    @classmethod
+    def _of_tile(cls, batch: Batch, tile: Tile, detail: Detail) -> Self:
+        names, order, runs = batch.schema.numeric, tile.rows, tile.runs
         values = without_optional_gaps(batch.numbers.take(order), batch.schema)
         layers = None if batch.layers is None else batch.layers.take(order, axis=1)
         for_tests = bool(batch.schema.by)
@@ -49,7 +57,7 @@ class GroupMoments(Part):
             gapped, is_blank = is_gap.any(axis=1), is_gap.all(axis=1)
             incomplete = available_moments(*_chosen(gapped, values, runs, layers), detail, for_tests=for_tests)
             complete = complete_moments(*_chosen(~gapped, values, runs, layers), detail, for_tests=for_tests)
-        blank = np.bincount(batch.groups.codes[order[is_blank]], batch.frequency[order[is_blank]], n_groups)
+        blank = runs.sums(is_blank[:, None], None if layers is None else layers[0])[:, 0]
         return cls(checked(complete, names), checked(incomplete, names), blank)
 
     @classmethod
