@@ -68,11 +68,12 @@ class Runs:
         return self.sums(np.square(values) * values, weights)
 
     def subtract(self, values: Array, per_group: Array) -> Array:
-        """Take from each row its own group's line, in place."""
-        if self._are_long(values):
+        """Take from each row its own group's line, in place unless the rows are read-only."""
+        if self._are_long(values) or not values.flags.writeable:
+            rest = values if values.flags.writeable else np.empty_like(values)
             for run, line in zip(self, per_group, strict=True):
-                subtract_line(values[run], line, out=values[run])
-            return values
+                subtract_line(values[run], line, out=rest[run])
+            return rest
         # A band of runs at a time, so that the repeated lines stay in cache.
         step = max(1, len(self.sizes) * 2**15 // max(values.size, 1))
         for first in range(0, len(self.sizes), step):
@@ -83,6 +84,12 @@ class Runs:
 
     def products(self, values: Array) -> Array:
         """XᵀX of each run."""
+        steps = np.arange(self.sizes.max(initial=0))
+        if not self._are_long(values) and 64 < len(self.sizes) <= 2 * len(values) / max(len(steps), 1):
+            # Padded to one length, many short runs need only one call, during which other threads can run.
+            padded = values.take(self.edges[:-1, None] + steps, axis=0, mode="clip")
+            padded[steps >= self.sizes[:, None]] = 0
+            return np.asarray(padded.mT @ padded)
         products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
         multiply: Any = np.dot if self._are_long(values) else np.matmul
         for product, run in zip(products, self, strict=True):
@@ -108,6 +115,6 @@ def subtract_line(rows: Array, line: Array, out: Array) -> Array:
     bulk = len(rows) // 64 * 64 if rows.flags.c_contiguous and out.flags.c_contiguous and line.size else 0
     if bulk:
         shape = (-1, 64 * len(line))
-        np.subtract(rows[:bulk].reshape(shape), np.tile(line, 64), out=out[:bulk].reshape(shape))
+        np.subtract(rows[:bulk].reshape(shape), line[None].repeat(64, axis=0).ravel(), out=out[:bulk].reshape(shape))
     np.subtract(rows[bulk:], line, out=out[bulk:])
     return out

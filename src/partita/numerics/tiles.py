@@ -13,7 +13,7 @@ CELLS_IN_CACHE = 700_000
 
 
 class Tile(NamedTuple):
-    rows: Array
+    rows: Array | slice
     runs: Runs
     groups: Array
     """The group of each run."""
@@ -26,19 +26,17 @@ def rows_worth_a_group(width: int) -> int:
 
 def tiles(codes: Array, n_groups: int, width: int, *, is_row_major: bool) -> Iterator[Tile]:
     """Whole rows are cheap to fetch from anywhere, so a tile takes few groups. Columns are read a stretch at a time."""
-    if not is_row_major:
-        size = max(CELLS_IN_CACHE // width, n_groups * rows_worth_a_group(width))
-        for start, stop in _stretches(len(codes), size):
+    size = max(CELLS_IN_CACHE // width, rows_worth_a_group(width) * (1 if is_row_major else n_groups))
+    count = max(round(len(codes) / size), 1)
+    stretches, every_group = pairwise(len(codes) * i // count for i in range(count + 1)), np.arange(n_groups)
+    if n_groups == 1:
+        yield from (Tile(slice(start, stop), Runs(np.array([stop - start])), every_group) for start, stop in stretches)
+    elif is_row_major and count > 1:
+        runs, order = Runs.sorting(codes, n_groups)
+        for start, stop in stretches:
+            sizes = np.diff(runs.edges.clip(start, stop))
+            yield Tile(order[start:stop], Runs(sizes[sizes > 0]), np.flatnonzero(sizes))
+    else:
+        for start, stop in stretches:
             runs, order = Runs.sorting(codes[start:stop], n_groups)
-            yield Tile(order + start if start else order, runs, np.arange(n_groups))
-        return
-    runs, order = Runs.sorting(codes, n_groups)
-    for start, stop in _stretches(len(codes), max(CELLS_IN_CACHE // width, rows_worth_a_group(width))):
-        sizes = np.diff(runs.edges.clip(start, stop))
-        groups = np.arange(n_groups) if stop - start == len(codes) else np.flatnonzero(sizes)
-        yield Tile(order[start:stop], Runs(sizes[groups]), groups)
-
-
-def _stretches(n_rows: int, size: int) -> Iterator[tuple[int, int]]:
-    count = max(round(n_rows / size), 1)
-    return pairwise(n_rows * i // count for i in range(count + 1))
+            yield Tile(np.add(order, start, out=order), runs, every_group)

@@ -83,11 +83,16 @@ class Numbers:
         column = self.values[:, j] if isinstance(self.values, np.ndarray) else self.values[j]
         return (column if self.kept is None else column[self.kept]).astype(float, copy=False)
 
-    def take(self, rows: Array) -> Array:
-        """A new float64 matrix of these rows."""
+    def take(self, rows: Array | slice) -> Array:
+        """A float64 matrix of these rows. It is new, unless it is read-only."""
         rows = rows if self.kept is None else self.kept[rows]
         if isinstance(self.values, np.ndarray):
+            if isinstance(rows, slice):
+                (matrix := self.values[rows]).flags.writeable = False
+                return matrix.astype(float, copy=False)
             return self.values.take(rows, axis=0).astype(float, copy=False)
+        if isinstance(rows, slice):
+            return np.array([column[rows] for column in self.values], dtype=float).T
         matrix = np.empty((len(self.values), len(rows)))
         for line, column in zip(matrix, self.values, strict=True):
             column.astype(float, copy=False).take(rows, out=line, mode="clip")

@@ -221,7 +221,12 @@ class Dataset:
             len(source.head.labels(name).labels) for name in source_columns(schema.categorical, schema.answers)
         )
         rows = max(
-            CELLS_IN_CACHE // width, 4096, 3000 * len(schema.categorical), 64 * n_levels, rows_worth_a_group(width) * n_groups, least_rows
+            CELLS_IN_CACHE // width,
+            4096,
+            3000 * len(schema.categorical),
+            64 * n_levels,
+            rows_worth_a_group(width) * n_groups,
+            least_rows,
         )
         rows = min(rows, 2**18, max(2**24 // width, 2048))
         if source.n_rows is not None:

@@ -174,7 +174,7 @@ def complete_moments(
     origin = ratio(runs.sums(values, weights), tally.weight, 0.0)
     if not np.isfinite(origin).all():
         return None
-    runs.subtract(values, origin)
+    values = runs.subtract(values, origin)
     offset = ratio(runs.sums(values, weights), tally.weight, 0.0)
     detail = affordable(detail, len(origin), values.shape[1], tally.is_weighted)
     higher, sandwich = _higher(values, runs, layers) if for_tests else None, None
@@ -289,10 +289,10 @@ def combine_moments(parts: Sequence[Moments], places: Sequence[Array], n_groups:
     for part, place in zip(parts, places, strict=True):
         if part.by_group is None or detail is Detail.POOLED:
             products += part.within if part.by_group is None else part.by_group[place >= 0].sum(axis=0)
-        elif np.array_equal(place, np.arange(n_groups)):
-            products += part.by_group
+        elif place.size and place[0] >= 0 and (np.diff(place) == 1).all():
+            products[place[0] : place[-1] + 1] += part.by_group
         else:
-            for group, target in enumerate(place.tolist()):
+            for target, own in zip(place.tolist(), part.by_group, strict=True):
                 if target >= 0:
-                    products[target] += part.by_group[group]
+                    products[target] += own
     return replace(pooled, products=products)

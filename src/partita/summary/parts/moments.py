@@ -45,19 +45,19 @@ class GroupMoments(Part):
 
     @classmethod
     def _of_tile(cls, batch: Batch, tile: Tile, detail: Detail) -> Self:
-        names, order, runs = batch.schema.numeric, tile.rows, tile.runs
-        values = without_optional_gaps(batch.numbers.take(order), batch.schema)
-        layers = None if batch.layers is None else batch.layers.take(order, axis=1)
+        names, runs = batch.schema.numeric, tile.runs
+        values = without_optional_gaps(batch.numbers.take(tile.rows), batch.schema)
+        layers = None if batch.layers is None else _lines_at(batch.layers, tile.rows)
         for_tests = bool(batch.schema.by)
         with np.errstate(invalid="ignore", over="ignore"):
             if complete := complete_moments(values, runs, layers, detail, for_tests=for_tests):
                 return cls(checked(complete, names))
             _refuse(np.isinf(values).any(axis=0), names, "infinite_value")
             is_gap = np.isnan(values)
-            gapped, is_blank = is_gap.any(axis=1), is_gap.all(axis=1)
+            gapped, is_blank = is_gap.any(axis=1), np.asarray(is_gap.all(axis=1, keepdims=True))
             incomplete = available_moments(*_chosen(gapped, values, runs, layers), detail, for_tests=for_tests)
             complete = complete_moments(*_chosen(~gapped, values, runs, layers), detail, for_tests=for_tests)
-        blank = runs.sums(is_blank[:, None], None if layers is None else layers[0])[:, 0]
+        blank = runs.sums(is_blank, None if layers is None else layers[0])[:, 0]
         return cls(checked(complete, names), checked(incomplete, names), blank)
 
     @classmethod
@@ -129,6 +129,7 @@ def _added(parts: Sequence[Moments]) -> Moments:
 
 def without_optional_gaps(values: Array, schema: Schema) -> Array:
     """Gaps in optional variables cost no row: they become 0 here, and `Supplements` has their true figures."""
+    values = np.require(values, requirements="W") if schema.optional else values
     for name in schema.optional:
         column = values[:, schema.numeric.index(name)]
         column[np.isnan(column)] = 0
@@ -152,3 +153,7 @@ def _chosen(rows: Any, values: Array, runs: Runs, layers: Array | None) -> tuple
     positions = np.flatnonzero(rows)
     taken = values.take(positions, axis=0) if values.flags.c_contiguous else values.T.take(positions, axis=1).T
     return taken, runs.among(rows), None if layers is None else layers.take(positions, axis=1)
+
+
+def _lines_at(layers: Array, rows: Array | slice) -> Array:
+    return layers[:, rows] if isinstance(rows, slice) else layers.take(rows, axis=1)
