@@ -41,14 +41,14 @@ class Runs:
     def sums(self, values: Array, weights: Array | None = None) -> Array:
         """Column sums over each run, by the product that suits the layout."""
         if self._are_long(values) and values.dtype == float:
-            if values.flags.c_contiguous:
+            if _is_row_major(values):
                 weights = np.ones(len(values)) if weights is None else weights
                 return np.array([np.dot(weights[run], values[run]) for run in self])
             if weights is None:
                 return np.array([np.einsum("ij->j", values[run]) for run in self])
             return np.array([np.einsum("i,ij->j", weights[run], values[run]) for run in self])
         n_rows = len(values)
-        if values.flags.c_contiguous and values.shape[1] > 1 and values.size > 20_000:
+        if _is_row_major(values) and values.size > 20_000:
             entries = np.ones(n_rows) if weights is None else weights
             indicator = sparse.csr_array((entries, np.arange(n_rows), self.edges), shape=(len(self.sizes), n_rows))
             return np.asarray(indicator @ values)
@@ -100,9 +100,13 @@ class Runs:
         return products
 
 
+def _is_row_major(values: Array) -> bool:
+    return values.flags.c_contiguous and values.shape[1] > 1
+
+
 def _cubes(rows: Array) -> Array:
     """Column sums of cubes. NumPy loops slowly over short rows, so row-major ones are taken 16 at a time."""
-    if not rows.flags.c_contiguous:
+    if not _is_row_major(rows):
         return np.asarray(np.vecdot(np.square(rows.T), rows.T))
     bulk = len(rows) // 16 * 16
     wide, rest = rows[:bulk].reshape(-1, 16 * rows.shape[1]), rows[bulk:]
@@ -112,7 +116,7 @@ def _cubes(rows: Array) -> Array:
 
 def subtract_line(rows: Array, line: Array, out: Array) -> Array:
     """rows − line. NumPy loops slowly over short rows, so row-major ones are taken 64 at a time."""
-    bulk = len(rows) // 64 * 64 if rows.flags.c_contiguous and out.flags.c_contiguous and line.size else 0
+    bulk = len(rows) // 64 * 64 if _is_row_major(rows) and _is_row_major(out) else 0
     if bulk:
         shape = (-1, 64 * len(line))
         np.subtract(rows[:bulk].reshape(shape), line[None].repeat(64, axis=0).ravel(), out=out[:bulk].reshape(shape))

@@ -14,25 +14,29 @@ from partita.summary.moments import Moments
 
 _EXPONENTS = np.arange(5)
 _BINOMIALS = np.array([[comb(n, k) for k in range(5)] for n in range(5)])
-# So many rows at a time, their powers stay in the cache.
-_BAND = 8192
+# So many values at a time, their powers stay in the cache.
+_CELLS_IN_BAND = 2**16
 
 
-def power_sums(values: Array, layers: Array | None, pair: Moments) -> Array:
-    """Σh²yᵃxᵇ and Σh³yᵃxᵇ, where h = w/Σw, as 1 × 2 × a × b. Only a + b ≤ 4 has a meaning.
+def power_sums(values: Array, layers: Array | None, pairs: Moments) -> Array:
+    """Σh²yᵃxᵇ and Σh³yᵃxᵇ, where h = w/Σw, as variables × 2 × a × b. Only a + b ≤ 4 has a meaning.
 
-    `values` holds y and x, and `pair` their moments.
+    `values` has a line for each variable x, of which the first is y. `pairs` has the moments of y with each.
     """
-    total, scales, sums = pair.tally.weight.item(), ratio(1.0, _sds(pair), 0.0), np.zeros((1, 2, 5, 5))
-    for start in range(0, values.shape[1], _BAND):
-        rows = slice(start, start + _BAND)
-        y, x = _to_the_cube((values[:, rows] - pair.origin.T) * scales.T)
-        if layers is not None and pair.tally.is_weighted:
+    total, scales = pairs.tally.weight[0].item(), ratio(1.0, _sds(pairs), 0.0)
+    sums, band = np.zeros((len(values), 2, 5, 5)), max(_CELLS_IN_BAND // len(values), 1)
+    for start in range(0, values.shape[1], band):
+        rows = slice(start, start + band)
+        powers = _to_the_cube(values[:, rows], pairs.origin[:, 1:], scales[:, 1:])
+        if layers is not None and pairs.tally.is_weighted:
             count, h = layers[0, rows], layers[1, rows] / layers[0, rows] / total
-            sums += [_crossed(y, x, count * h * h), _crossed(y, x, count * h * h * h)]
+            sums += np.stack([_crossed(powers, count * h * h), _crossed(powers, count * h * h * h)], axis=1)
         else:
-            sums += _crossed(y, x, None if layers is None else layers[0, rows]) / [[[total**2]], [[total**3]]]
-    return _moved(sums, np.ones((1, 2)), -pair.offset * scales)
+            sums += _crossed(powers, None if layers is None else layers[0, rows])[:, None] / [
+                [[total**2]],
+                [[total**3]],
+            ]
+    return _moved(sums, np.ones_like(scales), -pairs.offset * scales)
 
 
 def combine_power_sums(sums: Sequence[Array], pairs: Sequence[Moments], whole: Moments) -> Array:
@@ -45,19 +49,22 @@ def combine_power_sums(sums: Sequence[Array], pairs: Sequence[Moments], whole: M
     return total
 
 
-def _to_the_cube(values: Array) -> Array:
-    powers = np.empty((2, 4, values.shape[1]))
-    powers[:, 0], powers[:, 1] = 1, values
-    for a in (2, 3):
-        np.multiply(powers[:, a - 1], values, out=powers[:, a])
+def _to_the_cube(values: Array, origins: Array, scales: Array) -> Array:
+    """The first three powers of the standardized values."""
+    z, squares, cubes = powers = np.empty((3, *values.shape))
+    np.multiply(np.subtract(values, origins, out=z), scales, out=z)
+    np.multiply(np.square(z, out=squares), z, out=cubes)
     return powers
 
 
-def _crossed(y: Array, x: Array, mass: Array | None) -> Array:
-    # The fourth powers are taken apart, as BLAS multiplies four lines twice as fast as five.
-    sums, weighted = np.zeros((5, 5)), y if mass is None else y * mass
-    sums[:4, :4] = np.dot(weighted, x.T)
-    sums[4, 0], sums[0, 4] = np.dot(weighted[3], y[1]), np.dot(x[3] if mass is None else x[3] * mass, x[1])
+def _crossed(powers: Array, mass: Array | None) -> Array:
+    y = np.vstack([np.ones(powers.shape[2]), powers[:, 0]])
+    y = y if mass is None else y * mass
+    sums = np.zeros((powers.shape[1], 5, 5))
+    sums[:, :4, 0] = y.sum(axis=1)
+    sums[:, :4, 1:4] = np.dot(powers.reshape(-1, y.shape[1]), y.T).reshape(3, -1, 4).transpose(1, 2, 0)
+    sums[:, 0, 4] = np.einsum("ji,ji->j", powers[1] if mass is None else powers[1] * mass, powers[1])
+    sums[:, 4, 0] = sums[0, 0, 4]
     return sums
 
 

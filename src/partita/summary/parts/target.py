@@ -1,6 +1,6 @@
 """The first numeric variable against every variable, each time over the rows that have both."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,7 +15,11 @@ from partita.summary.moments import Detail, Moments, combine_moments, complete_m
 from partita.summary.parts.design import Design
 from partita.summary.parts.moments import checked
 from partita.summary.parts.part import Kept, Moves, Part
+from partita.summary.tally import Tally
 from partita.vocabulary.errors import DataError
+
+# With more variables at a time, the products between them, which go unused, would cost too much.
+_TOGETHER = 11
 
 
 @dataclass(frozen=True)
@@ -47,23 +51,26 @@ class TargetMoments(Part):
             )
             return values, layers if layers is None or rows is None else layers.take(rows, axis=1)
 
-        def moments(variables: list[int], values: Array, layers: Array | None, runs: Runs) -> Moments:
-            detail = Detail.BY_GROUP if len(variables) > 1 else Detail.SQUARES
+        def moments(variables: list[int], values: Array, layers: Array | None, runs: Runs, detail: Detail) -> Moments:
             with np.errstate(invalid="ignore", over="ignore"):
                 return checked(complete_moments(values.T, runs, layers, detail), [names[j] for j in variables])
 
-        pairs, powers = [], []
-        for j, column in enumerate(columns):
-            has_both = has_target & ~np.isnan(column)
-            values, layers = among([0, j], None if has_both.all() else np.flatnonzero(has_both))
-            pairs.append(moments([0, j], values.copy(), layers, Runs(np.array([values.shape[1]]))))
-            powers.append(power_sums(values, layers, pairs[j]))
-        by_level, rows = [pairs[0].of_variables(np.arange(1)).of_groups(np.arange(0))], np.flatnonzero(has_target)
+        pairs, powers, places = [], [], []
+        for variables, has_all in _on_the_same_rows(columns, has_target):
+            values, layers = among(variables, None if has_all.all() else np.flatnonzero(has_all))
+            values.flags.writeable = False
+            together = moments(variables, values, layers, Runs(np.array([values.shape[1]])), Detail.BY_GROUP)
+            pairs.append(_first_with_each(together))
+            powers.append(power_sums(values, layers, pairs[-1]))
+            places += variables
+        lines = np.unique(places, return_index=True)[1]
+        by_level = [pairs[0].of_variables(np.arange(1)).of_groups(np.arange(0))]
+        rows = None if has_target.all() else np.flatnonzero(has_target)
         for coded in batch.levels:
-            runs, order = Runs.sorting(coded.codes[rows], len(coded.labels))
-            by_level.append(moments([0], *among([0], rows[order]), runs))
-        design = Design.of(batch if has_target.all() else batch.among(rows)) if batch.units else None
-        return cls(_stacked(pairs), _stacked(by_level), np.concatenate(powers), design)
+            runs, order = Runs.sorting(coded.codes if rows is None else coded.codes[rows], len(coded.labels))
+            by_level.append(moments([0], *among([0], order if rows is None else rows[order]), runs, Detail.SQUARES))
+        design = Design.of(batch if rows is None else batch.among(rows)) if batch.units else None
+        return cls(_stacked(pairs).of_groups(lines), _stacked(by_level), np.concatenate(powers)[lines], design)
 
     @classmethod
     def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
@@ -94,6 +101,31 @@ class TargetMoments(Part):
         return cls(
             Moments.from_record(record["pairs"]), Moments.from_record(record["by_level"]), record["powers"], design
         )
+
+
+def _on_the_same_rows(columns: Sequence[Array], has_target: Array) -> Iterator[tuple[list[int], Array]]:
+    """Sets of variables that start with the target, each with the rows that have them."""
+    has_both = [has_target & ~np.isnan(column) for column in columns]
+    gapped = {j: rows for j, rows in enumerate(has_both) if not np.array_equal(rows, has_target)}
+    whole = [j for j in range(1, len(columns)) if j not in gapped]
+    for start in range(0, max(len(whole), 1), _TOGETHER):
+        yield [0, *whole[start : start + _TOGETHER]], has_target
+    yield from (([0, j], rows) for j, rows in gapped.items())
+
+
+def _first_with_each(together: Moments) -> Moments:
+    """A line for each variable, from the moments of one group."""
+    assert together.products is not None
+    others = np.arange(together.origin.shape[1])
+    pairs = np.column_stack([np.zeros_like(others), others])
+    return Moments(
+        Tally(together.tally.layers.repeat(len(pairs), axis=1)),
+        together.origin[0][pairs],
+        together.offset[0][pairs],
+        together.squares[0][pairs],
+        products=together.products[0][pairs[:, :, None], pairs[:, None]],
+        higher=None if together.higher is None else together.higher[:, 0][:, pairs],
+    )
 
 
 def _stacked(parts: Sequence[Moments]) -> Moments:
