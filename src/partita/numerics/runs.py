@@ -46,7 +46,7 @@ class Runs:
                 return np.array([np.dot(weights[run], values[run]) for run in self])
             if weights is None:
                 return np.array([np.einsum("ij->j", values[run]) for run in self])
-            return np.array([np.einsum("i,ij->j", weights[run], values[run]) for run in self])
+            return np.array([weights[run] @ values[run] for run in self])
         n_rows = len(values)
         if _is_row_major(values) and values.size > 20_000:
             entries = np.ones(n_rows) if weights is None else weights

@@ -54,12 +54,12 @@ def others(values: Array) -> Array:
 def tally_by(codes: Array, size: int, layers: Array | None) -> Array:
     if size == 1:
         return np.array([[float(len(codes))]]) if layers is None else layers.sum(axis=1, keepdims=True)
-    if layers is None:
-        # Unlike `bincount`, this lets other threads run throughout.
-        np.add.at(counts := np.zeros(size), codes, 1.0)
-        return counts[None]
-    codes = codes.astype(np.intp, copy=False)  # Or each count would convert them.
-    return np.array([np.bincount(codes, layer, minlength=size) for layer in layers], dtype=float)
+    sums = np.zeros((1 if layers is None else len(layers), size))
+    codes = codes if len(sums) == 1 else codes.astype(np.intp, copy=False)  # Or each sum would convert them.
+    for line, layer in zip(sums, [1.0] if layers is None else layers.astype(float, copy=False), strict=True):
+        # This is faster than `bincount`, and lets other threads run throughout.
+        np.add.at(line, codes, layer)
+    return sums
 
 
 def packs(sizes: Sequence[int], most: int) -> list[list[int]]:
