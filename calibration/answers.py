@@ -46,6 +46,15 @@ def with_skips(frame, random, share=SKIPPED):
     return skipped
 
 
+def with_a_list(random, n_rows=900, share=0.25):
+    """Two classes, two numbers and a question of eight answers, which a random `share` of the rows skip."""
+    classes, names = random.integers(2, size=n_rows), np.array([f"drink {x}" for x in "abcdefgh"])
+    ticks = random.random((n_rows, 8)) < np.where(np.arange(8) % 2 == classes[:, None], 0.8, 0.25)
+    frame = pd.DataFrame(3 * classes[:, None] + random.standard_normal((n_rows, 2)), columns=["x", "y"])
+    cells = pd.Series([";".join(names[row]) or None for row in ticks])
+    return frame.assign(drinks=cells.mask(random.random(n_rows) < share)), classes
+
+
 def agreement(frame, classes, k=None):
     """A row without a cluster counts against it."""
     return adjusted_rand_score(classes, pt.cluster(frame, k).labels.fillna(0).to_numpy(dtype=int))

@@ -330,3 +330,12 @@ def test_a_manova_finds_exact_boxes_for_some_groups_and_none_in_changed_rows():
     close(found.quartiles, [np.quantile(values[groups == k], [0.25, 0.5, 0.75], axis=0).T for k in (0, 2)])
     values += 1
     assert np.isnan(result.distributions(list(result.variables[1:]), np.array([0, 2])).quartiles).all()
+
+
+def test_the_heat_map_and_the_portraits_have_the_shares_of_those_who_answered():
+    owns = ["car"] * 48 + ["bike"] * 12 + [None] * 40 + ["car"] * 27 + ["bike"] * 63 + [None] * 10
+    result = pt.describe(pd.DataFrame({"g": np.repeat(["a", "b"], 100), "owns": owns}), "g")
+    figures = [text.get_text() for text in result.plot("heatmap").figure.axes[0].texts]
+    lines = {tuple(figures[start : start + 3]) for start in range(3, len(figures), 3)}
+    assert lines == {("50%", "80%", "30%"), ("50%", "20%", "70%"), ("25%", "40%", "10%")}
+    assert "80% against 30%" in str(result)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import partita as pt
-from tests.helpers import close, line, noted, refused, same_frame
+from tests.helpers import close, line, noted, refused, same_frame, warned
 
 DRINKS = ["coffee", "juice", "milk", "tea"]
 
@@ -32,6 +32,10 @@ def boxes(survey):
     return survey.assign(**{name: np.where(survey[name], name.title(), None) for name in DRINKS})
 
 
+def answering(survey):
+    return survey[survey[DRINKS].any(axis=1)]
+
+
 def shares(description, variables):
     table = description.levels_by_group.query("level == 'yes'")
     return table.pivot(index="group", columns="variable", values="share_of_group")[variables]
@@ -50,8 +54,9 @@ def test_a_lone_tick_box(write):
 def test_lists_count_respondents(survey, separator, write):
     result = pt.describe(write(listed(survey, separator).to_csv(index=False)), "g")
     assert result.n == 300
-    close(shares(result, [f"drinks: {name}" for name in DRINKS]), survey.groupby("g").mean())
+    close(shares(result, [f"drinks: {name}" for name in DRINKS]), answering(survey).groupby("g").mean())
     noted(result, "read_as_answers", names=["drinks"])
+    noted(result, "no_answer_left_out", names=["drinks"])
 
 
 def test_lists_that_are_stored_as_lists(survey):
@@ -63,12 +68,52 @@ def test_lists_that_are_stored_as_lists(survey):
 
 
 def test_those_who_gave_no_answer_can_be_left_out(survey):
-    result, answering = pt.describe(listed(survey), "g", missing="drop"), survey[survey[DRINKS].any(axis=1)]
-    close(shares(result, [f"drinks: {name}" for name in DRINKS]), answering.groupby("g").mean())
+    result = pt.describe(listed(survey), "g", missing="drop")
+    close(shares(result, [f"drinks: {name}" for name in DRINKS]), answering(survey).groupby("g").mean())
+    assert "drinks" not in set(result.levels["variable"])
+
+
+@pytest.mark.parametrize("design", [{}, {"weights": "w", "unit": "u"}])
+def test_a_description_has_the_table_of_tabulate(survey, design, tmp_path):
+    frame = listed(survey).assign(w=1.0 + np.arange(300) % 7, u=np.arange(300) // 10)
+    frame = frame[["g", "drinks", *design.values()]]
+    result, wanted = pt.describe(frame, "g", **design), pt.tabulate(frame, "g", **design)
+    result.save(tmp_path / "saved")
+    for one in (result, pt.load(tmp_path / "saved"), pt.describe(pt.summarize(frame, "g", **design))):
+        same_frame(one.tabulation.levels, wanted.levels)
+        same_frame(one.tabulation.tests, wanted.tests)
+        own = one.categorical.set_index("variable").loc[wanted.tests["variable"]]
+        close(own[["cramers_v", "p_verdict"]], wanted.tests[["effect_size", "p_verdict"]])
+    if not design:
+        table = pd.crosstab(*(answering(survey)[name] for name in ("g", "tea")))
+        close(line(wanted.tests, variable="drinks: tea")["effect_size"], stats.contingency.association(table))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_uneven_skipping_is_one_finding_and_none_on_the_answers(seed):
+    random = np.random.default_rng(seed)
+    survey = pd.DataFrame(random.random((900, 4)) < 0.6, columns=DRINKS).assign(g=list("abc") * 300)
+    survey.loc[random.random(900) < np.where(survey["g"] == "a", 0.5, 0.05), DRINKS] = False
+    frame = listed(survey)
+    result = pt.describe(frame, "g")
+    claims = result.claims().variables.query("is_clear")
+    assert claims[["variable", "is_gaps"]].to_numpy().tolist() == [["drinks", True]]
+    assert set(zip(result.markers["variable"], result.markers["level"], strict=True)) == {("drinks", "(missing)")}
+    close(line(result.markers, group="a")["value"], frame.query("g == 'a'")["drinks"].isna().mean())
+    ties = pt.describe_column(frame.assign(x=frame["drinks"].isna() + random.standard_normal(900)), "x")
+    assert set(ties.leaders["variable"]) <= {"g"}
+
+
+def test_skipping_hides_no_difference_in_the_answers():
+    cells = ["tea;milk"] * 40 + ["milk"] * 10 + [None] * 50 + ["tea;milk"] * 40 + ["milk"] * 60
+    result = pt.describe(pd.DataFrame({"g": np.repeat(["a", "b"], 100), "q": cells}), "g", multiple="q")
+    close(line(result.markers, group="a", variable="q: tea", level="yes")["value"], 0.8)
 
 
 def test_boxes_of_one_question(survey):
-    close(shares(pt.describe(boxes(survey), "g", multiple={"drinks": DRINKS}), DRINKS), survey.groupby("g").mean())
+    for question in ("drinks", "tea"):
+        result = pt.describe(boxes(survey), "g", multiple={question: DRINKS})
+        close(shares(result, DRINKS), answering(survey).groupby("g").mean())
     with refused("not_tick_boxes", names=["g"]):
         pt.mca(boxes(survey), multiple={"drinks": [*DRINKS, "g"]})
 
@@ -95,9 +140,12 @@ def test_categorical_keeps_the_combinations(survey):
 
 
 def test_mca_and_cluster_take_each_answer(survey, tmp_path):
-    result, plain = pt.mca(listed(survey), exclude="g"), pt.mca(survey[DRINKS])
+    skipped, survey = listed(survey), answering(survey)
+    result, plain = pt.mca(skipped, exclude="g"), pt.mca(survey[DRINKS])
     close(result.axes, plain.axes)
     result.save(tmp_path / "saved")
+    with warned("unscored_rows", count=300 - len(survey)):
+        result.transform(skipped)
     close(abs(pt.load(tmp_path / "saved").transform(listed(survey))), abs(plain.transform(survey)))
     clusters = pt.cluster(listed(survey), exclude="g", k=3)
     assert clusters.predict(listed(survey)).tolist() == clusters.labels.tolist()
@@ -159,7 +207,7 @@ def test_summaries_add_though_the_only_category_is_empty_in_one():
 def test_one_answer_can_be_chosen_or_left_out(survey):
     names = [f"drinks: {name}" for name in DRINKS]
     assert pt.describe(listed(survey), "g", exclude=names[0]).schema.categorical == tuple(names[1:])
-    close(pt.mca(listed(survey), variables=names[1:]).axes, pt.mca(survey[DRINKS[1:]]).axes)
+    close(pt.mca(listed(survey), variables=names[1:]).axes, pt.mca(answering(survey)[DRINKS[1:]]).axes)
     with refused("misspelled_name", nearest="drinks: tea"):
         pt.describe(listed(survey), "g", exclude="drinks: teas")
     with refused("question_has_a_role"):

@@ -118,7 +118,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     """Fit on a sample, refine on all the rows, and describe in one more pass."""
     source, active = origin.source, _active_schema(factors)
     assert source is not None
-    scorers = factors.scorers()[0], factors.input_scorer
+    scorers = factors.scorers()[0], factors.scoring.inputs
     sample = drawn(Dataset(source, active), scorers[0], factors.n, SAMPLED_ROWS, _SAMPLE_SEED)
     if not len(sample.keys):
         raise DataError("no_row_has_enough")
@@ -151,7 +151,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     sizes = found.sums[:, 0].astype(np.int64)
     plotted = _plotted(scores, clusters, np.ones(len(clusters)) if sample.is_whole else points.frequency, sizes)
     members = Members(rows, typical_table(found, source, rule), plotted, sizes)
-    profiles = Profiles.of(inputs, clusters, len(sizes), list(map(len, factors.input_levels.values())))
+    profiles = Profiles.of(inputs, clusters, len(sizes), list(map(len, factors.scoring.input_levels.values())))
     styles = response_styles(factors, inputs, clusters)
     return ClusterResult(factors, description, partition, profiles, members, _styles=styles, _reader=origin)
 

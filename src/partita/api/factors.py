@@ -141,6 +141,10 @@ def _fit(
     keep_totals: bool,
     **settings: Any,
 ) -> F:
+    def result(summary: Summary, extra: tuple[str, ...], origin: Origin, chosen: Mapping[str, Any]) -> F:
+        skipped = items.skipped_questions(summary) or None
+        return kind(summary, supplementary=extra, non_response=skipped, **chosen, _reader=origin)
+
     if isinstance(data, Summary):
         named = Names([*data.schema.variables, *data.schema.questions], "summarized variable").find_all(supplementary)
         extra = tuple(data.schema.expanded(named))
@@ -150,7 +154,7 @@ def _fit(
         summary = tidied(summary.restricted(_usable(kind, summary.schema, extra)))
         if not keep_totals:
             refuse_sums(summary)
-        return kind(summary, supplementary=extra, **settings, _reader=Origin())
+        return result(summary, extra, Origin(), settings)
     source = open_source(data, reading := FileOptions.of(options))
     if (chosen := options.get("variables")) is not None:
         options = {**options, "named": supplementary, "as_labels": None if kind.takes_numbers else chosen}
@@ -169,7 +173,7 @@ def _fit(
         chosen = settings
         if optional and dataset.source.repeatable and uses_incomplete_rows(summary, incomplete):
             summary, chosen = factor_summary(dataset, keep_totals), settings | {"incomplete": "use"}
-        return kind(summary, supplementary=extra, **chosen, _reader=Origin(dataset.source, reading))
+        return result(summary, extra, Origin(dataset.source, reading), chosen)
 
     return on_dataset(source, options, fitted)
 

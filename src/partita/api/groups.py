@@ -101,7 +101,7 @@ def describe(
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:
-        summary, origin = grouped(data, by, options, Description.needs, keep_totals, missing)
+        summary, origin = grouped(data, by, options, Description.needs, keep_totals)
     return Description(summary, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
 
 
@@ -132,7 +132,7 @@ def analyze(
         (True, 2, 20)
     """
     needs = _with_slopes(Analysis.needs, covariates)
-    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals, missing)
+    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals)
     unadjusted = summary.without_part(SlopeSums)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
     rest, causes = narrowed(unadjusted, {"exclude": covariates}), {}

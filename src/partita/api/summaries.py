@@ -50,21 +50,19 @@ def summarize(
     )
 
 
-def grouped(
-    data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_totals: bool, missing: str = "level"
-) -> tuple[Summary, Origin]:
+def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_totals: bool) -> tuple[Summary, Origin]:
     """The tidy summary of data in groups, and the way back to the rows."""
     options = {**options, "by": by}
 
     require_by(data, by)
     if isinstance(data, Summary):
-        return tidy_groups(narrowed(data, options), missing, keep_totals), Origin()
+        return tidy_groups(narrowed(data, options), keep_totals), Origin()
     reading = FileOptions.of(options)
     options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True}
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
         summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
-        return tidy_groups(summarize(needs), missing, keep_totals), Origin(dataset.source, reading)
+        return tidy_groups(summarize(needs), keep_totals), Origin(dataset.source, reading)
 
     return on_dataset(open_source(data, reading), options, summary_of)
 
@@ -77,8 +75,8 @@ def require_by(data: Any, by: Any) -> None:
         raise DataError("by_needed")
 
 
-def tidy_groups(summary: Summary, missing: str, keep_totals: bool) -> Summary:
-    summary = tidied(summary, missing, keep_totals=keep_totals)
+def tidy_groups(summary: Summary, keep_totals: bool) -> Summary:
+    summary = tidied(summary, keep_totals=keep_totals)
     return summary if keep_totals else without_sums(summary)
 
 

@@ -88,10 +88,10 @@ def _tidy(summaries: Sequence[Summary], keep_totals: bool) -> _Columns:
     """From one summary in groups; or from the total and several."""
     whole, *parts = summaries
     if not parts:
-        banner = tidy_groups(whole, "drop", keep_totals)
+        banner = tidy_groups(whole, keep_totals)
         return as_one_group(banner), (banner,)
-    banners = tuple(tidy_groups(_with_levels_of(whole, part), "drop", keep_totals) for part in parts)
-    total = tidy_groups(whole, "drop", keep_totals)
+    banners = tuple(tidy_groups(_with_levels_of(whole, part), keep_totals) for part in parts)
+    total = tidy_groups(whole, keep_totals)
     notes = [Note("rows_outside_banners", count=whole.ungrouped, names=whole.schema.by)] if whole.ungrouped else []
     for part, banner in zip(parts, banners, strict=True):
         (by,) = part.schema.by

@@ -62,7 +62,9 @@ def other_differences(result: Description, found: Differences) -> list[str]:
             clauses.append(clause.format(names=words.quoted(names), are="are" if len(names) > 1 else "is"))
     if len(found.unanswered):
         questions = words.quoted(found.unanswered["variable"])
-        clauses.append(f"in how often they give no answer to {questions}, but not clearly in the answers given")
+        differing = [result.schema.item_of(name) for part in (found.active, found.clear) for name in part["variable"]]
+        only = "" if found.unanswered["variable"].isin(differing).any() else ", but not clearly in the answers given"
+        clauses.append(f"in how often they give no answer to {questions}{only}")
     return clauses
 
 
@@ -100,11 +102,15 @@ def _description(result: Description, full: bool) -> list[Section]:
     return [*group_sections(result), tests_section(result, True), *trust_sections(result, None)]
 
 
+def _reading(result: Description, shown: portraits.Sitters) -> str:
+    return " ".join(portraits.omissions(result, shown) + portraits.share_bases(result, shown.markers["variable"]))
+
+
 def brief_section(result: Description) -> Section:
     section, shown = tests_section(result, False), portraits.sitters(result)
     section.portraits = portraits.portraits(result, shown, 12, 5, 40)
     section.portraits_left_out = len(shown.groups) - len(section.portraits)
-    section.portraits_reading = " ".join(portraits.omissions(result, shown))
+    section.portraits_reading = _reading(result, shown)
     return section
 
 
@@ -117,14 +123,18 @@ def group_sections(result: Description) -> list[Section]:
         [],
         portraits=drawn,
         portraits_left_out=len(shown.groups) - len(drawn),
-        portraits_reading=" ".join(
-            portraits.omissions(result, shown) + portraits.bases(result, shown.markers["variable"])
-        ),
+        portraits_reading=_reading(result, shown),
         remark="" if drawn else "Nothing clearly marks any group.",
     )
     kinds = ["heatmap", "boxes"] if result.schema.numeric else ["heatmap"]
     pictures = Section("In pictures", [], plots=[(result, kind) for kind in kinds])
     return [marks, section_of(result), pictures]
+
+
+def _all_rows_caveat(result: Description) -> str:
+    if not (names := Wording(result.schema).quoted(portraits.with_gaps(result, result.schema.categorical))):
+        return ""
+    return f" Here the shares of {names} count the rows without an answer too, so they are lower than in the portraits."
 
 
 def tests_section(result: Description, full: bool) -> Section:
@@ -161,7 +171,8 @@ def tests_section(result: Description, full: bool) -> Section:
             Listing(
                 "Levels by group",
                 portraits.strongest_first(result.levels_by_group),
-                "The lift is how many times commoner the level is in the group than overall.",
+                "The lift is how many times commoner the level is in the group than overall."
+                + _all_rows_caveat(result),
                 (*share, *precision, "lift", "v_test", "p_adjusted"),
             ),
         ]

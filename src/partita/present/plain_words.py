@@ -127,7 +127,7 @@ def _by_group(result: Description, shown: portraits.Sitters) -> tuple[list[str],
         variables += [marker.variable for marker in own]
         traits = ", and ".join(_trait(result.schema, marker, "", "overall") for marker in own)
         points.append(f"{words.group(group)} ({portraits.size_of(result, group)}): {traits}.")
-    rest = portraits.bases(result, variables)
+    rest = portraits.share_bases(result, variables)
     if len(marked) > len(named):
         rest.append(f"The portraits go on with {counted(len(marked) - len(named), 'more group')}.")
     if named and len(plainest := result.counts.index.difference(marked, sort=False)):
@@ -141,7 +141,7 @@ def _of_pair(result: Description, shown: portraits.Sitters) -> tuple[list[str], 
     first, other = map(Wording(result.schema).group, (shown.groups[0], shown.other))
     markers = _traits(shown.markers, _TRAITS_OF_A_PAIR)
     points = [f"{_trait(result.schema, marker, f' in {first}', f'in {other}')}." for marker in markers]
-    return points, portraits.bases(result, (marker.variable for marker in markers))
+    return points, portraits.share_bases(result, (marker.variable for marker in markers))
 
 
 def _trait(schema: Schema, marker: Any, here: str, there: str) -> str:

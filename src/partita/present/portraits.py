@@ -41,8 +41,8 @@ def sitters(result: Description) -> Sitters:
     counts = result.counts
     if len(counts) == 2:
         first, other = counts.sort_values(kind="stable").index
-        return Sitters(_distinct(result, _compared(result.gaps, first, other)), [first], other)
-    markers = _distinct(result, result.markers)
+        return Sitters(_distinct(result, _compared(result.among_answers(result.gaps), first, other)), [first], other)
+    markers = _distinct(result, result.among_answers(result.markers))
     return Sitters(markers, list(counts.index if len(counts) <= _GROUPS_IN_ORDER else distinctness(markers).index))
 
 
@@ -98,7 +98,7 @@ def telling_first(markers: pd.DataFrame) -> list[Any]:
 
 
 def marker_namer(result: Description, most: int = 40) -> Callable[[Any], str]:
-    variables = Wording(result.schema).variables(result.schema.variables, most)
+    variables = Wording(result.schema).variables([*result.schema.numeric, *result.categorical["variable"]], most)
     levels = shortened(result.markers["level"].dropna().unique(), most)
 
     def name(marker: Any) -> str:
@@ -150,19 +150,18 @@ def portraits(result: Description, shown: Sitters, most_groups: int, most_marker
     return found
 
 
-def bases(result: Description, variables: Iterable[str]) -> list[str]:
-    """A marker's share is of all the group's rows, while the side-by-side table's is of those who answered."""
-    schema, levels = result.schema, result.levels
-    levels = levels[levels["variable"].isin(list(variables))]
-    gapped = (
-        x for x, level in zip(levels["variable"], levels["level"], strict=True) if level in schema.missing_levels(x)
-    )
-    if not (names := Wording(schema).quoted(dict.fromkeys(gapped))):
+def with_gaps(result: Description, variables: Iterable[str]) -> list[str]:
+    """Those of these variables that have a level for no answer."""
+    levels = result.levels[result.levels["variable"].isin(list(variables))]
+    pairs = zip(levels["variable"], levels["level"], strict=True)
+    return list(dict.fromkeys(name for name, level in pairs if level in result.schema.missing_levels(name)))
+
+
+def share_bases(result: Description, variables: Iterable[str]) -> list[str]:
+    """What the percentages of these variables are of, unless every row answered."""
+    if not with_gaps(result, (x for name in variables for x in (name, result.schema.item_of(name)))):
         return []
-    return [
-        f"These percentages of {names} count the rows without an answer too, so they are lower than those of the "
-        "side-by-side table."
-    ]
+    return ["An answer's percentage is of those who answered, and that of missing answers is of all the rows."]
 
 
 def omissions(result: Description, shown: Sitters) -> list[str]:

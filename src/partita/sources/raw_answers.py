@@ -173,7 +173,8 @@ class _Counting:
         main = main.restricted(_narrowed(schema, crossing.variables))
         grid = self.grid_names and (crossing.cells, self.grid_names)
         table = crossed(main, self.missing, self.keep_totals, grid)
-        breakdowns = tidied(beside[0].restricted(schema), self.missing, keep_totals=True) if beside else None
+        as_no = self.missing == "level"
+        breakdowns = tidied(beside[0].restricted(schema), keep_totals=True, skips_as_no=as_no) if beside else None
         if breakdowns:
             whole = replace(table.schema, numeric=schema.numeric, categorical=schema.categorical)
             table = replace(table, schema=whole.noting(*breakdowns.schema.notes))
@@ -217,7 +218,7 @@ def crossed(
     summary: Summary, missing: str, keep_totals: bool, grid: tuple[Sequence[Any], tuple[str, str]] | None = None
 ) -> Contingency:
     """`grid` has the cell of each variable, and the names of the two sides."""
-    summary = tidied(summary, missing, keep_totals=keep_totals)
+    summary = tidied(summary, keep_totals=keep_totals, skips_as_no=missing == "level")
     summary = replace(summary, schema=replace(summary.schema, is_long_table=True))
     if not (mentions := summary.part(Mentions)):
         return Contingency.of(summary)

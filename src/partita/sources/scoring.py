@@ -28,7 +28,7 @@ from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.names import names_no_answer
 from partita.vocabulary.notes import Note
 from partita.vocabulary.output import PathLike, atomic_output, writing_errors
-from partita.vocabulary.schema import NO, NO_ANSWER, Label, Schema, source_columns
+from partita.vocabulary.schema import NO_ANSWER, Label, Schema, source_columns
 
 _EXAMPLES = 3
 
@@ -199,10 +199,8 @@ def _places_of(known: LabelIndex, labels: Sequence[Label], rows: Chunk) -> Array
     places = known.places(labels)
     for code in np.flatnonzero(places < 0).tolist():
         word = str(clean_label(labels[code]))
-        if not word or (rows.spelling.may_hide_labels and rows.spelling.is_gap_word(word)):
+        if word in ("", NO_ANSWER) or (rows.spelling.may_hide_labels and rows.spelling.is_gap_word(word)):
             places[code] = known.place(None)
-        elif word == NO_ANSWER:
-            places[code] = known.place(NO)
     return places
 
 
@@ -251,7 +249,7 @@ def _new_levels(scorer: Scorer, rows: Chunk) -> list[str]:
 def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> Note:
     row = with_answers(row, scorer.answers)
     place = row.where(0) if index is None else Note("row", number=str(index[row.positions[0]]))
-    faults = list(_faults(scorer, row, place))
+    faults = list(dict.fromkeys(_faults(scorer, row, place)))
     if not scorer.takes_gaps or len(faults) < 2:
         return faults[0] if faults else Note("row_has_no_count", place=place)
     infinite = (fault for fault in faults if fault.code == "row_is_infinite")
@@ -266,6 +264,8 @@ def _faults(scorer: Scorer, row: Chunk, place: Note) -> Iterator[Note]:
         column = as_coded(row.columns[name])
         if _places(known, column, row)[column.codes[0]] < 0:
             label = row.labels(name).compacted().labels[0]
+            if label == NO_ANSWER and name in scorer.answers:
+                name, label = scorer.answers[name].question, None
             is_gap = label is None or (scorer.takes_gaps and names_no_answer(label))
             yield Note("row_lacks" if is_gap else "row_has_new_level", place=place, name=name, label=label)
 

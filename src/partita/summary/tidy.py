@@ -17,8 +17,8 @@ from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import NO, NO_ANSWER, Label
 
 
-def tidied(summary: Summary, missing: str = "level", *, keep_totals: bool = False) -> Summary:
-    """`missing` says what becomes of the rows that gave no answer to a question with several."""
+def tidied(summary: Summary, *, keep_totals: bool = False, skips_as_no: bool = False) -> Summary:
+    """A row that skipped a question with several answers is missing on each, unless it is to count as saying no."""
     schema = summary.schema
     if not summary.groups and summary.ungrouped:
         raise DataError("no_rows_with_group", by=schema.by_name) if schema.by else DataError("no_rows_with_category")
@@ -28,13 +28,13 @@ def tidied(summary: Summary, missing: str = "level", *, keep_totals: bool = Fals
     levels, unanswered = [], dict[str, None]()
     for name, labels, table in zip(schema.categorical, summary.levels, summary.crosstabs, strict=True):
         if name in schema.answers and NO_ANSWER in labels:
-            labels = tuple((NO if missing == "level" else None) if label == NO_ANSWER else label for label in labels)
+            labels = tuple((NO if skips_as_no else None) if label == NO_ANSWER else label for label in labels)
             unanswered[schema.answers[name].question] = None
         tidy = tidy_labels(name, labels, table.level_counts, schema)
         levels.append((tidy.labels, [tidy.places]))
         notes += tidy.notes
     summary = combined([summary], groups, levels)
-    notes += note_on("no_answer_as_no", unanswered if missing == "level" else ())
+    notes += note_on("no_answer_as_no", unanswered if skips_as_no else ())
 
     if not keep_totals:
         totals, total_notes = groups_of_totals(summary.groups, summary.sizes.count, summary.moments.available, schema)

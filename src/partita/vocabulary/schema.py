@@ -197,6 +197,14 @@ class Schema:
     def questions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(answer.question for answer in self.answers.values()))
 
+    def item_of(self, name: str) -> str:
+        """What a respondent was asked: the question of an answer, or else the variable itself."""
+        return self.answers[name].question if name in self.answers else name
+
+    def is_skipped_as_one(self, name: str) -> bool:
+        """Whether the variable is an answer that is missing only where its whole question was skipped."""
+        return name in self.answers and self.answers[name].blank_is_no
+
     @property
     def by_name(self) -> str:
         return " × ".join(self.by)

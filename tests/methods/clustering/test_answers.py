@@ -39,6 +39,38 @@ def test_a_row_needs_half_of_the_items_in_fitting_and_in_a_saved_model(tmp_path)
     assert pt.cluster(frame, 3, incomplete="drop").n == pt.cluster(frame, 3, missing="drop").n == 398
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_skipping_a_question_with_several_answers_builds_no_segment(seed):
+    frame, classes = simulated.with_a_list(np.random.default_rng(seed))
+    result = pt.cluster(frame)
+    assert (result.k, result.n, len(result.response_styles)) == (2, 900, 0)
+    assert adjusted_rand_score(classes, result.labels) > 0.9
+
+
+def test_a_question_with_several_answers_is_one_item(tmp_path):
+    frame, _ = simulated.with_a_list(np.random.default_rng(0), 300)
+    frame.loc[:2, "drinks"] = ["drink a", "drink a", None]
+    frame.loc[:2, "x"] = frame.loc[1, "y"] = np.nan
+    result = pt.cluster(frame, 2)
+    assert result.labels.isna().to_numpy().nonzero()[0].tolist() == [1, 2]
+    result.save(tmp_path / "model.partita")
+    examples = [pt.Note("row_lacks_many", place=pt.Note("row", number=row), count=2) for row in "12"]
+    with warned("unscored_rows", count=2, examples=examples):
+        assert pt.load(tmp_path / "model.partita").predict(frame).equals(result.labels)
+
+
+def test_a_question_that_no_fitted_row_skipped_is_a_gap_in_new_rows():
+    frame, classes = simulated.with_a_list(np.random.default_rng(0), 300, share=0)
+    result = pt.cluster(frame.dropna(), 2)
+    assert adjusted_rand_score(classes, result.predict(frame.assign(drinks=None))) > 0.85
+
+
+def test_a_segment_of_those_who_skipped_a_question_is_named():
+    frame, _ = simulated.with_a_list(np.random.default_rng(0), 300)
+    result = pt.cluster(frame, 3, missing="level")
+    assert result.response_styles["style"].tolist() == ["non_response"]
+
+
 def test_new_rows_may_refuse_and_a_new_level_is_a_gap_with_a_warning():
     frame, _ = survey("mixed")
     result = pt.cluster(frame, 3)

@@ -237,7 +237,7 @@ class ClusterResult(Model):
         nearest = replace(on_axes, compute=compute, outputs=pd.Index([self.schema.by_name]), choices=choices)
         if self._profiles is None:
             return [nearest]
-        inputs = self.factors.input_scorer if isinstance(self.factors, Factors) else on_axes
+        inputs = self.factors.scoring.inputs if isinstance(self.factors, Factors) else on_axes
         compute = partial(typicality_of, inputs.compute, nearest.compute, self._profiles)
         return [nearest, replace(on_axes, compute=compute, outputs=pd.Index([TYPICALITY]), is_one_column=True)]
 

@@ -39,14 +39,14 @@ class Styled(NamedTuple):
 
 
 def response_styles(factors: Factors, inputs: Points, clusters: Array) -> tuple[Styled, ...]:
-    """`inputs` is a sample of what `Factors.input_scorer` gives."""
-    is_unanswered, builds_axes = _unanswered(factors, inputs.values)
+    """`inputs` is a sample of what `Factors.scoring.inputs` gives."""
+    is_unanswered, sets_apart = _unanswered(factors, inputs.values)
     ratings, found = _Ratings.of(*_battery(factors, inputs.values), inputs), []
     for cluster in np.unique(clusters).tolist():
         own = inputs.mass * (clusters == cluster)
         shares, other_shares = (ratio(mass, mass.sum(), 0.0) for mass in (own, inputs.mass - own))
         lacking = shares @ is_unanswered
-        marking = builds_axes & (lacking > _MOST) & (lacking > 3 * (other_shares @ is_unanswered))
+        marking = sets_apart & (lacking > _MOST) & (lacking > 3 * (other_shares @ is_unanswered))
         if lacking.mean() > _MOST or marking.any():
             share = lacking[marking].mean() if marking.any() else lacking.mean()
             found.append(Styled(cluster, Style.NON_RESPONSE.value, float(share)))
@@ -56,27 +56,29 @@ def response_styles(factors: Factors, inputs: Points, clusters: Array) -> tuple[
 
 
 def _unanswered(factors: Factors, values: Array) -> tuple[Array, Array]:
-    """Rows × items, and for each item whether its non-response helped build the axes."""
-    is_unanswered, builds_axes = np.isnan(values), np.zeros(values.shape[1], dtype=bool)
+    """Rows × items, and for each item whether its non-response can set a row apart on the axes."""
+    is_unanswered, sets_apart = np.isnan(values), np.zeros(values.shape[1], dtype=bool)
     active = set() if factors.levels is None else set(factors.levels.labels)
-    for j, name in enumerate(factors.input_scorer.outputs):
-        for position, level in enumerate(factors.input_levels.get(name, ())):
+    for j, name in enumerate(factors.scoring.inputs.outputs):
+        # To skip a whole question moves a row on many inputs at once, though it builds no axis.
+        sets_apart[j] = factors.schema.is_skipped_as_one(name)
+        for position, level in enumerate(factors.scoring.input_levels.get(name, ())):
             if is_no_answer(level):
                 is_unanswered[:, j] |= values[:, j] == position
-                builds_axes[j] |= f"{name}={level}" in active
-    return is_unanswered, builds_axes
+                sets_apart[j] |= f"{name}={level}" in active
+    return is_unanswered, sets_apart
 
 
 def _battery(factors: Factors, values: Array) -> tuple[Array, int]:
     """The largest set of items on one rating scale: their steps from 0, or NaN, and how many steps there are."""
-    scorer, scales, items = factors.input_scorer, dict(factors.scales), []
+    scorer, scales, items = factors.scoring.inputs, dict(factors.scales), []
     for j, name in enumerate(scorer.outputs):
         if j < len(scorer.numeric):
             numbers = (values[:, j] + scorer.centre[j]).round(6)
             items.append((numbers, _rating_range(numbers)))
         elif name in scales:
-            items.append(((values[:, j] + factors.input_means[name]).round() + 1, (1, len(scales[name]))))
-        elif steps := steps_of(name, levels := factors.input_levels[name], factors.schema):
+            items.append(((values[:, j] + factors.scoring.input_means[name]).round() + 1, (1, len(scales[name]))))
+        elif steps := steps_of(name, levels := factors.scoring.input_levels[name], factors.schema):
             ranks = np.array([*(steps.index(x) + 1 if x in steps else np.nan for x in levels), np.nan])
             items.append((ranks[np.nan_to_num(values[:, j], nan=-1).astype(np.intp)], (1, len(steps))))
     spans = Counter(span for _, span in items if span and _FEWEST_STEPS <= span[1] - span[0] + 1 <= _MOST_STEPS)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from partita.inference.independence import IndependenceTest
 from partita.inference.sampling import Sampling
@@ -59,13 +60,28 @@ class Categories:
 
     @cached_property
     def _answers(self) -> "Categories":
-        """The variables that have a missing level, without it."""
-        labels = {
-            name: {j: label for j, label in levels.items() if label != MISSING_LEVEL}
-            for name, levels in self.labels.items()
-            if MISSING_LEVEL in levels.values()
-        }
+        """The variables that have missing answers, without those."""
+        labels = {}
+        for name, levels in self.labels.items():
+            gaps = self.summary.schema.missing_levels(name)
+            if 0 < len(given := {j: label for j, label in levels.items() if label not in gaps}) < len(levels):
+                labels[name] = given
         return Categories(self.summary, self.sampling, labels, self.alpha, self.mid_p, self.seed)
+
+    def among_answers(self, lines: pd.DataFrame, groups: Array) -> pd.DataFrame:
+        """Lines of a description's gaps, at these groups, with each answer's figures among the rows that answered."""
+        labels = self._answers.labels
+        column_of = {key: j for j, key in enumerate((name, x) for name, own in labels.items() for x in own.values())}
+        places = np.flatnonzero(lines["variable"].isin(list(labels)))
+        if not places.size:
+            return lines
+        keys = zip(lines["variable"].iloc[places], lines["level"].iloc[places], strict=True)
+        columns, figures = np.array([column_of.get(key, -1) for key in keys]), self._answers.cells
+        places, columns, changed = places[columns >= 0], columns[columns >= 0], {}
+        for name, source in (("value", "share_of_group"), ("overall", "overall_share"), ("effect_size", "effect_size")):
+            changed[name] = lines[name].to_numpy(dtype=float, copy=True)
+            changed[name][places] = np.broadcast_to(figures[source], figures["count"].shape)[groups[places], columns]
+        return lines.assign(**changed)
 
     def variables(self) -> dict[str, Array]:
         def column(name: str, tests: dict[str, IndependenceTest]) -> Array:
@@ -87,10 +103,8 @@ class Categories:
         """An answer's share must also differ, and the same way, among the rows that answered."""
         columns, answers = self.tables.levels_by_group(self.mid_p, self.alpha), self._answers
         if answers.labels:
-            is_answer = [
-                name in answers.labels and x != MISSING_LEVEL for name, own in self.labels.items() for x in own.values()
-            ]
-            given, verdicts = answers.tables.levels_by_group(self.mid_p, self.alpha), columns["p_verdict"].copy()
+            is_answer = [j in answers.labels.get(name, ()) for name, own in self.labels.items() for j in own]
+            given, verdicts = answers.cells, columns["p_verdict"].copy()
             agrees = given["effect_size"] * columns["effect_size"][:, is_answer] > 0
             verdicts[:, is_answer] = np.where(agrees, np.maximum(verdicts[:, is_answer], given["p_verdict"]), 1)
             columns["p_verdict"] = verdicts

@@ -19,6 +19,7 @@ from partita.methods.description.cuts import Cuts
 from partita.methods.description.ranges import RangeTests
 from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
+from partita.methods.description.skips import skipped_questions, with_skips
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -85,9 +86,16 @@ class Description(SummaryModel):
         return schema.expanded(Names(schema.known).find_all(self.active))
 
     @cached_property
+    def _skipped(self) -> dict[str, str]:
+        return skipped_questions(self._summary) if self.missing == "level" else {}
+
+    @cached_property
     def _labels(self) -> dict[str, dict[int, Label]]:
         """For each categorical variable, the levels that count, by their position in its table."""
-        return used_levels(self._summary, with_missing=self.missing == "level")
+        labels = used_levels(self._summary, with_missing=self.missing == "level")
+        for name in filter(self._summary.schema.is_skipped_as_one, labels):
+            labels[name] = {j: label for j, label in labels[name].items() if label != MISSING_LEVEL}
+        return labels
 
     @cached_property
     def schema(self) -> Schema:
@@ -117,7 +125,12 @@ class Description(SummaryModel):
     @cached_property
     def _categories(self) -> Categories:
         labels = {name: self._labels[name] for name in self.schema.categorical}
-        return Categories(self._summary, self._sampling, labels, self.alpha, self.mid_p, self.seed)
+        summary, sampling = self._summary, self._sampling
+        if self._skipped:
+            summary = with_skips(summary, self._skipped)
+            used, sampling = used_levels(summary, with_missing=True), Sampling.of(summary)
+            labels |= {name: used[name] for name in self._skipped if len(used[name]) > 1}
+        return Categories(summary, sampling, labels, self.alpha, self.mid_p, self.seed)
 
     @cached_property
     def _ranges(self) -> RangeTests:
@@ -185,8 +198,11 @@ class Description(SummaryModel):
         n_present = np.broadcast_to(self._moments.tally.count.sum(axis=0), len(numeric))
         levels = zip(summary.schema.categorical, summary.levels, strict=True)
         gapped = [name for name, labels in levels if labels[-1] == MISSING_LEVEL]
+        skipped = dict.fromkeys(map(summary.schema.item_of, filter(summary.schema.is_skipped_as_one, gapped)))
+        gapped = [name for name in gapped if not summary.schema.is_skipped_as_one(name)]
         return (
             *super().notes,
+            *note_on("no_answer_left_out", skipped),
             *note_on("described_where_present", (numeric[j] for j in np.flatnonzero(n_present < self.n))),
             *note_on("missing_as_level" if self.missing == "level" else "missing_left_out", gapped),
             *(refusal_notes(summary) if self.missing == "drop" else ()),
@@ -286,6 +302,10 @@ class Description(SummaryModel):
             parts.append(ranges[np.tile(clear_ranges.any(axis=0), len(self.counts))])
         return pd.concat(parts, ignore_index=True)
 
+    def among_answers(self, lines: pd.DataFrame) -> pd.DataFrame:
+        """Lines of `gaps` or `markers`, with each answer's share of those who answered, as in `tabulation`."""
+        return self._categories.among_answers(lines, self.counts.index.get_indexer(pd.Index(lines["group"])))
+
     @property
     def binary(self) -> list[str]:
         """The categorical variables with two levels, each of which mirrors the other."""
@@ -306,7 +326,9 @@ class Description(SummaryModel):
 
     def claims(self) -> Claims:
         numeric, categorical, levels = self.numeric, self.categorical, self.levels
-        gaps = levels[levels["level"] == MISSING_LEVEL].set_index("variable")["p_verdict"]
+        keys = zip(levels["variable"], levels["level"], strict=True)
+        is_gap = np.array([level in self.schema.missing_levels(name) for name, level in keys], dtype=bool)
+        gaps = levels[is_gap].groupby("variable")["p_verdict"].min()
         answers = categorical["p_answers"].mask(categorical["active"]).to_numpy(dtype=float)
         is_gaps = (benjamini_hochberg(answers) >= self.alpha) & (
             gaps.reindex(categorical["variable"]).to_numpy() < answers
@@ -316,6 +338,8 @@ class Description(SummaryModel):
         numeric = numeric.assign(strength=numeric["eta2"], is_gaps=False, few_rows=rows.where(2 * rows < self.n))
         both = pd.concat([numeric, categorical])
         both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
+        # That a question is skipped equally often says nothing of its answers.
+        both = both[both["is_clear"] | ~both["variable"].isin(list(self._skipped))]
         return Claims(both.sort_values("strength", ascending=False, kind="stable"), self.markers)
 
     @property
@@ -324,11 +348,11 @@ class Description(SummaryModel):
 
     @property
     def _categorical_keys(self) -> "dict[str, pd.Index[Any]]":
-        return {"variable": pd.Index(self.schema.categorical, dtype=str)}
+        return {"variable": pd.Index(list(self._categories.labels), dtype=str)}
 
     @cached_property
     def _level_keys(self) -> "dict[str, pd.Index[Any]]":
-        levels = [label for name in self.schema.categorical for label in self._labels[name].values()]
+        levels = [label for own in self._categories.labels.values() for label in own.values()]
         is_text = all(isinstance(label, str) for label in levels)
         variables = self._categorical_keys["variable"].take(self._categories.tables.variable_of)
         return {"variable": variables, "level": pd.Index(levels, dtype=str if is_text else object)}
@@ -338,7 +362,8 @@ class Description(SummaryModel):
     ) -> pd.DataFrame:
         """One line per key, or per group and key, with the adjusted p-values that every table carries."""
         shape = (len(self.counts) if by_group else 1, len(keys["variable"]))
-        active = np.tile(keys["variable"].isin(self._active), shape[0])
+        questions = [question for question, answer in self._skipped.items() if answer in self._active]
+        active = np.tile(keys["variable"].isin([*self._active, *questions]), shape[0])
         if by_group:
             lines = np.tile(np.arange(shape[1]), shape[0])
             keys = {"group": self.counts.index.repeat(shape[1])} | {name: key.take(lines) for name, key in keys.items()}

@@ -25,7 +25,7 @@ from partita.summary.totals import groups_of_totals
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
 
 _TESTS = ("p_value", "log10_p", "p_verdict")
 
@@ -78,19 +78,21 @@ class Ties(Result):
         if target.is_constant()[0]:
             raise DataError("target_is_constant", name=schema.numeric[0])
         correlations = dict(zip(schema.numeric[1:], correlations_of(part), strict=True))
-        by_level, edges = {}, np.cumsum([0, *map(len, summary.levels)])
+        by_level, skipped, edges = {}, dict[str, None](), np.cumsum([0, *map(len, summary.levels)])
         units, estimates = UnitSizes(part.design.cells) if part.design and part.design.cells else None, {}
         for k, (name, labels, table) in enumerate(
             zip(schema.categorical, summary.levels, summary.crosstabs, strict=True)
         ):
             moments = part.by_level.of_groups(edges[k] + np.arange(len(labels)))
             totals, notes = groups_of_totals(labels, table.level_counts, moments, schema)
-            kept, schema = np.flatnonzero(~totals), schema.noting(*notes)
-            if len(labels) > 1:
+            is_skip = np.array([label == MISSING_LEVEL for label in labels]) & schema.is_skipped_as_one(name)
+            kept, schema = np.flatnonzero(~totals & ~is_skip), schema.noting(*notes)
+            skipped |= {schema.item_of(name): None} if is_skip.any() else {}
+            if np.count_nonzero(~is_skip) > 1:
                 by_level[name] = [labels[j] for j in kept], moments.of_groups(kept)
                 if units:
                     estimates[name] = as_units(by_level[name][1], units.of_levels(k)[kept])
-        n = int(target.tally.count.item())
+        n, schema = int(target.tally.count.item()), schema.noting(*note_on("no_answer_left_out", skipped))
         n_units = None
         if units:
             sizes = units.of_numbers()

@@ -1,8 +1,6 @@
 """What PCA, MCA and FAMD share: each is the PCA of numeric variables and of levels' indicators, suitably scaled."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -17,16 +15,14 @@ from partita.methods.description.ties import Correlation, Ties
 from partita.methods.factors.items import RARE, LevelsByVariable, named_levels
 from partita.methods.factors.joint import Joint
 from partita.methods.factors.pairwise import pairwise_joint, uses_incomplete_rows
-from partita.methods.factors.projection import Gaps, Projection
 from partita.methods.factors.rereading import reread
+from partita.methods.factors.scoring import GapRule, Scoring
 from partita.methods.requirements import columns_with_gaps, dropped_row_notes, rows_with_values
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
 from partita.numerics.decomposition import axis_signs, principal_axes, ratio, whitening
-from partita.numerics.filling import Filling
 from partita.numerics.one_cloud import OneCloud
 from partita.numerics.partitions import Points
-from partita.rows.labels import LabelIndex
 from partita.rows.reader import Scorer
 from partita.summary.moments import Moments
 from partita.summary.parts.burt import Burt
@@ -36,9 +32,7 @@ from partita.vocabulary import options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
-from partita.vocabulary.schema import MISSING_LEVEL, Answer, Label, Reason, Schema
-
-_NAMES = (Reason.ROW_NAMES, Reason.MANY_NAMES)
+from partita.vocabulary.schema import MISSING_LEVEL, Reason, Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -185,10 +179,11 @@ class Factors(SummaryModel):
     def notes(self) -> tuple[Note, ...]:
         joint, active = self._joint, self._active
         levels = active[active >= joint.n_numeric]
+        skipping = (self.schema.item_of(name) for name in self.active if name in self._skipping)
         return (
             *super().notes,
             *self._gap_notes,
-            *note_on("non_response_skipped", (name for name in self.active if name in self._skipping)),
+            *note_on("non_response_skipped", dict.fromkeys(skipping)),
             *note_on(
                 "missing_as_level", (joint.columns[j][0] for j in self._used if joint.columns[j][1] == MISSING_LEVEL)
             ),
@@ -218,15 +213,12 @@ class Factors(SummaryModel):
         return [note for note in (kept, blank) if note.parameters["count"]]
 
     @cached_property
-    def _given_levels(self) -> dict[str, tuple[Label, ...]]:
-        return dict(zip(self._summary.schema.categorical, self._summary.levels, strict=True))
-
-    @cached_property
     def _skipping(self) -> set[str]:
         """The categorical variables on which some rows have a level that counts as a gap."""
         if self.non_response is None:
             return set()
-        beside = {name for name, steps in self.scales if not set(map(str, self._given_levels[name])) <= set(steps)}
+        given = dict(zip(self._summary.schema.categorical, self._summary.levels, strict=True))
+        beside = {name for name, steps in self.scales if not set(map(str, given[name])) <= set(steps)}
         return beside | set(dict(self.non_response))
 
     @property
@@ -313,7 +305,7 @@ class Factors(SummaryModel):
             squares = tally.weight * max(self._axes[0][h] - shares @ means[:, 0] ** 2, 0)
             by_level[name] = [joint.columns[j][1] for j in columns], Moments(tally, means, 0 * means, squares)
         is_exact = not self._is_pairwise
-        sums = reread(self._reader, self._scorer, self.schema, h, correlations, by_level, is_exact=is_exact)
+        sums = reread(self._reader, self.scoring.on_axes, self.schema, h, correlations, by_level, is_exact=is_exact)
         powers, own, scored = sums or (None, {}, {})
         if not is_exact:
             correlations |= scored
@@ -343,10 +335,10 @@ class Factors(SummaryModel):
             >>> pt.pca(iris, n_axes=2).transform(iris).shape
             (150, 2)
         """
-        return self._reader.score(self._scorer, rows)
+        return self._reader.score(self.scoring.on_axes, rows)
 
     def scorers(self) -> list[Scorer]:
-        return [self._scorer]
+        return [self.scoring.on_axes]
 
     @property
     def has_rows(self) -> bool:
@@ -370,7 +362,7 @@ class Factors(SummaryModel):
     @cached_table
     def row_sample(self) -> pd.DataFrame | None:
         """The scores of the rows that a plot draws, if they can be read again."""
-        return self._reader.sample_rows([self._scorer], self.schema)
+        return self._reader.sample_rows([self.scoring.on_axes], self.schema)
 
     @property
     def shown_variables(self) -> tuple[str, ...]:
@@ -379,113 +371,27 @@ class Factors(SummaryModel):
 
     def row_sample_with(self, variable: str) -> pd.DataFrame | None:
         """The same rows, with the values or the levels of one of `shown_variables` in a last column."""
-        levels = [level for name, level in self._joint.columns if name == variable and level is not None]
-        levels = list(dict(self.scales).get(variable, levels))
-        own = Scorer(
-            [] if levels else [variable],
-            np.zeros(0 if levels else 1),
-            _as_read,
-            pd.Index([variable]),
-            {variable: LabelIndex(levels)} if levels else {},
-            answers=self._answers([variable]),
-        )
-        sample = self._reader.sample_rows([self._scorer, own], self.schema)
+        levels = self.scoring.levels_of(variable)
+        sample = self._reader.sample_rows([self.scoring.on_axes, self.scoring.as_read(variable)], self.schema)
         if sample is not None and levels:
             codes = sample.iloc[:, -1].fillna(-1).to_numpy(dtype=int)
             sample.isetitem(sample.shape[1] - 1, pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object)))
         return sample
 
-    def _answers(self, variables: Iterable[str]) -> dict[str, Answer]:
-        """All the answers to the questions that these variables belong to."""
-        questions = {self.schema.answers[name].question for name in variables if name in self.schema.answers}
-        return {name: one for name, one in self.schema.answers.items() if one.question in questions}
-
-    @property
-    def input_scorer(self) -> Scorer:
-        """What the axes are computed from: each row's centred numbers and scales, then the positions of its levels.
-
-        A gap is NaN.
-        """
-        scorer = self._scorer
-        return replace(
-            scorer, compute=self._projection.inputs, outputs=pd.Index([*scorer.numeric, *scorer.categorical])
+    @cached_property
+    def scoring(self) -> Scoring:
+        """How rows are placed on the axes."""
+        rule = GapRule(
+            in_numbers=self.incomplete == "use" or self._keeps_incomplete_rows,
+            in_levels=self.non_response is not None and not self._summary.schema.required,
+            least_answered=self.least_answered,
         )
-
-    @cached_property
-    def input_levels(self) -> dict[str, list[Label]]:
-        """The levels behind the positions that `input_scorer` gives."""
-        return {name: [self._joint.columns[j][1] for j in own] for name, own in self._active_levels.items()}
-
-    @cached_property
-    def input_means(self) -> dict[str, float]:
-        """What it takes from each number, and from the rank of each scale's step, counted from 0."""
-        return {self._joint.columns[j][0]: float(self._joint.means[j]) for j in range(self._joint.n_numeric)}
+        axes = self._active, self._coefficients, self.axes.index
+        return Scoring(self._summary, self.schema, self._joint, *axes, dict(self.scales), rule, self.n)
 
     def one_cloud(self, inputs: Points) -> OneCloud:
-        """A law for rows like these, but without clusters. `inputs` is a sample of what `input_scorer` gives."""
+        """A law for rows like these, but without clusters. `inputs` is a sample of what `scoring.inputs` gives."""
         spreads = np.zeros(len(self._joint.columns))
         spreads[self._active] = np.sqrt(self._matrix.diagonal())
-        numeric, levels = self._active[self._active < self._joint.n_numeric], list(self._active_levels.values())
+        numeric, levels = self._active[self._active < self._joint.n_numeric], list(self.scoring.level_columns.values())
         return OneCloud.of(inputs, [len(own) for own in levels], spreads[np.concatenate([numeric, *levels])])
-
-    @cached_property
-    def _active_levels(self) -> dict[str, list[int]]:
-        """For each active categorical variable, the positions of all its levels."""
-        names = [name for name in self.active if name in self.schema.categorical and name not in dict(self.scales)]
-        return {name: [j for j, (own, _) in enumerate(self._joint.columns) if own == name] for name in names}
-
-    @cached_property
-    def _projection(self) -> Projection:
-        joint = self._joint
-        steps = [
-            np.append(np.arange(len(own)) - self.input_means[name], np.nan)
-            for name, own in self.scales
-            if name in self.active
-        ]
-        shares, columns = [], []
-        for own in self._active_levels.values():
-            is_active = np.isin(own, self._active)
-            shares.append(joint.means[own][is_active])
-            columns.append(np.append(np.where(is_active, is_active.cumsum() - 1, -1), -1))
-        return Projection(self._coefficients, steps, shares, columns, self._gaps)
-
-    @property
-    def _gaps(self) -> Gaps | None:
-        in_numbers = self.incomplete == "use" or self._keeps_incomplete_rows
-        in_levels = self.non_response is not None and not self._summary.schema.required
-        if not (in_numbers or in_levels):
-            return None
-        joint, active, n_items = self._joint, self._active, len(self.active)
-        covariance = joint.covariance[np.ix_(active, active)]
-        scales = 1 / np.sqrt(np.where(active < joint.n_numeric, covariance.diagonal(), joint.means[active]))
-        filling = Filling.of(covariance * scales * scales[:, None], len(active) - len(self._active_levels), self.n)
-        return Gaps(in_numbers, in_levels, n_items - max(math.ceil(self.least_answered * n_items), 1), filling, scales)
-
-    @cached_property
-    def _scorer(self) -> Scorer:
-        joint, levels = self._joint, self.input_levels
-        numeric = self._active[self._active < len(self._summary.schema.numeric)]
-        known = {name: LabelIndex(steps) for name, steps in self.scales if name in self.active}
-        known |= {name: LabelIndex(own) for name, own in levels.items()}
-        gaps, given, plain = (
-            self._projection.gaps,
-            self._given_levels,
-            [x for x in known if x not in self.schema.answers],
-        )
-        return Scorer(
-            [joint.columns[j][0] for j in numeric],
-            joint.means[numeric],
-            self._projection,
-            self.axes.index,
-            known,
-            answers=self._answers(levels),
-            array_layout=() if known else self._summary.schema.numeric,
-            row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
-            steps=self.schema.steps,
-            takes_gaps=gaps is not None,
-            fitted_levels={name: LabelIndex(given[name]) for name in plain} if gaps and gaps.in_levels else {},
-        )
-
-
-def _as_read(numbers: Array, *levels: Array) -> Array:
-    return np.array(levels or numbers.T, dtype=float)

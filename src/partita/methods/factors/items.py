@@ -1,4 +1,4 @@
-"""How the categorical variables enter the axes of a clustering: which are scales, and which levels are no answers."""
+"""How the categorical variables enter the axes: which are scales, and which levels are no answers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -52,6 +52,13 @@ def scales_in(summary: Summary, passive_levels: Iterable[str], *, skips: bool) -
 def non_response_in(summary: Summary) -> LevelsByVariable:
     levels = zip(summary.schema.categorical, summary.levels, strict=True)
     return tuple((name, own) for name, labels in levels if (own := tuple(filter(is_no_answer, labels))))
+
+
+def skipped_questions(summary: Summary) -> LevelsByVariable:
+    """As a level, one skip would count once for each answer to its question, and make an axis of its own."""
+    levels = zip(summary.schema.categorical, summary.levels, strict=True)
+    skipped = (name for name, labels in levels if summary.schema.is_skipped_as_one(name) and MISSING_LEVEL in labels)
+    return tuple((name, (MISSING_LEVEL,)) for name in skipped)
 
 
 def mostly_rare(summary: Summary, min_share: float) -> list[str]:

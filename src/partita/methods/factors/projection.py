@@ -18,9 +18,20 @@ class Gaps(NamedTuple):
     in_numbers: bool
     in_levels: bool
     most: int
+    """How many items it may lack."""
+    questions: Sequence[Array]
+    """The positions, among the inputs, of each question's answers. They are one item, lacking if all of them are."""
     filling: Filling
     scales: Array
     """What takes each active column to the units of `filling`."""
+
+    def allow(self, is_gap: Array, n_numbers: int) -> Array:
+        """For each row. `is_gap` is rows × inputs, of which the first are numbers."""
+        lacking = is_gap.sum(axis=1)
+        for answers in self.questions:
+            lacking += is_gap[:, answers].all(axis=1) - is_gap[:, answers].sum(axis=1)
+        is_allowed = (lacking <= self.most) & (self.in_numbers | ~is_gap[:, :n_numbers].any(axis=1))
+        return np.asarray(is_allowed & (self.in_levels | ~is_gap[:, n_numbers:].any(axis=1)))
 
 
 @dataclass(frozen=True)
@@ -74,11 +85,8 @@ class Projection:
         return np.asarray(scores.T)
 
     def _of_gapped_rows(self, gaps: Gaps, ranked: Array, nominal: Sequence[Array]) -> Array:
-        is_gap, n_numbers = np.isnan(ranked), ranked.shape[1] - len(self.steps)
-        in_numbers = is_gap[:, :n_numbers].sum(axis=1)
-        in_levels = is_gap[:, n_numbers:].sum(axis=1) + sum(codes < 0 for codes in nominal)
-        is_scored = (in_numbers + in_levels <= gaps.most) & ~np.isinf(ranked).any(axis=1)
-        is_scored &= (gaps.in_numbers | (in_numbers == 0)) & (gaps.in_levels | (in_levels == 0))
+        is_gap = np.column_stack([np.isnan(ranked), *(codes < 0 for codes in nominal)])
+        is_scored = gaps.allow(is_gap, ranked.shape[1] - len(self.steps)) & ~np.isinf(ranked).any(axis=1)
         blocks = [ranked[is_scored]]
         for shares, columns, codes in zip(self.shares, self.columns, nominal, strict=True):
             own = codes[is_scored, None]

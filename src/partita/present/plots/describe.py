@@ -12,14 +12,14 @@ from partita.present.plots.canvas import FAINT, INK, WIDTH, Canvas, RowNames, ax
 from partita.present.plots.heatmap import chosen_groups, heatmap, prominence
 from partita.present.plots.lettering import SMALL, TEXT, Font
 from partita.present.plots.naming import by_name, group_names
-from partita.present.portraits import marker_namer, marker_values
+from partita.present.portraits import marker_namer, marker_values, share_bases
 from partita.vocabulary.names import Names
 
 
 def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels: int = 6) -> None:
     counts, font = result.counts, Font(TEXT + 0.5, "bold")
     labels = list(counts.index[chosen_groups(result, groups, 8)])
-    markers = [result.markers[result.markers["group"] == label].head(max_labels) for label in labels]
+    markers = [result.among_answers(result.markers[result.markers["group"] == x].head(max_labels)) for x in labels]
     namer = marker_namer(result, 64)
     rows = RowNames(namer(marker) for own in markers for marker in own.itertuples())
     titles = font.fitted(group_names(result.schema, labels), WIDTH - rows.width - 90)
@@ -50,10 +50,11 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
     canvas.headline(f"Portraits by {by_name(result.schema)}")
     is_cut = groups is None and len(labels) < len(counts)
     some = f"The {len(labels)} of {len(counts):,} groups that stand out most. " if is_cut else ""
+    bases = share_bases(result, (name for own in markers for name in own["variable"]))
     canvas.explain(
         "What sets each group apart. A bar to the right is something that the group has more of than the rows as a "
         "whole, and a bar to the left something that it has less of.",
-        on_plot=f"{some}Figures are the group's against the overall one.",
+        on_plot=" ".join([f"{some}Figures are the group's against the overall one.", *bases]),
     )
 
 

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from partita.methods.description.description import Description
+from partita.methods.description.skips import ANSWERED
 from partita.numerics import Array
 from partita.present.formats import percent
 from partita.present.palette import darker, looks
@@ -17,7 +18,7 @@ from partita.present.plots.canvas import FAINT, INK, TALLEST, WIDTH, Canvas, for
 from partita.present.plots.lettering import SMALL, Font
 from partita.present.plots.naming import by_name, group_names
 from partita.present.plots.ticks import values_of_variable
-from partita.present.portraits import marker_namer, strongest_first
+from partita.present.portraits import marker_namer, share_bases, strongest_first
 from partita.vocabulary.names import Names, as_list
 
 # Pale enough at both ends for dark figures.
@@ -34,6 +35,7 @@ class _Line(NamedTuple):
     effects: Array
     shades: Array
     """The effects that are clear, and zero for the others."""
+    variable: str = ""
 
 
 def prominence(result: Description, variables: Any = None) -> Array:
@@ -51,9 +53,9 @@ def chosen_groups(result: Description, groups: Any, most: int) -> list[int]:
 
 def _leading_lines(result: Description, groups: list[int]) -> Iterator[_Line]:
     """The strongest markers, taken from each group in turn; else the largest gaps. Repeats are skipped."""
-    cells, labels, name = result.gaps, result.counts.index[groups], marker_namer(result, 64)
+    cells, labels, name = result.among_answers(result.gaps), result.counts.index[groups], marker_namer(result, 64)
     markers = result.markers[result.markers["group"].isin(labels)]
-    pool = markers if len(markers) else cells[cells["group"].isin(labels)]
+    pool = markers if len(markers) else cells[cells["group"].isin(labels) & (cells["level"] != ANSWERED)]
     pool = strongest_first(pool[~pool["variable"].isin(result.repeats.index)])
     pool = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
     is_mirror = pool["variable"].isin(result.binary) & pool["variable"].duplicated()
@@ -68,7 +70,8 @@ def _leading_lines(result: Description, groups: list[int]) -> Iterator[_Line]:
             texts = values_of_variable(values, spreads[marker.variable], is_date=marker.variable in result.schema.dates)
         else:
             texts = list(map(percent, values))
-        yield _Line(name(marker), texts, effects[groups], (effects * own["is_clear"].to_numpy())[groups])
+        shades = effects * own["is_clear"].to_numpy()
+        yield _Line(name(marker), texts, effects[groups], shades[groups], str(marker.variable))
 
 
 def _bases(result: Description, groups: list[int]) -> list[_Line]:
@@ -168,8 +171,11 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
     is_cut = not as_list(groups) and len(shown) < len(result.counts)
     some = f"The {len(shown)} of {len(result.counts):,} groups that stand out most. " if is_cut else ""
     some += f"The {len(markers)} strongest markers. " if len(markers) < len(found) else ""
+    figures = " ".join(
+        ["Figures are means, or shares of the group.", *share_bases(result, (x.variable for x in markers))]
+    )
     canvas.explain(
         "Read down a column to see what sets a group apart, and along a line to compare the groups.",
-        on_plot=f"{some}Figures are means, or shares of the group. Orange is clearly above the total and blue clearly "
-        f"below it. The deepest shade is a gap of {reach:.2g} standard deviations.",
+        on_plot=f"{some}{figures} Orange is clearly above the total and blue clearly below it. "
+        f"The deepest shade is a gap of {reach:.2g} standard deviations.",
     )
