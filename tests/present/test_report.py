@@ -225,11 +225,14 @@ def test_a_reports_notes_give_the_captions_too(penguins):
 
 
 @pytest.mark.parametrize("n_groups", [2, 3])
-def test_percentages_on_another_base_than_the_tables_are_pointed_out(n_groups):
+def test_percentages_have_the_base_of_the_table(n_groups):
     groups = np.arange(600) % n_groups
     rows = pd.DataFrame({"g": groups, "liked": np.where(groups == 0, "tea", "coffee")})
     rows.loc[::5, "liked"] = None
-    for missing, is_said in [("level", True), ("drop", False)]:
+    for missing, has_gaps in [("level", True), ("drop", False)]:
         report = report_of(pt.describe(rows, "g", missing=missing))
-        assert ("80%" in report.points[0]) == is_said
-        assert ("liked" in report.opening[1]) == ("liked" in report.sections[0].portraits_reading) == is_said
+        assert "100%" in report.points[0]
+        assert bool(report.sections[0].portraits_reading) == has_gaps
+        # The one table whose shares are of all the rows names the variable.
+        (by_level,) = (x for section in report.sections for x in section.listings if "lift" in x.frame)
+        assert ("liked" in by_level.reading) == has_gaps
