@@ -23,7 +23,7 @@ class Cloud:
     def draw(self, random):
         """The table, the options for `cluster`, and the true number of clusters."""
         n = int(random.choice(self.rows))
-        frame, k = (NO_CLASSES[self.kind](n, random), 1) if self.kind in NO_CLASSES else CLASSES[self.kind](n, random)
+        frame, k = CLASSES[self.kind](n, random) if self.kind in CLASSES else ((NO_CLASSES | CURVED)[self.kind](n, random), 1)
         frame, options = pd.DataFrame(frame).rename(columns="v{}".format), {}
         if self.twist == "10 % skipped":
             frame = frame.mask(random.random(frame.shape) < 0.1)
@@ -83,7 +83,7 @@ def _arc(least, most):
 
 
 CURVED = {"a banana": _banana, "an arc": _arc(0.25, 0.55), "a horseshoe or ring": _arc(0.6, 1)}
-NO_CLASSES = CURVED | {
+NO_CLASSES = {
     "Gaussian": _gaussian,
     "flat": lambda n, random: random.random((n, random.integers(2, 7))),
     "lognormal": lambda n, random: np.exp(_traits(n, random, 2, random.integers(3, 10)) * random.uniform(0.5, 1)),
@@ -169,7 +169,7 @@ CLASSES = {
     "2 to 8 classes in codes": _coded(_codes),
     "2 to 8 classes, mixed": _coded(_mixed),
     "2 to 8 that overlap": _even(2, 8, apart=3.5),
-    "3 to 6 along a curve": _on_a_curve,
     "a split on one variable": _split_on_one,
     "two long parallel clusters": _parallel,
+    "3 to 6 along a curve": _on_a_curve,
 }

@@ -15,12 +15,13 @@ TWISTED = {
     "uneven weights": ["mixed"],
 }
 NULLS = [
-    *(Cloud(kind, (500, 3000) if kind in CURVED else Cloud.rows) for kind in NO_CLASSES),
+    *map(Cloud, NO_CLASSES),
     *(
         Cloud(kind, (50_000,) if twist == "counted" else Cloud.rows, twist)
         for twist in TWISTED
         for kind in TWISTED[twist]
     ),
+    *(Cloud(kind, (500, 3000)) for kind in CURVED),
 ]
 # So few rows cannot show that a curve is level. These lines miss the target.
 SMALL_CURVES = [Cloud(kind, (50, 150)) for kind in CURVED]

@@ -19,8 +19,8 @@ _BINS = 16
 _ON_CHAIN = 0.85
 # A level chain is on average this dense between its centres, and nowhere clearly thinner, nor nearly empty.
 _LEVEL, _NEARLY_EMPTY, _LIKELY_DIP = 0.7, 0.25, 2.2
-# Any two clusters make a chain, so more is asked of them.
-_LEVEL_PAIR = 0.85
+# More is asked of two clusters, which always make a chain, and most of clusters that make none.
+_LEVEL_PAIR, _LEVEL_UNCHAINED = 0.85, 1.1
 
 
 def islands(rows: Points, centres: Array) -> Array:
@@ -49,10 +49,10 @@ def is_chain(rows: Points, centres: Array) -> bool:
 
 
 def is_level(rows: Points, centres: Array) -> bool:
-    """Whether the rows of a chain are about as dense between its centres as at them."""
+    """Whether the rows are about as dense between neighbouring centres as at them."""
     peak, dip, error = _along_links(rows, centres)
     is_thin = (dip < _LEVEL * peak) & (peak - dip > _CLEAR_DIP * error)
-    least = _LEVEL if len(peak) > 1 else _LEVEL_PAIR
+    least = _LEVEL_PAIR if len(peak) == 1 else _LEVEL if is_chain(rows, centres) else _LEVEL_UNCHAINED
     return bool(dip.sum() >= least * peak.sum() and not is_thin.any() and not has_empty_link(rows, centres))
 
 

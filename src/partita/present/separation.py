@@ -10,7 +10,7 @@ from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 _NAMED_SETS = 3
-BAND = "That comes from the cloud's shape: the rows lie along one line or curve, and do not thin out between clusters."
+BAND = "The rows do not thin out between the clusters, so any tightness comes from the cloud's shape, such as a bend."
 
 
 def verdict(result: ClusterResult) -> str:

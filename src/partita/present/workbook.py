@@ -1,7 +1,7 @@
 """A result as an Excel workbook: any groups side by side, a sheet of findings, then a sheet per table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from partita.methods.tabulation.tabulation import Tabulation
 from partita.present.document import has_labels
 from partita.present.export import contents
 from partita.present.formats import is_probability, is_share, plain
+from partita.present.headings import in_words
 from partita.present.sections import all_findings, all_notes
 from partita.present.side_by_side.in_report import table_of
 from partita.present.side_by_side.printed import PrintedTable
@@ -37,7 +38,7 @@ def write_workbook(result: Result, path: Path, title: str | None) -> None:
     tables = {
         name: pd.DataFrame(value) for name, value in leaves.items() if isinstance(value, pd.DataFrame | pd.Series)
     }
-    figures = {".".join(name): value for name, value in leaves.items() if name not in tables}
+    figures = {name: value for name, value in leaves.items() if name not in tables}
     first = _side_by_side(result)
     why_not = [f"{first.title}. {footnote}" for footnote in first.footnotes] if first and not first.lines else []
     with new_workbook(path) as book:
@@ -78,23 +79,27 @@ class _Writer:
             for name, code in [("p", "[<0.001]0.0E+00;0.000"), ("share", "0.0%"), ("whole", "0"), ("figure", _FIGURES)]
         }
 
-    def summary(self, title: str | None, findings: list[str], notes: list[str], figures: dict[str, Any]) -> None:
+    def summary(self, title: str | None, findings: list[str], notes: list[str], figures: dict[tuple[str, ...], Any]) -> None:
         sheet, row = self.book.add_worksheet("summary"), 0
         sheet.set_column(0, 0, 110)
         sheet.set_column(1, 1, 16)
+        sheet.set_column(2, 2, 34)
         if title:
             write_cell(sheet, 0, 0, plain(title), self.book.add_format({"bold": True, "font_size": 13}))
             row = 2
-        for heading, lines in [
-            ("Findings", dict.fromkeys(findings)),
-            ("Figures", figures),
-            ("Notes", dict.fromkeys(notes)),
-        ]:
-            write_cell(sheet, row, 0, heading, self.header)
-            for text, value in lines.items():
+        worded = [(": ".join(map(in_words, path)), value, ".".join(path)) for path, value in figures.items()]
+        blocks: dict[tuple[str, ...], Iterable[tuple[Any, ...]]] = {
+            ("Findings",): zip(dict.fromkeys(findings)),
+            ("Figures", "Value", "Name in Python"): worded,
+            ("Notes",): zip(dict.fromkeys(notes)),
+        }
+        for headings, lines in blocks.items():
+            for j, heading in enumerate(headings):
+                write_cell(sheet, row, j, heading, self.header)
+            for line in lines:
                 row += 1
-                write_cell(sheet, row, 0, text, self.wrapped)
-                write_cell(sheet, row, 1, value)
+                for j, value in enumerate(line):
+                    write_cell(sheet, row, j, value, None if j else self.wrapped)
             row += 2
 
     def table(self, path: tuple[str, ...], frame: pd.DataFrame) -> None:

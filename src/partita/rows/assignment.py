@@ -81,7 +81,7 @@ def as_labels(clusters: Array, names: "pd.Index[Any]", index: "pd.Index[Any] | N
     """Numbers from 1; or, once the clusters are named, categories in their order. −1 becomes missing."""
     if names.dtype.kind != "i":
         return pd.Series(pd.Categorical.from_codes(clusters, names.rename(None), ordered=True), index, name=names.name)
-    numbers, is_missing = clusters.astype(np.int64) + 1, clusters < 0
+    numbers, is_missing = np.add(clusters, 1, dtype=np.int64), clusters < 0
     values = pd.arrays.IntegerArray(numbers, is_missing) if is_missing.any() else numbers
     return pd.Series(values, index, name=names.name, copy=False)
 

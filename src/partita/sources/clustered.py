@@ -35,6 +35,8 @@ _MOST_ROUNDS = 10
 # A round that gains under this share of the inertia between clusters is the last.
 _LEAST_GAIN = 1e-3
 _WRITTEN_CELLS = 2**21
+# Up to so many, one product adds up their scores faster than a count for each axis.
+_FEW_CLUSTERS = 8
 
 
 class _Placed(NamedTuple):
@@ -62,9 +64,14 @@ def _placed(rule: Assignment, chunk: Chunk) -> _Placed:
 
 def _sums(placed: _Placed, k: int) -> Array:
     """Clusters × (rows, mass, and the sum of each score)."""
-    places, mass = placed.clusters.astype(np.intp) + 1, placed.mass
+    scores, clusters, mass = placed
+    if k <= _FEW_CLUSTERS and mass is None and clusters.min(initial=0) >= 0:
+        members = clusters == np.arange(k, dtype=clusters.dtype)[:, None]
+        counts = np.array([np.count_nonzero(own) for own in members])
+        return np.column_stack([counts, counts, np.dot(members.astype(float), scores.T)])
+    places = clusters.astype(np.intp) + 1
     counts = np.bincount(places, minlength=k + 1)
-    sums = (np.bincount(places, line if mass is None else line * mass, k + 1) for line in placed.scores)
+    sums = (np.bincount(places, line if mass is None else line * mass, k + 1) for line in scores)
     return np.column_stack([counts, counts if mass is None else np.bincount(places, mass, k + 1), *sums])[1:]
 
 
@@ -150,7 +157,10 @@ def _described(
 ) -> Described:
     chunk, k = chunk.coded(labelled), len(rule.centres)
     placed = _placed(rule, chunk)
-    summary = Summary.of(to_batch(chunk, schema, Coded(placed.clusters + 1, [None, *range(1, k + 1)])), needs)
+    groups = Coded(placed.clusters, [*range(1, k + 1)])
+    if placed.clusters.min(initial=0) < 0:
+        groups = Coded(placed.clusters + 1, [None, *groups.labels])
+    summary = Summary.of(to_batch(chunk, schema, groups), needs)
     rows, distances = most_typical(placed.scores, placed.clusters, rule.centres, rule.stretches)
     cells = np.full((len(rows), 1 + len(identifiers)), None)
     for line, row in zip(cells, rows.tolist(), strict=True):

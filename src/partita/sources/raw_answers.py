@@ -109,7 +109,7 @@ def _several(finder: ColumnFinder, wanted: Any, exclude: Any) -> list[str]:
     """The columns of a grid, or the tick boxes of a question."""
     if any(": " in str(name) and not _found(finder, name) for name in as_list(wanted)):
         return []
-    excluded = finder.find_all(exclude)
+    excluded, _ = finder.with_answers(exclude)
     columns = [name for name in grid_columns(finder, wanted) if name not in excluded]
     return columns if len(columns) > 1 else []
 

@@ -130,10 +130,10 @@ class Search:
         """The simulated clouds are straight, so a bend must be told by the tightest cut that follows it."""
         rows, left = self._rows.evidence._replace(values=self.points.values), 1 - alternatives.tightness
         is_finer = (alternatives.counts > k) & (left < _CLEARLY_TIGHTER * left[k - 2])
-        counts = [*alternatives.counts[is_finer][left[is_finer].argsort()].tolist(), k]
-        cuts = (self.centres(count)[0] for count in counts)
-        chain = next((centres for centres in cuts if is_chain(rows, centres)), None)
-        return chain is not None and is_level(rows, chain) and not has_empty_link(rows, self.centres(k)[0])
+        finer = (self.centres(count)[0] for count in alternatives.counts[is_finer][left[is_finer].argsort()].tolist())
+        own = self.centres(k)[0]
+        chain = next((centres for centres in finer if is_chain(rows, centres)), own)
+        return is_level(rows, chain) and not has_empty_link(rows, own)
 
     def _most_distinct(self, alternatives: Alternatives) -> Structure:
         """That of the best number of clusters. If those are slices, two other numbers get a try."""

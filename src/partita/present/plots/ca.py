@@ -67,8 +67,14 @@ def symmetric(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **sele
     cloud_map(canvas, "Correspondence map", result.axes, _layers(result), axes, PointFilter(**selection), reading)
 
 
+def _stability_of(result: Correspondence) -> MapStability:
+    """Resamples that came with the map, as those of `--bootstrap` do, are not made again."""
+    made = (one for one in result.extras if isinstance(one, MapStability))
+    return next((one for one in made if one.map.rows.coordinates.equals(result.rows.coordinates)), None) or result.bootstrap()
+
+
 def confidence(canvas: Canvas, result: Correspondence | MapStability, axes: Any = (1, 2), **selection: Any) -> None:
-    stability = result if isinstance(result, MapStability) else result.bootstrap()
+    stability = result if isinstance(result, MapStability) else _stability_of(result)
     table, layers, chosen = stability.map.axes, _layers(stability.map), PointFilter(**selection)
     pair = chosen_axes(table, axes)
     outlines = [
