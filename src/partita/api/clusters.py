@@ -12,6 +12,7 @@ from partita.methods.clustering.clustering import ClusterResult, Members
 from partita.methods.clustering.partitioning import SAMPLED_ROWS, Wishes, partitioned
 from partita.methods.clustering.profiles import Profiles
 from partita.methods.clustering.styles import response_styles
+from partita.methods.clustering.undecided import partitioned_by_answers
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.description.description import Description
 from partita.methods.factors.factors import Factors
@@ -123,7 +124,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     if not len(sample.keys):
         raise DataError("no_row_has_enough")
     points, inputs = (Points(values_of(x, sample.rows).T.copy(), sample.frequency, sample.weights) for x in scorers)
-    partition, clusters = partitioned(points, factors.one_cloud(inputs), wishes)
+    partition, clusters, undecided = partitioned_by_answers(factors, points, inputs, wishes)
 
     scores, factors = points.values[:, : partition.n_axes], replace(factors, n_axes=partition.n_axes)
     on_axes = replace(factors.scorers()[0], keeps_index=True)
@@ -143,7 +144,8 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     # The factor analysis has already said which rows were left out, and why.
     summary = tidied(replace(found.summary, ungrouped=0, weightless=0))
     notes = schema.notes if wishes.consolidate else (*schema.notes, Note("not_consolidated"))
-    summary = replace(summary, schema=summary.schema.noting(*source.notes, *notes))
+    unsure = [Note("undecided_rows", percent=round(100 * undecided))] if undecided else []
+    summary = replace(summary, schema=summary.schema.noting(*source.notes, *notes, *unsure))
     rows = ClusteredRows(origin, rule, found.sums, found.clusters)
     reader = rows.reader(group_index(summary.groups, summary.schema))
     description = Description(summary, alpha, factors.active, seed=wishes.seed, _reader=reader)

@@ -88,6 +88,12 @@ class Scoring:
         names = [name for name in self._variables if name in self.schema.categorical and name not in self.scales]
         return {name: [j for j, (own, _) in enumerate(self.joint.columns) if own == name] for name in names}
 
+    def reliance(self, directions: Array) -> Array:
+        """Directions on the first axes × `inputs`: each input's sum of squared coefficients, in standard units."""
+        weights = directions @ self.coefficients[:, : directions.shape[1]].T * self._spreads
+        names = np.array([self.joint.columns[j][0] for j in self.active], dtype=object)
+        return np.column_stack([np.square(weights[:, names == name]).sum(axis=1) for name in self._variables])
+
     def levels_of(self, variable: str) -> list[Label]:
         """A number has none."""
         levels = [level for name, level in self.joint.columns if name == variable and level is not None]
@@ -127,6 +133,11 @@ class Scoring:
         return Projection(self.coefficients, steps, shares, columns, self._gaps)
 
     @property
+    def _spreads(self) -> Array:
+        joint, active = self.joint, self.active
+        return np.sqrt(np.where(active < joint.n_numeric, joint.covariance.diagonal()[active], joint.means[active]))
+
+    @property
     def _gaps(self) -> Gaps | None:
         joint, active, rule = self.joint, self.active, self.rule
         if not (rule.in_numbers or rule.in_levels):
@@ -134,8 +145,7 @@ class Scoring:
         items = pd.Index(list(map(self.schema.item_of, self._variables)))
         questions = [np.flatnonzero(items == question) for question in items[items.duplicated()].unique()]
         most = items.nunique() - max(math.ceil(rule.least_answered * items.nunique()), 1)
-        covariance = joint.covariance[np.ix_(active, active)]
-        scales = 1 / np.sqrt(np.where(active < joint.n_numeric, covariance.diagonal(), joint.means[active]))
+        covariance, scales = joint.covariance[np.ix_(active, active)], 1 / self._spreads
         filling = Filling.of(covariance * scales * scales[:, None], len(active) - len(self.level_columns), self.n_rows)
         return Gaps(rule.in_numbers, rule.in_levels, most, questions, filling, scales)
 
