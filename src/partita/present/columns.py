@@ -24,6 +24,7 @@ from partita.present.formats import (
 
 _MAY_BE_SIMULATED = ("p_monte_carlo", "p_verdict", "p_adjusted")
 _IN_DATA_UNITS = ("mean", "overall_mean", "sd", "se", "difference", "low", "high")
+_AS_DATES = {"mean": "date", "overall_mean": "overall_date"}
 _MAY_BE_TINY = ("statistic", "wilks", "partial_wilks", "eigenvalue")
 _WITHOUT_UNITS = (
     *("f", "chi2", "eta2", "effect_size", "v_test", "correlation", "correlation_ratio", "cramers_v", "corrected_v"),
@@ -56,7 +57,10 @@ def formatted_column(
     if is_share(name):
         return [percent(number, 1) for number in numbers]
     if name in _IN_DATA_UNITS:
-        return list(map(measured, numbers, _scales_of_rows(frame)))
+        texts = list(map(measured, numbers, _scales_of_rows(frame)))
+        if _AS_DATES.get(name) in frame:
+            return [day if isinstance(day, str) else x for day, x in zip(frame[_AS_DATES[name]], texts, strict=True)]
+        return texts
     if name in _MAY_BE_TINY:
         # Wilks' Λ nears 0 as groups part. Any other statistic that does so is noise, and has a large p-value.
         is_null = np.asarray(frame.get("p_value", 0.0), dtype=float) > 0.5

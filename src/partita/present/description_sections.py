@@ -159,13 +159,13 @@ def tests_section(result: Description, full: bool) -> Section:
     ]
     share = ("group", "variable", "level", "count", "share_of_group", "overall_share")
     if full:
-        mean = ("group", "variable", "n", "mean", "overall_mean", "date", "sd")
+        mean = ("group", "variable", "n", "mean", "overall_mean", "sd")
         listings += [
             Listing(
                 "Means by group",
                 portraits.strongest_first(result.numeric_by_group),
                 "The v-test is the gap to the overall mean in standard errors; the effect size is that gap in "
-                "standard deviations.",
+                "standard deviations." + " The spread of a date is in days." * bool(result.schema.dates),
                 (*mean, *precision, "effect_size", "v_test", "p_adjusted"),
             ),
             Listing(

@@ -13,6 +13,7 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Schema
 
 TYPICAL_ROWS = 5
+_FIRST_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,12 @@ def most_typical(scores: Array, clusters: Array, centres: Array, stretches: Arra
     squares = np.zeros(len(clusters))
     places = clusters.astype(np.intp)
     for line, centre, stretch in zip(scores, centres.T, stretches, strict=True):
-        gaps = (line - centre.take(places)) * stretch
-        squares += gaps * gaps
-    rows = nearest_of_each(squares, clusters, len(centres))
+        gaps = line - centre.take(places)
+        squares += np.square(gaps if stretch == 1 else gaps * stretch, out=gaps)
+    # The nearest among the first rows rule out nearly all the others, which saves sorting them into clusters.
+    first = nearest_of_each(squares[:_FIRST_ROWS], clusters[:_FIRST_ROWS], len(centres))
+    near = np.flatnonzero(squares <= (squares[first].max() if len(first) == TYPICAL_ROWS * len(centres) else np.inf))
+    rows = near[nearest_of_each(squares[near], clusters[near], len(centres))]
     return rows, np.sqrt(squares[rows])
 
 

@@ -22,6 +22,7 @@ from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk, stack
 from partita.sources.dataset import Dataset
 from partita.sources.scoring import values_of
+from partita.sources.source import InMemory
 from partita.vocabulary.schema import Schema, source_columns
 
 WHOLE_ROWS = 50_000
@@ -29,6 +30,7 @@ WHOLE_ROWS = 50_000
 _SAMPLED_CELLS, _FEWEST_ROWS = 2**25, 5_000
 _BUCKET_BITS = (18, 21)
 _PENDING_PARTS = 64
+_KEYED_ROWS = 2**17
 
 
 class Drawn(NamedTuple):
@@ -64,7 +66,11 @@ def drawn(dataset: Dataset, scorer: Scorer, n: float, size: int, seed: int) -> D
     if min(n, n_rows or n) > most:
         size, n_buckets = min(size, most), 2 ** int(np.clip(np.log2(n) - 2, *_BUCKET_BITS))
         rate = size / n
-        first, buckets = dataset.fold(partial(_first_look, drawing, rate, n_buckets), partial(_added, n_buckets))
+        look, request = partial(_first_look, drawing, rate, n_buckets), dataset.request
+        if isinstance(dataset.source, InMemory) and not schema.categorical:
+            # Numbers are keyed without a copy of them, so large chunks cost no memory, and save overhead.
+            request = replace(request, rows=max(request.rows, _KEYED_ROWS))
+        first, buckets = dataset.fold(look, partial(_added, n_buckets), request)
         if buckets.n_rows > most:
             if (chances := _uneven_chances(buckets, len(first.keys), rate, size)) is None:
                 return _weighted(first, np.full(len(first.keys), rate), rate)

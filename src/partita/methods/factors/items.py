@@ -73,12 +73,14 @@ def mostly_rare(summary: Summary, min_share: float) -> list[str]:
 
 
 def mostly_empty(summary: Summary) -> list[str]:
-    """The variables with under a quarter as many answers as the fullest one."""
+    """The variables with under a quarter as many answers as the fullest one that varies."""
     numeric, given = summary.schema.numeric, summary.moments.available.tally.count.sum(axis=0)
     counts = dict(zip(numeric, np.broadcast_to(given, len(numeric)), strict=True))
     for name, labels, table in zip(summary.schema.categorical, summary.levels, summary.crosstabs, strict=True):
         counts[name] = _answered(labels, table).sum()
-    least = _MOSTLY_EMPTY * max(counts.values())
+    constant = {name for name, is_so in zip(numeric, summary.moments.available.is_constant(), strict=True) if is_so}
+    constant |= {name for name, labels in zip(summary.schema.categorical, summary.levels, strict=True) if len(labels) < 2}
+    least = _MOSTLY_EMPTY * max((count for name, count in counts.items() if name not in constant), default=0)
     return [name for name, count in counts.items() if count < least]
 
 

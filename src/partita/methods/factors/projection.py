@@ -57,7 +57,9 @@ class Projection:
         scores = self._of_complete_rows(ranked, nominal)
         if self.gaps is None:
             return scores
-        is_gapped = ~np.isfinite(np.dot(ranked, np.ones(ranked.shape[1])))
+        # A gap shows in the first score, unless a zero coefficient hides it.
+        shows = scores.size and self.coefficients[: ranked.shape[1], 0].all()
+        is_gapped = ~np.isfinite(scores[0] if shows else np.dot(ranked, np.ones(ranked.shape[1])))
         for codes in nominal:
             is_gapped |= codes < 0
         gapped, step = np.flatnonzero(is_gapped), max(_CELLS_AT_A_TIME // len(self.coefficients), 256)
