@@ -23,7 +23,9 @@ class Cloud:
     def draw(self, random):
         """The table, the options for `cluster`, and the true number of clusters."""
         n = int(random.choice(self.rows))
-        frame, k = CLASSES[self.kind](n, random) if self.kind in CLASSES else ((NO_CLASSES | CURVED)[self.kind](n, random), 1)
+        frame, k = (
+            CLASSES[self.kind](n, random) if self.kind in CLASSES else ((NO_CLASSES | CURVED)[self.kind](n, random), 1)
+        )
         frame, options = pd.DataFrame(frame).rename(columns="v{}".format), {}
         if self.twist == "10 % skipped":
             frame = frame.mask(random.random(frame.shape) < 0.1)

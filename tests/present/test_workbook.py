@@ -25,3 +25,12 @@ def test_groups_open_side_by_side(method, tmp_path):
     assert [book.active.title, *book.sheetnames[:2]] == [SHEET_NAME, SHEET_NAME, "summary"]
     assert {(sheet["A1"].value, sheet["A1"].data_type) for sheet in book.worksheets[:2]} == {("=Irises", "s")}
     assert book.active["B4"].value == 150
+
+
+def test_the_summary_has_each_figure_in_words_and_by_its_name(tmp_path):
+    pt.cluster(pt.datasets.iris(), 3).to_excel(tmp_path / "book.xlsx")
+    lines = {
+        name: (words, value) for words, value, name in openpyxl.load_workbook(tmp_path / "book.xlsx")["summary"].values
+    }
+    assert (lines["k"][1], lines["factors.n"][1]) == (3, 150)
+    assert not any("_" in words or "." in words for name, (words, _) in lines.items() if name)

@@ -12,6 +12,7 @@ import pytest
 import partita as pt
 from tests.helpers import close, mixed, one_of, pieces, refused, same_analysis, same_frame
 from tests.methods.clustering.test_any_size import ACTIVE, customers
+from tests.methods.correspondence.test_raw_answers import ROWS
 from tests.sources.test_design_routes import DESIGNS, SURVEY, check_design
 
 pytestmark = pytest.mark.xdist_group("engines")
@@ -160,6 +161,14 @@ def test_clusters_on_spark(spark):
 def test_a_design_on_spark(spark):
     check_designs(spark.createDataFrame(SURVEY).repartition(3))
     check_guessed_unit(lambda frame: spark.createDataFrame(frame).repartition(3))
+
+
+def test_a_grid_on_spark(spark):
+    found, wanted = (
+        pt.ca(rows, "brand", "Q5", weights="w") for rows in (spark.createDataFrame(ROWS).repartition(3), ROWS)
+    )
+    same_frame(found.rows.coordinates, wanted.rows.coordinates)
+    same_frame(found.axes, wanted.axes)
 
 
 def test_spark_columns_with_dots(spark, iris):

@@ -79,7 +79,9 @@ class _Writer:
             for name, code in [("p", "[<0.001]0.0E+00;0.000"), ("share", "0.0%"), ("whole", "0"), ("figure", _FIGURES)]
         }
 
-    def summary(self, title: str | None, findings: list[str], notes: list[str], figures: dict[tuple[str, ...], Any]) -> None:
+    def summary(
+        self, title: str | None, findings: list[str], notes: list[str], figures: dict[tuple[str, ...], Any]
+    ) -> None:
         sheet, row = self.book.add_worksheet("summary"), 0
         sheet.set_column(0, 0, 110)
         sheet.set_column(1, 1, 16)

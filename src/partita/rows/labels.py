@@ -121,9 +121,14 @@ def _as_numbers(labels: list[Label]) -> list[Label]:
 class LabelIndex:
     """Finds labels as they come in rows among the tidy labels of a result."""
 
-    def __init__(self, labels: Sequence[Label]) -> None:
+    def __init__(self, labels: Sequence[Label], codes: Sequence[tuple[Label, Label]] = ()) -> None:
+        """`codes` pairs labels with the codes that a file stored for them."""
         self._exact = {str(label): place for place, label in enumerate(labels)}
         self._by_key = {spelling_key(text): text for text in self._exact}
+        code_of = {str(label): code for label, code in codes}
+        # Where one level's code is another's label, nothing tells which of the two a value is.
+        is_clear = bool(codes) and not any(str(code) in code_of for code in code_of.values())
+        self.by_code = LabelIndex([code_of.get(str(label), label) for label in labels]) if is_clear else None
 
     def place(self, label: Label) -> int:
         """The label's position, or −1 if it was never seen."""

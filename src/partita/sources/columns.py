@@ -166,6 +166,14 @@ def numbers_of_labels(column: Column) -> dict[Label, float]:
     }
 
 
+def codes_of_labels(column: Column) -> tuple[tuple[Label, Label], ...]:
+    """Each value label with the code that its file stores. Empty for any other column."""
+    if not isinstance(column, Coded) or column.stored is None:
+        return ()
+    pairs = zip(map(clean_label, column.labels), map(clean_label, column.stored), strict=True)
+    return tuple((label, code) for label, code in pairs if label is not None and label != code)
+
+
 def renumbered(column: Column, numbers: Mapping[Label, float], off_scale: Collection[Label] = ()) -> Column:
     """A scale whose labels stand for these numbers, if they cover all its steps; and with none for those off it."""
     if not (own := numbers_of_labels(column)):

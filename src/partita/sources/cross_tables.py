@@ -34,7 +34,6 @@ def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any], m
         reading.require_used("a_frame", ())
     else:
         source = open_source(data, reading)
-        excluded = ColumnFinder(source).find_all(options.get("exclude"))
         if options.get("frequency") is None:
             count_cells(source, filter(names_counts, source.names))
         is_unchosen = options.get("variables") is None and options.get("exclude") is None
@@ -43,6 +42,7 @@ def table_from(data: Any, rows: Any, columns: Any, options: Mapping[str, Any], m
         if columns is not None:
             raw = table_of_rows(source, rows, columns, options, missing)
             return TableRead(raw.table, raw=raw)
+        excluded = ColumnFinder(source).find_all(options.get("exclude"))
         try:
             table = wide_table(source, rows, excluded)
         except DataError:

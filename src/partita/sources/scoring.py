@@ -189,8 +189,13 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
 
 
 def _places(known: LabelIndex, column: Coded, rows: Chunk) -> Array:
-    """Labelled values are found by their labels, or by their codes if the fit knew more of those."""
+    """Labelled values are found by their labels, or by their codes if the fit knew more of those.
+
+    Bare values are also looked for among the codes of the file that was fitted.
+    """
     readings = [_places_of(known, labels, rows) for labels in (column.labels, column.stored) if labels is not None]
+    if column.stored is None and known.by_code:
+        readings.append(_places_of(known.by_code, column.labels, rows))
     return max(readings, key=lambda places: np.count_nonzero(places >= 0))
 
 

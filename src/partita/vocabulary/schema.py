@@ -111,6 +111,8 @@ class Schema:
     """The levels whose labelled codes lie apart from a variable's answers, such as 99 for a refusal."""
     steps: Mapping[str, tuple[tuple[Label, float], ...]] = field(default_factory=dict)
     """For the numeric variables that were read from labels, each label with its number."""
+    codes: Mapping[str, tuple[tuple[Label, Label], ...]] = field(default_factory=dict)
+    """For the categorical variables of a file with value labels, each label with its code."""
     order: tuple[str, ...] = ()
     """The variables of both kinds, as the file or the option `variables` lists them."""
     dates: tuple[str, ...] = ()
@@ -258,6 +260,7 @@ class Schema:
             "orders": self.orders.items(),
             "off_scale": self.off_scale.items(),
             "steps": self.steps.items(),
+            "codes": self.codes.items(),
             "captions": self.captions.items(),
             "answers": [(name, answer._asdict()) for name, answer in self.answers.items()],
         }
@@ -268,7 +271,7 @@ class Schema:
         roles = dict(record.get("roles", {}))
         set_aside = {name: Reason(code) for name, code in roles.pop("set_aside", ())}
         by_column: dict[str, Any] = {
-            name: dict(roles.pop(name, ())) for name in ("orders", "off_scale", "steps", "captions")
+            name: dict(roles.pop(name, ())) for name in ("orders", "off_scale", "steps", "codes", "captions")
         }
         by_column["answers"] = {name: Answer(**answer) for name, answer in roles.pop("answers", ())}
         return cls(set_aside=set_aside, **by_column, notes=record.get("notes", ()), **roles)

@@ -281,3 +281,29 @@ def test_the_level_and_the_coverage_with_a_halo():
     random = np.random.default_rng(5)
     assert 0.01 < level(Survey(n=100, brands=3, attributes=4, halo=0.6), 150, random)[0] < 0.09
     assert 0.9 < coverage(Survey(**THEMED), 25, random, 200)[:3].mean() < 0.99
+
+
+def test_an_answer_is_excluded_by_the_name_that_tables_give_it():
+    frame = pd.DataFrame({"g": list("abcab") * 12, "media": ["TV;Web", "Radio", "Web;Press", "TV;Radio"] * 15})
+    result = pt.ca(frame, "g", "media", multiple="media", exclude="media: TV")
+    assert list(result.columns.labels) == ["Press", "Radio", "Web"]
+    beside = pt.ca(
+        frame.assign(h=list("xyz") * 20), "g", "h", supplementary="media", multiple="media", exclude="media: TV"
+    )
+    assert {x for x in beside.schema.variables if "media" in x} == {"media: Press", "media: Radio", "media: Web"}
+
+
+def test_the_plot_of_ellipses_uses_the_resamples_that_came_with_the_map(tmp_path):
+    pt.datasets.caith().to_csv(tmp_path / "table.csv")
+    for count in (200, 300):
+        command(
+            "ca",
+            tmp_path / "table.csv",
+            "--bootstrap",
+            count,
+            "--plot-kind",
+            "ellipses",
+            "--plot",
+            tmp_path / f"{count}.svg",
+        )
+    assert (tmp_path / "200.svg").read_bytes() != (tmp_path / "300.svg").read_bytes()

@@ -79,7 +79,9 @@ def mostly_empty(summary: Summary) -> list[str]:
     for name, labels, table in zip(summary.schema.categorical, summary.levels, summary.crosstabs, strict=True):
         counts[name] = _answered(labels, table).sum()
     constant = {name for name, is_so in zip(numeric, summary.moments.available.is_constant(), strict=True) if is_so}
-    constant |= {name for name, labels in zip(summary.schema.categorical, summary.levels, strict=True) if len(labels) < 2}
+    constant |= {
+        name for name, labels in zip(summary.schema.categorical, summary.levels, strict=True) if len(labels) < 2
+    }
     least = _MOSTLY_EMPTY * max((count for name, count in counts.items() if name not in constant), default=0)
     return [name for name, count in counts.items() if count < least]
 

@@ -47,7 +47,7 @@ class Scoring:
     def on_axes(self) -> Scorer:
         """Each row's scores."""
         numeric, gaps = self.active[self.active < len(self.summary.schema.numeric)], self._projection.gaps
-        known = {name: LabelIndex(own) for name, own in {**self._active_scales, **self.input_levels}.items()}
+        known = {name: self._index(name, own) for name, own in {**self._active_scales, **self.input_levels}.items()}
         given = dict(zip(self.summary.schema.categorical, self.summary.levels, strict=True))
         plain = [name for name in known if name not in self.schema.answers]
         return Scorer(
@@ -61,7 +61,7 @@ class Scoring:
             row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
             steps=self.schema.steps,
             takes_gaps=gaps is not None,
-            fitted_levels={name: LabelIndex(given[name]) for name in plain} if gaps and gaps.in_levels else {},
+            fitted_levels={name: self._index(name, given[name]) for name in plain} if gaps and gaps.in_levels else {},
         )
 
     @property
@@ -114,6 +114,9 @@ class Scoring:
     @property
     def _active_scales(self) -> dict[str, Sequence[str]]:
         return {name: self.scales[name] for name in self._variables if name in self.scales}
+
+    def _index(self, variable: str, levels: Sequence[Label]) -> LabelIndex:
+        return LabelIndex(levels, self.schema.codes.get(variable, ()))
 
     def _answers(self, variables: Iterable[str]) -> dict[str, Answer]:
         """All the answers to the questions that these variables belong to."""

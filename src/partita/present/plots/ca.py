@@ -70,7 +70,10 @@ def symmetric(canvas: Canvas, result: Correspondence, axes: Any = (1, 2), **sele
 def _stability_of(result: Correspondence) -> MapStability:
     """Resamples that came with the map, as those of `--bootstrap` do, are not made again."""
     made = (one for one in result.extras if isinstance(one, MapStability))
-    return next((one for one in made if one.map.rows.coordinates.equals(result.rows.coordinates)), None) or result.bootstrap()
+    return (
+        next((one for one in made if one.map.rows.coordinates.equals(result.rows.coordinates)), None)
+        or result.bootstrap()
+    )
 
 
 def confidence(canvas: Canvas, result: Correspondence | MapStability, axes: Any = (1, 2), **selection: Any) -> None:

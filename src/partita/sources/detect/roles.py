@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from partita.sources.columns import Kind, kind_of, numbers_of_labels
+from partita.sources.columns import Kind, codes_of_labels, kind_of, numbers_of_labels
 from partita.sources.detect import identifiers, questions, repeats
 from partita.sources.detect.census import Ask, Cells
 from partita.sources.detect.choices import Choices
@@ -111,6 +111,9 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
             ordinal=tuple(name for name in categorical if name in orders and name not in source.declared.nominal),
             off_scale={name: levels for name, levels in source.declared.off_scale.items() if name in orders},
             steps={x: own for x in numeric if (own := _steps(source, x))},
+            codes={
+                x: pairs for x in categorical if x not in used and (pairs := codes_of_labels(source.head.columns[x]))
+            },
             order=tuple(x for name in candidates if name not in set_aside for x in answers.get(name, [name])),
             declared=tuple(declared),
             captions=source.declared.captions,
