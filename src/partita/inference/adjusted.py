@@ -13,18 +13,17 @@ from scipy import special
 from partita.inference.comparisons import AllEqual, Chosen, Comparison
 from partita.inference.criteria import rao_f
 from partita.inference.laws import FTest
-from partita.inference.markers import is_nearly_normal
+from partita.inference.markers import TILT, is_nearly_normal
 from partita.inference.means import Means, diagonals, outer
 from partita.inference.multiplicity import simes
 from partita.numerics import Array
 from partita.numerics.decomposition import RANK_TOLERANCE, ratio
 from partita.numerics.tails import log_chi2_tail, log_f_tail
 
-# A skewed sample whose mean falls short also understates its variance. Theory gives 2/3 of skewness × shortfall, but
-# such samples understate their skewness too. This value was set by simulation.
-TILT = 1.5
 # A group's own spread sets its weight as far as its degrees of freedom outweigh these.
 _PRIOR_DF = 100
+# Without this limit, a tiny group that is far from all the others would pass for a wide one.
+_MOST_STRAY = 2
 TESTS = ("adjusted_wilks", "wilks", "simes")
 
 
@@ -112,14 +111,19 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
     p, rank, expectation = means.values.shape[2], comparison.rank, expected(means, comparison)
     whitener = _whitener(expectation)
     blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
+    if p == 1:
+        blocks = _with_strays(means, comparison, blocks)
     if means.joint is None:
-        norm = comparison.squared_norm(blocks)
+        # The squares of estimated covariances are too large on average, which would cost small groups their power.
+        excess = (comparison.diagonal**2 * _size(blocks) / (means.df.max(axis=2) + 2)).sum(axis=1)
+        df_between = ratio(p - excess, np.maximum(comparison.squared_norm(blocks) - excess, 1e-12))
     else:
         lines = _of_lines(means.joint, comparison) @ whitener[:, None, None]
         norm = np.square(whitener[:, None].mT @ lines.reshape(*lines.shape[:3], -1)).sum(axis=(1, 2, 3))
-    df_between = np.clip(ratio(p, norm, 1.0), 1, np.maximum(rank, 1))
+        df_between = ratio(p, norm, 1.0)
+    df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(rank, 1))
     df_within = np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
-    lines = comparison.lines(means.values) / np.sqrt(1 + np.maximum(lean(means, comparison, expectation), 0))[:, None]
+    lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
     tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
         # A variable that few rows have would take the degrees of freedom of all the others.
@@ -143,20 +147,40 @@ def expected(means: Means, comparison: Comparison) -> Array:
 
 def satterthwaite(means: Means, comparison: Comparison, blocks: Array) -> Array:
     """The degrees of freedom of E, in Nel and van der Merwe's form."""
+    noise = (comparison.diagonal**2 * _size(blocks) * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1)
+    return ratio(_size(np.einsum("bk,bkij->bij", comparison.diagonal, blocks)), noise)
 
-    def size(matrices: Array) -> Array:
-        return np.asarray(np.einsum("...ij,...ij->...", matrices, matrices) + np.einsum("...ii->...", matrices) ** 2)
 
-    noise = (comparison.diagonal**2 * size(blocks) * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1)
-    return ratio(size(np.einsum("bk,bkij->bij", comparison.diagonal, blocks)), noise)
+def _size(matrices: Array) -> Array:
+    return np.asarray(np.einsum("...ij,...ij->...", matrices, matrices) + np.einsum("...ii->...", matrices) ** 2)
+
+
+def _with_strays(means: Means, comparison: Comparison, blocks: Array) -> Array:
+    """One variable's `blocks`, as the degrees of freedom should see them among three groups or more.
+
+    A small wide group is found to differ just when it looks tighter than it is, and then seems to carry less of the
+    error than it does. So its variance is taken about the mean that the hypothesis gives it, up to a limit.
+    """
+    is_small = ~is_nearly_normal(means.df + 1, 0.0) & (comparison.rank > 1)[:, None, None]
+    strays = ratio(comparison.residuals(means.values) ** 2, diagonals(means.blocks) * (means.df + 1), 0.0)
+    blocks = blocks * (1 + is_small * np.minimum(strays, _MOST_STRAY))[..., None]
+    return ratio(blocks, np.einsum("bk,bkij->bij", comparison.diagonal, blocks)[:, None])
 
 
 def lean(means: Means, comparison: Comparison, expectation: Array) -> Array:
-    """For each variable, the share by which E would be larger if each group's mean lay where the hypothesis puts it."""
+    """For each variable, the share by which E would be larger if each group's mean lay where the hypothesis puts it.
+
+    A wide group that lacks its few large values looks like the others, only lower, and what it gains would cancel what
+    they lose. So in the test of one variable, no group loses, and the least certain means are those that fall short.
+    """
+    is_alone, variances, fitted = means.values.shape[2] == 1, diagonals(means.blocks), comparison
+    if is_alone and isinstance(comparison, AllEqual):
+        fitted = AllEqual(ratio(comparison.weights > 0, variances[..., 0], 0.0))
     sds = np.sqrt(np.maximum(diagonals(means.of_rows), 0) * means.sizes)
-    shortfall = ratio(-comparison.residuals(means.values), sds, 0.0)
-    gains = comparison.diagonal[..., None] * diagonals(means.blocks) * np.nan_to_num(means.skewness) * shortfall
-    return TILT * ratio(gains.sum(axis=1), diagonals(expectation), 0.0)
+    shortfall = ratio(-fitted.residuals(means.values), sds, 0.0)
+    gains = comparison.diagonal[..., None] * variances * np.nan_to_num(means.skewness) * shortfall
+    gain = np.maximum(gains, 0).sum(axis=1) if is_alone else np.maximum(gains.sum(axis=1), 0)
+    return TILT * ratio(gain, diagonals(expectation), 0.0)
 
 
 def _relative_spreads(means: Means) -> Array:

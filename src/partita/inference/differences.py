@@ -50,19 +50,20 @@ def trusted(pairs: Means, slack: Array, n_groups: int, alpha: float) -> dict[str
     comparison, is_known = AllEqual(np.full(pairs.values.shape[:2], 2.0)), (pairs.df > 0).all(axis=(1, 2))
     difference, expectation = -np.diff(pairs.values[..., 0])[:, 0], expected(pairs, comparison)
     df = np.minimum(satterthwaite(pairs, comparison, ratio(pairs.blocks, expectation[:, None])), pairs.most_df)
-    unit_gap = replace(pairs, values=np.broadcast_to([[0.5], [-0.5]], pairs.values.shape))
-    tilt, guard = lean(unit_gap, comparison, expectation)[:, 0], Guard.of(pairs, comparison)
+    # The variance grows with the gap, at one rate if the first mean is the higher, and at another if it is the lower.
+    unit_gap, guard = np.broadcast_to([[0.5], [-0.5]], pairs.values.shape), Guard.of(pairs, comparison)
+    tilts = np.array([lean(replace(pairs, values=x), comparison, expectation)[:, 0] for x in (unit_gap, -unit_gap)])
 
-    def tested(variance: Array, df: Array, tilt: Array) -> tuple[Array, Array, Array]:
+    def tested(variance: Array, df: Array, tilts: Array) -> tuple[Array, Array, Array]:
         """How far the interval reaches down and up, where x² = q² (1 + tilt x) variance / 2; and the p-value."""
         variance, df = variance[:, 0, 0] * slack / 2, np.where(is_known, df, np.nan)
         squared = range_critical_value(alpha, n_groups, df) ** 2 * variance
-        down, up = (half + np.sqrt(half**2 + squared) for half in squared / 2 * np.maximum([tilt, -tilt], 0))
-        q = ratio(np.abs(difference), np.sqrt(variance * (1 + np.maximum(tilt * difference, 0))))
+        down, up = (half + np.sqrt(half**2 + squared) for half in squared / 2 * tilts)
+        q = ratio(np.abs(difference), np.sqrt(variance * (1 + (tilts * [difference, -difference]).max(axis=0))))
         return down, up, range_tail(q, n_groups, df)
 
-    pooled = tested(guard.expectation, np.where(guard.is_needed, guard.df, np.nan), 0 * tilt)
-    down, up, p_adjusted = np.fmax(tested(expectation, df, tilt), pooled)
+    pooled = tested(guard.expectation, np.where(guard.is_needed, guard.df, np.nan), 0 * tilts)
+    down, up, p_adjusted = np.fmax(tested(expectation, df, tilts), pooled)
     p_verdict = np.exp(np.nan_to_num(compare_means(pairs, slack=slack).log_p, neginf=-np.inf))
     difference = np.where((pairs.sizes > 0).all(axis=(1, 2)), difference, np.nan)
     limits = {"difference": difference, "low": difference - down, "high": difference + up}

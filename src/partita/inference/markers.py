@@ -9,8 +9,12 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.tails import log_f_tail, log_skewed_tail, log_two_sided_normal
 
+# A skewed sample whose mean falls short also understates its variance. Theory gives 2/3 of skewness × shortfall, but
+# such samples understate their skewness too. This value was set by simulation.
+TILT = 1.5
 
-def is_nearly_normal(size: Array, skewness: Array) -> Array:
+
+def is_nearly_normal(size: Array, skewness: Array | float) -> Array:
     """Whether the mean of so many rows is so close to normal that a test with its own variance needs no guard."""
     return np.asarray((size >= 30 - 1e-9) & (skewness**2 < 0.01 * size))
 
@@ -33,8 +37,10 @@ def marker_log_p(estimates: Estimates) -> Array:
     own_cubes, rest_cubes = (
         ratio(side.variance, rows_variance, 0.0) ** 1.5 * side.h3 * side.size**1.5 for side in (a, b)
     )
-    lean = np.sign(gap) * np.nan_to_num(skewness) * (own_cubes - rest_cubes) * np.sqrt(clustering)
-    log_p = _skewed_student(ratio(np.abs(gap), np.sqrt(variance), np.inf), lean, df)
+    signed = np.sign(gap) * np.nan_to_num(skewness) * np.sqrt(clustering)
+    # What a design cancels of the gap's variance, it does not cancel of the values that one side lacks.
+    short = np.maximum(-signed * own_cubes, signed * rest_cubes) * np.sqrt(ratio(clustering, design_effect, 1.0))
+    log_p = _skewed_student(ratio(np.abs(gap), np.sqrt(variance), np.inf), signed * (own_cubes - rest_cubes), short, df)
 
     smaller = np.minimum(np.minimum(a.size, b.size) / clustering, fewest_df + 1)
     doubtful = ~is_nearly_normal(smaller, skewness)
@@ -46,11 +52,13 @@ def marker_log_p(estimates: Estimates) -> Array:
     return np.where(a.count * b.count > 0, np.where((fewest_df > 0) & (gap != 0), log_p, 0.0), np.nan)
 
 
-def _skewed_student(u: Array, lean: Array, df: Array) -> Array:
-    """Hall's transformation where the skew is toward the gap; against it, a form that always rises with u."""
-    u = np.minimum(u, 1e50)
-    toward, y = u + lean * u**2 / 3 + lean**2 * u**3 / 27 + lean / 6, np.maximum(u - np.abs(lean) / 6, 0)
-    t = np.where(lean >= 0, toward, 2 * y / (1 + np.sqrt(1 + 4 * np.abs(lean) * y / 3)))
+def _skewed_student(u: Array, lean: Array, short: Array, df: Array) -> Array:
+    """Hall's transformation where the gap's skewness `lean` is toward it; less what the side that falls short may hide.
+
+    `short` is that side's part of the skewness. It counts even where the other side's part cancels it.
+    """
+    u, lean = np.minimum(u, 1e50), np.maximum(lean, 0)
+    t = (u + lean * u**2 / 3 + lean**2 * u**3 / 27 + lean / 6) / np.sqrt(1 + TILT * short * u)
     return log_f_tail(np.minimum(t, 1e150) ** 2, 1, df)
 
 

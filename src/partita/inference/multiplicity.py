@@ -1,5 +1,7 @@
 """Adjustments of p-values for the number of tests. Missing p-values stay missing and are not counted."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -28,3 +30,9 @@ def simes(log_p: Array) -> Array:
     ordered, count = np.sort(log_p, axis=-1), np.count_nonzero(~np.isnan(log_p), axis=-1, keepdims=True)
     scaled = ordered + np.log(np.maximum(count, 1) / np.arange(1, log_p.shape[-1] + 1))
     return np.asarray(np.fmin.reduce(scaled, axis=-1))
+
+
+def any_table(adjusted: Iterable[Array]) -> float:
+    """From several tables' adjusted p-values, that of the test that none of them has anything to find."""
+    least = np.array([np.fmin.reduce(p, initial=np.nan) for p in adjusted])
+    return float(np.fmin.reduce(benjamini_hochberg(least)))

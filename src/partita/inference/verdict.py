@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from partita.inference.adjusted import Tested, any_of, compare_means, expected
+from partita.inference.adjusted import Tested, any_of, compare_means, expected, lean
 from partita.inference.comparisons import AllEqual, Chosen
 from partita.inference.criteria import rao_f
 from partita.inference.laws import FTest, f_test
@@ -202,9 +202,13 @@ class Verdicts:
     def gains(self, textbook: dict[str, Any]) -> Array:
         """What each variable adds to all the others."""
         inverse_root = self.pooled.tested.whitening.inverse_root
-        inflation, df1, df2 = self._allowance(
-            self._spreads(inverse_root @ inverse_root.T), np.zeros((len(self.groups), 0))
-        )
+        added = inverse_root @ inverse_root.T
+        inflation, df1, df2 = self._allowance(self._spreads(added), np.zeros((len(self.groups), 0)))
+        if self._adjusted:
+            # What a variable adds is taken to be as skewed as the variable.
+            means = self._adjusted.combined(added, self._adjusted.skewness).each_variable().among(self.groups[None])
+            equal = AllEqual(means.sizes[..., 0])
+            inflation = inflation * (1 + lean(means, equal, expected(means, equal))[:, 0])
         adjusted = f_test(ratio(textbook["f"], inflation), df1, np.minimum(df2, textbook["df2"]))["p_value"]
         # In a census no mean varies, so there is nothing to scale by.
         return np.where(self.is_free, np.maximum(textbook["p_value"], np.nan_to_num(adjusted)), np.nan)

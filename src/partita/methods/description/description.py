@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from partita.inference.independence import small_cell_notes
-from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.multiplicity import any_table, benjamini_hochberg
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
@@ -271,8 +271,11 @@ class Description(SummaryModel):
     def gaps(self) -> pd.DataFrame:
         """Every mean and level, and each range that marks some group, against overall. `is_clear` picks the markers."""
         means, levels = self.numeric_by_group, self.levels_by_group
+        # Each table has its own chance of a false marker, so together they must first show that there is any.
+        has_any = any_table(part["p_adjusted"].to_numpy(dtype=float) for part in (means, levels)) < self.alpha
         clear_means, clear_levels = (
-            np.where(part["active"], part["p_verdict"], part["p_adjusted"]) < self.alpha for part in (means, levels)
+            np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
+            for part in (means, levels)
         )
         is_marking = clear_means.reshape(len(self.counts), -1).any(axis=0)
         clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(is_marking))
