@@ -16,6 +16,7 @@ MOST = stats.binom.isf(0.001, RUNS, 0.05) / RUNS
     [
         (of_groups, Scene(spreads="wider")),
         (of_groups, Scene("lognormal", "wider")),
+        (of_groups, Scene("lognormal", "wider", (30,) * 3, design="repeated")),
         (of_groups, Scene("85 % zeros", sizes=(8,) * 10)),
         (of_groups, Scene(weights="weights tied to values")),
         (of_groups, Scene(spreads="wider", design="patients")),

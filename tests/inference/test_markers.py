@@ -38,9 +38,10 @@ def verdict(x, w, is_own):
 
     gap, v, skew = a.mean - b.mean, a.v + b.v, (a.e * a.skew + b.e * b.skew) / (a.e + b.e)
     u, df = abs(gap) / np.sqrt(v), v**2 / (a.v**2 / (a.e - 1) + b.v**2 / (b.e - 1))
-    g = np.sign(gap) * skew * ((a.v / a.h2) ** 1.5 * a.h3 - (b.v / b.h2) ** 1.5 * b.h3) / v**1.5
-    y = max(u - abs(g) / 6, 0)
-    t = u + g * u**2 / 3 + g**2 * u**3 / 27 + g / 6 if g >= 0 else 2 * y / (1 + np.sqrt(1 + 4 * abs(g) * y / 3))
+    clear = np.sign(skew) * np.sqrt(max(skew**2 - 6 / (a.e + b.e), 0))
+    own, rest = (np.sign(gap) * clear * (one.v / one.h2 / v) ** 1.5 * one.h3 for one in (a, b))
+    g = max(own - rest, 0)
+    t = (u + g * u**2 / 3 + g**2 * u**3 / 27 + g / 6) / np.sqrt(1 + 1.5 * u * max(-own, rest))
     welch, smaller = 2 * stats.t.sf(t, df), min(a.e, b.e)
     return welch if smaller >= 30 and abs(skew) / np.sqrt(smaller) < 0.1 else max(permuted, welch)
 

@@ -22,8 +22,9 @@ from partita.numerics.tails import log_chi2_tail, log_f_tail
 
 # A group's own spread sets its weight as far as its degrees of freedom outweigh these.
 _PRIOR_DF = 100
-# Without this limit, a tiny group that is far from all the others would pass for a wide one.
-_MOST_STRAY = 2
+# A stray group's variance gains so many times its squared distance, and at most so many times itself, lest a tiny group
+# that is far from all the others pass for a wide one. These values were set by simulation.
+_STRAY, _MOST_STRAY = 2, 3
 TESTS = ("adjusted_wilks", "wilks", "simes")
 
 
@@ -159,11 +160,11 @@ def _with_strays(means: Means, comparison: Comparison, blocks: Array) -> Array:
     """One variable's `blocks`, as the degrees of freedom should see them among three groups or more.
 
     A small wide group is found to differ just when it looks tighter than it is, and then seems to carry less of the
-    error than it does. So its variance is taken about the mean that the hypothesis gives it, up to a limit.
+    error than it does. So its variance grows with its distance from the mean that the hypothesis gives it.
     """
     is_small = ~is_nearly_normal(means.df + 1, 0.0) & (comparison.rank > 1)[:, None, None]
     strays = ratio(comparison.residuals(means.values) ** 2, diagonals(means.blocks) * (means.df + 1), 0.0)
-    blocks = blocks * (1 + is_small * np.minimum(strays, _MOST_STRAY))[..., None]
+    blocks = blocks * (1 + is_small * np.minimum(_STRAY * strays, _MOST_STRAY))[..., None]
     return ratio(blocks, np.einsum("bk,bkij->bij", comparison.diagonal, blocks)[:, None])
 
 
@@ -171,15 +172,16 @@ def lean(means: Means, comparison: Comparison, expectation: Array) -> Array:
     """For each variable, the share by which E would be larger if each group's mean lay where the hypothesis puts it.
 
     A wide group that lacks its few large values looks like the others, only lower, and what it gains would cancel what
-    they lose. So in the test of one variable, no group loses, and the least certain means are those that fall short.
+    they lose. That matters most where the variables are few, so a loss counts for 1 − 1/√p. Of one variable, the least
+    certain means are taken to be those that fall short.
     """
-    is_alone, variances, fitted = means.values.shape[2] == 1, diagonals(means.blocks), comparison
-    if is_alone and isinstance(comparison, AllEqual):
+    p, variances, fitted = means.values.shape[2], diagonals(means.blocks), comparison
+    if p == 1 and isinstance(comparison, AllEqual):
         fitted = AllEqual(ratio(comparison.weights > 0, variances[..., 0], 0.0))
     sds = np.sqrt(np.maximum(diagonals(means.of_rows), 0) * means.sizes)
     shortfall = ratio(-fitted.residuals(means.values), sds, 0.0)
     gains = comparison.diagonal[..., None] * variances * np.nan_to_num(means.skewness) * shortfall
-    gain = np.maximum(gains, 0).sum(axis=1) if is_alone else np.maximum(gains.sum(axis=1), 0)
+    gain = np.maximum(np.maximum(gains, (1 - p**-0.5) * gains).sum(axis=1), 0)
     return TILT * ratio(gain, diagonals(expectation), 0.0)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from partita.inference.adjusted import TILT
+from partita.inference.markers import TILT
 from partita.inference.means import Means
 from partita.inference.pooled import Pooled
 from partita.inference.sampling import Estimates

@@ -19,6 +19,11 @@ def is_nearly_normal(size: Array, skewness: Array | float) -> Array:
     return np.asarray((size >= 30 - 1e-9) & (skewness**2 < 0.01 * size))
 
 
+def beyond_chance(skewness: Array, size: Array | float) -> Array:
+    """Less what so many normal rows would show, whose skewness has a variance of 6 / size."""
+    return np.asarray(np.sign(skewness) * np.sqrt(np.maximum(skewness**2 - ratio(6, size, np.inf), 0)))
+
+
 def marker_log_p(estimates: Estimates) -> Array:
     """Welch's test, corrected for skew; and where that is not enough, the larger of it and a permutation test."""
     a, b, (own, rest, covariance, most_df) = estimates.sides, estimates.sides.rest, estimates.errors
@@ -37,7 +42,7 @@ def marker_log_p(estimates: Estimates) -> Array:
     own_cubes, rest_cubes = (
         ratio(side.variance, rows_variance, 0.0) ** 1.5 * side.h3 * side.size**1.5 for side in (a, b)
     )
-    signed = np.sign(gap) * np.nan_to_num(skewness) * np.sqrt(clustering)
+    signed = np.sign(gap) * np.nan_to_num(beyond_chance(skewness, a.size + b.size)) * np.sqrt(clustering)
     # What a design cancels of the gap's variance, it does not cancel of the values that one side lacks.
     short = np.maximum(-signed * own_cubes, signed * rest_cubes) * np.sqrt(ratio(clustering, design_effect, 1.0))
     log_p = _skewed_student(ratio(np.abs(gap), np.sqrt(variance), np.inf), signed * (own_cubes - rest_cubes), short, df)

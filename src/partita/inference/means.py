@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from partita.inference.markers import beyond_chance
 from partita.inference.sampling import Choice, Estimates, mean_gaps
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
@@ -187,6 +188,6 @@ def _pooled(of_rows: Array, sizes: Array) -> Array:
 def _shapes(estimates: Estimates) -> Array:
     """A small group says little of its own skewness. It takes the groups' average, unless it is clearly more skewed."""
     own, size = estimates.sides.skewness, estimates.sides.size * (estimates.sides.variance > 0)
-    average = ratio((size * own).sum(axis=0), size.sum(axis=0), 0.0)
+    average = beyond_chance(ratio((size * own).sum(axis=0), size.sum(axis=0), 0.0), size.sum(axis=0))
     least = np.abs(own) - 2 * np.sqrt(ratio(6, size, np.inf))
     return np.where(least > np.abs(average), np.sign(own) * np.maximum(least, 0), average)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from partita.inference.markers import TILT, beyond_chance
 from partita.inference.scatter import Scatter
 from partita.inference.sizes import effective_size
 from partita.numerics import Array
@@ -33,6 +34,12 @@ class Sandwich(NamedTuple):
         leverage, excess = np.minimum(self.leverage, 1), 1 - 1 / np.maximum(self.inflation, 1)
         f = ratio(f * (1 - leverage) ** (_HIDDEN * excess), np.maximum(self.inflation, 1e-3))
         return log_f_tail(f, self.df1, np.minimum(df, ratio(1, leverage, np.inf)))
+
+
+def less_skew(f: Any, skewness: Array, size: float) -> Array:
+    """A slope's F, less what these variables' skew may hide. Only the rows at one end fall short, hence the half."""
+    short = np.abs(np.nan_to_num(beyond_chance(skewness, size))).mean() / np.sqrt(size)
+    return np.asarray(f / (1 + TILT / 2 * short * np.sqrt(np.minimum(f, 1e300))))
 
 
 def sandwiches(part: SlopeSums | None, complete: Moments, free: Array, covariates: Array) -> list[Sandwich] | None:

@@ -15,7 +15,7 @@ from partita.inference.multiplicity import holm
 from partita.inference.pooled import Hypothesis, Pooled
 from partita.inference.sampling import LEAST_DESIGN_EFFECT, Choice, Estimates
 from partita.inference.single_means import variable_verdicts
-from partita.inference.slopes import ASSUMED_INFLATION, Sandwich
+from partita.inference.slopes import ASSUMED_INFLATION, Sandwich, less_skew
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.summary.parts.moments import GroupMoments
@@ -218,14 +218,16 @@ class Verdicts:
         scatter = tested.of_variables(self.free)
         root = scatter.roots_of(scatter.covariate_roots[[covariate]])[0]
         f, df1, df2 = rao_f(-np.log1p(root), p, 1, tested.df_within)
+        sides = self.estimates.sides
         if sandwich is None:
             # A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness.
-            sides = self.estimates.sides
             squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
             inflation = ASSUMED_INFLATION + 2 * squares.sum() / tested.n
             return float(f_test(f / inflation, df1, df2)["p_value"])
         sandwich = sandwich._replace(leverage=sandwich.leverage * self.pooled.slope_effect)
-        return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(sandwich.log_p(f, df2))))
+        skewness = ratio((sides.size * sides.skewness).sum(axis=0), sides.size.sum(axis=0))[self.free]
+        log_p = sandwich.log_p(less_skew(f, skewness, tested.n / self.pooled.slope_effect), df2)
+        return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(log_p)))
 
     @cached_property
     def _beyond_sizes(self) -> Array:
