@@ -41,14 +41,14 @@ class Runs:
     def sums(self, values: Array, weights: Array | None = None) -> Array:
         """Column sums over each run, by the product that suits the layout."""
         if self._are_long(values) and values.dtype == float:
-            if values.flags.c_contiguous:
+            if _is_row_major(values):
                 weights = np.ones(len(values)) if weights is None else weights
                 return np.array([np.dot(weights[run], values[run]) for run in self])
             if weights is None:
                 return np.array([np.einsum("ij->j", values[run]) for run in self])
-            return np.array([np.einsum("i,ij->j", weights[run], values[run]) for run in self])
+            return np.array([weights[run] @ values[run] for run in self])
         n_rows = len(values)
-        if values.flags.c_contiguous and values.shape[1] > 1 and values.size > 20_000:
+        if _is_row_major(values) and values.size > 20_000:
             entries = np.ones(n_rows) if weights is None else weights
             indicator = sparse.csr_array((entries, np.arange(n_rows), self.edges), shape=(len(self.sizes), n_rows))
             return np.asarray(indicator @ values)
@@ -68,11 +68,12 @@ class Runs:
         return self.sums(np.square(values) * values, weights)
 
     def subtract(self, values: Array, per_group: Array) -> Array:
-        """Take from each row its own group's line, in place."""
-        if self._are_long(values):
+        """Take from each row its own group's line, in place unless the rows are read-only."""
+        if self._are_long(values) or not values.flags.writeable:
+            rest = values if values.flags.writeable else np.empty_like(values)
             for run, line in zip(self, per_group, strict=True):
-                subtract_line(values[run], line, out=values[run])
-            return values
+                subtract_line(values[run], line, out=rest[run])
+            return rest
         # A band of runs at a time, so that the repeated lines stay in cache.
         step = max(1, len(self.sizes) * 2**15 // max(values.size, 1))
         for first in range(0, len(self.sizes), step):
@@ -83,6 +84,12 @@ class Runs:
 
     def products(self, values: Array) -> Array:
         """XᵀX of each run."""
+        steps = np.arange(self.sizes.max(initial=0))
+        if not self._are_long(values) and 64 < len(self.sizes) <= 2 * len(values) / max(len(steps), 1):
+            # Padded to one length, many short runs need only one call, during which other threads can run.
+            padded = values.take(self.edges[:-1, None] + steps, axis=0, mode="clip")
+            padded[steps >= self.sizes[:, None]] = 0
+            return np.asarray(padded.mT @ padded)
         products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
         multiply: Any = np.dot if self._are_long(values) else np.matmul
         for product, run in zip(products, self, strict=True):
@@ -93,9 +100,13 @@ class Runs:
         return products
 
 
+def _is_row_major(values: Array) -> bool:
+    return values.flags.c_contiguous and values.shape[1] > 1
+
+
 def _cubes(rows: Array) -> Array:
     """Column sums of cubes. NumPy loops slowly over short rows, so row-major ones are taken 16 at a time."""
-    if not rows.flags.c_contiguous:
+    if not _is_row_major(rows):
         return np.asarray(np.vecdot(np.square(rows.T), rows.T))
     bulk = len(rows) // 16 * 16
     wide, rest = rows[:bulk].reshape(-1, 16 * rows.shape[1]), rows[bulk:]
@@ -105,9 +116,9 @@ def _cubes(rows: Array) -> Array:
 
 def subtract_line(rows: Array, line: Array, out: Array) -> Array:
     """rows − line. NumPy loops slowly over short rows, so row-major ones are taken 64 at a time."""
-    bulk = len(rows) // 64 * 64 if rows.flags.c_contiguous and out.flags.c_contiguous and line.size else 0
+    bulk = len(rows) // 64 * 64 if _is_row_major(rows) and _is_row_major(out) else 0
     if bulk:
         shape = (-1, 64 * len(line))
-        np.subtract(rows[:bulk].reshape(shape), np.tile(line, 64), out=out[:bulk].reshape(shape))
+        np.subtract(rows[:bulk].reshape(shape), line[None].repeat(64, axis=0).ravel(), out=out[:bulk].reshape(shape))
     np.subtract(rows[bulk:], line, out=out[bulk:])
     return out
