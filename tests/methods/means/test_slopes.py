@@ -26,8 +26,21 @@ def verdicts(data, method=pt.manova, **options):
     return getattr(result, "manova", result).effects.xs("wilks", level="test").loc[COVARIATES, "p_verdict"]
 
 
+def skewness(values, groups, w):
+    """The groups' average."""
+    each, sizes = [], []
+    for _, x in values.groupby(groups):
+        own, n = w[x.index], len(x)
+        d = x - np.average(x, weights=own)
+        shape = np.average(d**3, weights=own**3) / np.average(d**2, weights=own**2) ** 1.5
+        each.append(shape * np.sqrt(n * (n - 1)) / (n - 2))
+        sizes.append(own.sum() ** 2 / (own**2).sum())
+    return np.average(each, weights=sizes)
+
+
 def on_rows(frame, covariate, w):
     """By least squares on the rows, with each group's weights scaled to its effective size."""
+    skews = np.array([skewness(frame[name], frame["g"], w) for name in VARIABLES])
     w = w * w.groupby(frame["g"]).transform("sum") / (w**2).groupby(frame["g"]).transform("sum")
     n, root = w.sum(), np.sqrt(w.to_numpy())[:, None]
     others = np.column_stack([pd.get_dummies(frame["g"]), frame[COVARIATES].drop(columns=covariate)]) * root
@@ -40,7 +53,8 @@ def on_rows(frame, covariate, w):
     spreads = (errors * x).T @ (errors * x) * n / (1 - leverage)
     roots = np.linalg.eigvals(np.linalg.solve(within, spreads)).real
     inflation = max(roots.mean(), np.mean(spreads.diagonal() / within.diagonal()))
-    adjusted = f / inflation * (1 - leverage) ** (4 * max(1 - 1 / inflation, 0))
+    hidden = 1 + 0.75 * np.sqrt(np.maximum(skews**2 - 6 / n, 0)).mean() * np.sqrt(f / n)
+    adjusted = f / hidden / inflation * (1 - leverage) ** (4 * max(1 - 1 / inflation, 0))
     return max(stats.f.sf(f, 3, df), stats.f.sf(adjusted, roots.sum() ** 2 / (roots @ roots), min(df, 1 / leverage)))
 
 
