@@ -7,13 +7,27 @@ import pandas as pd
 
 from partita.numerics import Array
 
+_MOST_HASHED = 1_000_000
+
 
 def benjamini_hochberg(p: Array) -> Array:
     # Large tables repeat a few p-values many times, so only the distinct ones are sorted.
+    if len(p) > _MOST_HASHED and len(pd.unique(sample := p[:: len(p) // 10_000])) > 0.9 * len(sample):
+        return _by_sorting(p)
     codes, distinct = pd.factorize(p, sort=True)
     ranks = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].cumsum()
     scaled = distinct * ranks[-1:] / ranks
     return np.asarray(np.append(np.minimum.accumulate(scaled[::-1])[::-1], np.nan)[codes])
+
+
+def _by_sorting(p: Array) -> Array:
+    """A hash table of millions of distinct values would take several times the memory."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
+    scaled = p[order] * len(order)
+    scaled /= np.arange(len(order), 0, -1)
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled, out=scaled)
+    return adjusted
 
 
 def holm(p: Array) -> Array:

@@ -16,6 +16,7 @@ from partita.inference.sampling import LEAST_DESIGN_EFFECT, Estimates, Sampling
 from partita.inference.sides import Sides
 from partita.inference.sizes import effective_size
 from partita.numerics import Array
+from partita.numerics.blocks import in_blocks
 from partita.numerics.decomposition import log_of, ratio
 from partita.numerics.hypergeometric import one_sided_test
 from partita.summary.tally import Tally
@@ -31,6 +32,8 @@ class LevelTables:
     """Under a design: the position of each variable in the summary, and of each of its levels."""
     design_effects: Array | None = None
     """In place of these, for tables that the summary does not hold by unit: groups × variables."""
+    sizes: Tally | None = None
+    """Groups × variables: the rows counted, where `cells` holds only some of the levels."""
 
     @cached_property
     def variable_of(self) -> Array:
@@ -50,7 +53,7 @@ class LevelTables:
     @cached_property
     def _sizes(self) -> Tally:
         """Groups × variables: the rows on which each variable is counted."""
-        return Tally(self._per_variable(self.cells.layers))
+        return self.sizes or Tally(self._per_variable(self.cells.layers))
 
     @cached_property
     def _tables(self) -> list[Tally]:
@@ -76,8 +79,10 @@ class LevelTables:
     def _effects(self) -> Array:
         if self.design_effects is not None:
             return self.design_effects
+        if not self.sampling.layout:
+            return np.ones(len(self.widths))
         found = (one.design_effect if one else 1 for one in self.corrections)
-        return np.maximum(list(found), LEAST_DESIGN_EFFECT) if self.sampling.layout else np.ones(len(self.widths))
+        return np.maximum(list(found), LEAST_DESIGN_EFFECT)
 
     @cached_property
     def _effective(self) -> Array:
@@ -124,7 +129,7 @@ class LevelTables:
 
     @staticmethod
     def verdicts_by_level(p: Array) -> Array:
-        return np.asarray(np.exp(simes(log_of(p).T)))
+        return in_blocks(lambda block: {"p": np.exp(simes(log_of(p[:, block]).T))}, *p.shape)["p"]
 
     def levels(self) -> dict[str, Array]:
         return chi2_test(self._terms.sum(axis=0), (self._sizes.count > 0).sum(axis=0)[self.variable_of] - 1)
@@ -158,6 +163,21 @@ class LevelTables:
         return map(Estimates.centred, self._estimates, self._tables)
 
     def levels_by_group(self, mid_p: bool, alpha: float = 0.05) -> dict[str, Array]:
+        if self.sampling.layout:
+            figures = self._figures(mid_p, alpha)
+        else:
+            figures = in_blocks(lambda block: self._of_levels(block)._figures(mid_p, alpha), *self.cells.count.shape)
+        return figures | {"p_verdict": figures.get("p_verdict", figures["p_value"])}
+
+    def _of_levels(self, block: slice) -> "LevelTables":
+        """Without a design, a level's figures need nothing of the other levels but their total."""
+        if block == slice(None):
+            return self
+        variables, widths = np.unique(self.variable_of[block], return_counts=True)
+        cells, sizes = Tally(self.cells.layers[..., block]), Tally(self._sizes.layers[..., variables])
+        return LevelTables(cells, widths.tolist(), self.sampling, sizes=sizes)
+
+    def _figures(self, mid_p: bool, alpha: float) -> dict[str, Array]:
         weight, group_weight = self.cells.weight, self._per_level(self._sizes.weight)
         share_of_group, overall_share = self.shares, weight.sum(axis=0) / group_weight.sum(axis=0)
         log_tail, v = one_sided_test(*self._two_by_two(), mid_p=mid_p)
@@ -176,7 +196,6 @@ class LevelTables:
             "effect_size": ratio(share_of_group - overall_share, np.sqrt(overall_share * (1 - overall_share))),
             **self.errors(alpha),
             **tests,
-            "p_verdict": tests.get("p_verdict", tests["p_value"]),
         }
 
     def _joined(self, columns_of: Callable[[Estimates], dict[str, Array]]) -> dict[str, Array]:

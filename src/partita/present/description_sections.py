@@ -22,6 +22,8 @@ _RANGE_CLAUSES = {
 }
 # So small a part of the groups can be said to stand out from the rest.
 _FEW = 1 / 5
+# No report shows more lines of a table.
+_MOST_LINES = 1000
 
 
 class Differences(NamedTuple):
@@ -163,29 +165,29 @@ def tests_section(result: Description, full: bool) -> Section:
         listings += [
             Listing(
                 "Means by group",
-                portraits.strongest_first(result.numeric_by_group),
+                result.mean_cells.strongest(_MOST_LINES),
                 "The v-test is the gap to the overall mean in standard errors; the effect size is that gap in "
                 "standard deviations." + " The spread of a date is in days." * bool(result.schema.dates),
                 (*mean, *precision, "effect_size", "v_test", "p_adjusted"),
+                whole_length=len(result.mean_cells),
             ),
             Listing(
                 "Levels by group",
-                portraits.strongest_first(result.levels_by_group),
+                result.level_cells.strongest(_MOST_LINES),
                 "The lift is how many times commoner the level is in the group than overall."
                 + _all_rows_caveat(result),
                 (*share, *precision, "lift", "v_test", "p_adjusted"),
+                whole_length=len(result.level_cells),
             ),
         ]
-    ranges = result.ranges_by_group
     listings.append(
         Listing(
             "Ranges by group",
-            portraits.strongest_first(
-                ranges if full else ranges.merge(result.markers[["group", "variable", "range"]].dropna())
-            ),
+            result.range_cells.strongest(_MOST_LINES) if full else portraits.strongest_first(result.marking_ranges),
             "Tails and zeros are shares of the values that are present; (missing) is a share of all rows.",
             (*share, "v_test", "p_adjusted"),
             most_rows=8,
+            whole_length=len(result.range_cells) if full else 0,
         )
     )
     explained = [(terms.ETA2, len(result.numeric)), (terms.V, len(categorical)), (terms.P_ADJUSTED, True)]

@@ -50,6 +50,8 @@ class Listing:
     scale: float | Mapping[Any, float] = 0.0
     """About how widely the values behind the figures spread: all of them, or those of each variable. It tells rounding
     noise from a small figure."""
+    whole_length: int = 0
+    """Of the table, if `frame` is only its start."""
 
     def shown(self, most_rows: int, most_columns: int) -> pd.DataFrame:
         frame = self.frame.iloc[:most_rows]
@@ -83,9 +85,8 @@ class Listing:
             heading, labels = headings.down(frame.index, self.labels_hold, has_statistics=named)
             headers, columns, are_figures = [heading, *headers], [labels, *columns], [False, *are_figures]
             ranks.insert(0, _ranks(frame.index.to_series(), labels))
-        return Cells(
-            headers, columns, are_figures, ranks, len(self.frame) - len(frame), self.frame.shape[1] - frame.shape[1]
-        )
+        rows_left_out = max(len(self.frame), self.whole_length) - len(frame)
+        return Cells(headers, columns, are_figures, ranks, rows_left_out, self.frame.shape[1] - frame.shape[1])
 
     def _scale_of(self, name: object) -> float:
         return self.scale.get(name, 0.0) if isinstance(self.scale, Mapping) else self.scale

@@ -1,58 +1,60 @@
-"""All of a result's figures, unrounded, as a tree; and that tree as strict JSON."""
+"""A result as strict JSON."""
 
 import json
 import math
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from partita.methods.clouds import PointCloud
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
+from partita.present.contents import contents
 from partita.present.document import has_labels
 from partita.present.sections import all_findings, all_notes
 from partita.present.side_by_side.layout import printed
 from partita.present.side_by_side.printed import PrintedTable
 from partita.vocabulary import limits
-from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import Note
 from partita.vocabulary.version import __version__
 
-
-def contents(value: Any) -> Any:
-    """Results, clouds and tests become dictionaries of what they export. Tables stay tables."""
-    if isinstance(value, Result | PointCloud):
-        tree = {}
-        for name in value.exported:
-            try:
-                part = getattr(value, name)
-                if isinstance(part, pd.DataFrame):
-                    limits.EXPORTED_CELLS.check(part.size, name)
-                tree[name] = contents(part)
-            except DataError as error:
-                tree[name] = Note("not_exported", cause=error.note)
-        for extra in getattr(value, "extras", ()):
-            tree[extra.key if extra.key not in tree else f"{extra.key}_{len(tree)}"] = contents(extra)
-        return {name: part for name, part in tree.items() if part is not None}
-    if is_dataclass(value):
-        names = [field.name for field in fields(value) if not field.name.startswith("_")]
-        return {name: contents(getattr(value, name)) for name in (*names, *getattr(value, "exported", ()))}
-    return value
+_CELLS_AT_ONCE = 200_000
+_NULL = np.array(None)
 
 
 def render_json(result: Result, title: str | None) -> str:
+    tree, left_out = contents(result, limits.MOST_JSON_CELLS)
     head = {
         "partita": __version__,
         **({} if title is None else {"title": title}),
         "findings": all_findings(result),
-        "notes": all_notes(result),
+        "notes": [*all_notes(result), *left_out],
         "roles": result.roles,
     } | ({"captions": result.captions} if result.captions else {})
     if isinstance(result, Tabulation):
         head["table"] = _as_printed(printed(result, title))
-    return json.dumps(_plain(head | contents(result)), allow_nan=False)
+    return "".join(_pieces(head | tree))
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    """A large table becomes text a part at a time, since as Python objects it would take several times the memory."""
+    if isinstance(value, dict):
+        yield "{"
+        for i, (key, item) in enumerate(value.items()):
+            yield f"{', ' * bool(i)}{json.dumps(str(key))}: "
+            yield from _pieces(item)
+        yield "}"
+    elif isinstance(value, pd.DataFrame) and value.size > _CELLS_AT_ONCE:
+        # The lines of one outer label stay together.
+        units = pd.factorize(value.index.get_level_values(0))[0] if has_labels(value) else np.arange(len(value))
+        at_once = max(_CELLS_AT_ONCE * (units.max() + 1) // value.size, 1)
+        for i, (_, part) in enumerate(value.groupby(units // at_once)):
+            text = json.dumps(_table(part, has_labels(value)), allow_nan=False)
+            yield ", " if i else text[0]
+            yield text[1:-1]
+        yield text[-1]
+    else:
+        yield json.dumps(_plain(value), allow_nan=False)
 
 
 def _as_printed(table: PrintedTable) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def _as_printed(table: PrintedTable) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     """JSON has no NaN and no infinity: both become null. Integers that most readers would round become text."""
     if isinstance(value, pd.DataFrame):
-        return _table(value)
+        return _table(value, has_labels(value))
     if isinstance(value, dict | pd.Series):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -74,14 +76,25 @@ def _plain(value: Any) -> Any:
     return None if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
-def _table(frame: pd.DataFrame) -> Any:
-    """A list of records, or an object keyed by the labels of the rows."""
-    if isinstance(frame.index, pd.MultiIndex):
-        return {str(key): _table(part.droplevel(0)) for key, part in frame.groupby(level=0, sort=False)}
-    names = [str(name) for name in frame.columns]
-    columns = [
-        column.tolist() if column.dtype.kind == "f" and np.isfinite(column).all() else _plain(column.tolist())
-        for _, column in frame.items()
-    ]
+def _table(frame: pd.DataFrame, is_keyed: bool) -> Any:
+    """A list of records, or an object keyed by the labels of the rows, with an object within it for each further level."""
+    names, columns = [str(name) for name in frame.columns], [_column(column) for _, column in frame.items()]
     records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    return dict(zip(map(str, frame.index), records, strict=False)) if has_labels(frame) else records
+    if not is_keyed:
+        return records
+    tree: dict[str, Any] = {}
+    levels = (map(str, frame.index.get_level_values(i).tolist()) for i in range(frame.index.nlevels))
+    for record, *outer, last in zip(records, *levels, strict=False):
+        branch = tree
+        for key in outer:
+            branch = branch.setdefault(key, {})
+        branch[last] = record
+    return tree
+
+
+def _column(column: "pd.Series[Any]") -> Any:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fb":
+        values = column.to_numpy()
+        return (values if (is_finite := np.isfinite(values)).all() else np.where(is_finite, values, _NULL)).tolist()
+    values = column.tolist()
+    return values if set(map(type, values)) <= {str, type(None)} else _plain(values)

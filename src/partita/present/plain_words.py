@@ -73,7 +73,7 @@ def told(result: Description) -> Told:
         lead = [f"{groups} do not clearly differ{whole} in {'their profiles' if is_table else variables}."]
     lead += standing_out(result, shown.markers)
     if shown.other is None and len(strongest := pd.concat([found.active, found.clear]).head(1)):
-        means = result.numeric_by_group.merge(strongest[["variable"]]).set_index("group")["mean"]
+        means = result.mean_cells.of_variables(strongest["variable"].tolist()).set_index("group")["mean"]
         lead += [average_sentence(result.schema, strongest["variable"].iloc[0], means)] if len(means) else []
     points, rest = (_by_group if shown.other is None else _of_pair)(result, shown)
     if others:

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ def new_workbook(path: Path) -> Iterator[Any]:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         yield book
     path.write_bytes(content.getbuffer())
+
+
+def write_column(sheet: Any, first_row: int, column: int, values: Any, style: Any = None) -> None:
+    """Most cells of a large workbook are plain figures, which need none of the checks of `write_cell`."""
+    are_plain = values.dtype == np.float64 and bool(np.isfinite(values).all())
+    write = sheet.write_number if are_plain else partial(write_cell, sheet)
+    for row, value in enumerate(values.tolist(), first_row):
+        write(row, column, value, style)
 
 
 def write_cell(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:

@@ -1,7 +1,7 @@
 """A result as an Excel workbook: any groups side by side, a sheet of findings, then a sheet per table."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,16 @@ from partita.methods.clustering.clustering import ClusterResult
 from partita.methods.description.description import Description
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
+from partita.present.contents import contents, leaves
 from partita.present.document import has_labels
-from partita.present.export import contents
 from partita.present.formats import is_probability, is_share, plain
 from partita.present.headings import in_words
 from partita.present.sections import all_findings, all_notes
 from partita.present.side_by_side.in_report import table_of
 from partita.present.side_by_side.printed import PrintedTable
 from partita.present.side_by_side.sheet import add_sheet
-from partita.present.spreadsheet import new_workbook, write_cell
+from partita.present.spreadsheet import new_workbook, write_cell, write_column
+from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_380
@@ -34,11 +35,12 @@ def write_sheet(table: PrintedTable, notes: Sequence[str], path: Path) -> None:
 
 
 def write_workbook(result: Result, path: Path, title: str | None) -> None:
-    leaves = dict(_leaves({"roles": result.roles} | contents(result)))
+    tree, left_out = contents(result, limits.MOST_WORKBOOK_CELLS)
+    found = dict(leaves({"roles": result.roles} | tree))
     tables = {
-        name: pd.DataFrame(value) for name, value in leaves.items() if isinstance(value, pd.DataFrame | pd.Series)
+        name: pd.DataFrame(value) for name, value in found.items() if isinstance(value, pd.DataFrame | pd.Series)
     }
-    figures = {name: value for name, value in leaves.items() if name not in tables}
+    figures = {name: value for name, value in found.items() if name not in tables}
     first = _side_by_side(result)
     why_not = [f"{first.title}. {footnote}" for footnote in first.footnotes] if first and not first.lines else []
     with new_workbook(path) as book:
@@ -50,9 +52,8 @@ def write_workbook(result: Result, path: Path, title: str | None) -> None:
             for name, table in tables.items()
             if table.shape[1] > _SHEET_COLUMNS
         ]
-        writer.summary(
-            title, all_findings(result), [*all_notes(result, with_captions=True), *too_wide, *why_not], figures
-        )
+        notes = [*all_notes(result, with_captions=True), *left_out, *too_wide, *why_not]
+        writer.summary(title, all_findings(result), notes, figures)
         for name, table in tables.items():
             # A table longer than a sheet goes on over the next ones.
             for start in range(0, len(table) * (table.shape[1] <= _SHEET_COLUMNS), _SHEET_ROWS):
@@ -62,11 +63,6 @@ def write_workbook(result: Result, path: Path, title: str | None) -> None:
 def _side_by_side(result: Result) -> PrintedTable | None:
     groups = result.description if isinstance(result, Analysis | ClusterResult) else result
     return table_of(groups, None) if isinstance(groups, Description | Tabulation) else None
-
-
-def _leaves(tree: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for name, value in tree.items():
-        yield from _leaves(value, (*path, name)) if isinstance(value, dict) else [((*path, name), value)]
 
 
 class _Writer:
@@ -120,8 +116,7 @@ class _Writer:
                     kind = "p" if is_probability(name) else "share" if is_share(name) else kind
                 style = self.numbers[kind]
             write_cell(sheet, 0, j, name, self.header)
-            for i, value in enumerate(values.tolist(), 1):
-                write_cell(sheet, i, j, value, style)
+            write_column(sheet, 1, j, values, style)
             widest = 10 if style else max((len(str(value)) for value in values[:200]), default=0)
             sheet.set_column(j, j, min(max(widest, len(str(name)) + 2) + 2, 50))
         sheet.freeze_panes(1, len(keys))

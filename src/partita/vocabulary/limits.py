@@ -32,7 +32,6 @@ COORDINATES = Limit(200_000_000, "too_many_coordinates")
 POSTERIORS = Limit(200_000_000, "too_many_posteriors")
 DISTANCES = Limit(25_000_000, "too_many_distances")
 DENSIFIED_CELLS = Limit(25_000_000, "too_large_if_dense")
-EXPORTED_CELLS = Limit(50_000_000, "too_large_to_export")
 WORD_CELLS = Limit(100_000, "too_large_for_word")
 # SPSS and Stata files are written from memory.
 HELD_ROWS = Limit(2_000_000, "too_many_rows_to_write")
@@ -48,6 +47,11 @@ RESAMPLING_STEPS = Limit(10**9, "too_many_resamples")
 RESAMPLED_PULLS = RESAMPLING_STEPS._replace(most=10**11)
 REFITTED_CELLS = Limit(200_000_000, "too_many_cells_to_refit")
 REFIT_STEPS = Limit(10**12, "too_many_refits")
+
+# Past these an export leaves out its largest tables, or its matrices of variables × variables, and names them.
+MOST_JSON_CELLS = 30_000_000
+MOST_WORKBOOK_CELLS = 5_000_000
+MOST_EXPORTED_VARIABLES = 500
 
 # Past these a survey design is not refused: its rows are taken as independent, and the finding says so.
 MOST_UNITS = 250_000

@@ -52,6 +52,11 @@ class Profiles(PointCloud):
     exported = (*PointCloud.exported, "profiles")
 
     @property
+    def n_cells(self) -> int:
+        """Of `profiles`."""
+        return len(self._lines.rows) * len(self._lines.columns)
+
+    @property
     def _profiles(self) -> Any:
         return self._lines.counts / self._lines.row_totals[:, None]
 

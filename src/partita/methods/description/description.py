@@ -1,6 +1,6 @@
 """Group description: which variables explain the partition, and what marks each group?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from partita.inference.multiplicity import any_table, benjamini_hochberg
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
+from partita.methods.description.by_group import DATE_COLUMNS, ByGroup
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
 from partita.methods.description.cuts import Cuts
 from partita.methods.description.ranges import RangeTests
@@ -26,6 +27,7 @@ from partita.methods.result import SummaryModel, cached_table, option
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
+from partita.numerics.blocks import in_blocks
 from partita.rows.reader import Reader
 from partita.store.archive import Record
 from partita.summary.moments import Moments
@@ -34,14 +36,12 @@ from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.quantiles import Quantiles
 from partita.summary.summary import Summary, as_one_group
 from partita.vocabulary import limits
-from partita.vocabulary.dates import contrasted_dates
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 
 _GAP_FIGURES = ["effect_size", "v_test", "p_verdict", "p_adjusted", "active"]
-_DATE_COLUMNS = ["date", "overall_date"]
 _COMPARED_FOR_REPEATS = 40
 
 
@@ -52,6 +52,17 @@ class Claims(NamedTuple):
     """Strongest first: each `variable`, its `eta2` or `corrected_v`, whether it is `active` or `is_clear`, and
     `is_gaps` if only its non-response differs. A number that most rows lack has its count in `few_rows`."""
     markers: pd.DataFrame
+
+
+class _Gaps(NamedTuple):
+    """The part of `gaps` that comes from one table."""
+
+    cells: ByGroup
+    keys: Array
+    """The positions of those that it lists."""
+    is_clear: Array
+    value: str = "share_of_group"
+    overall: str = "overall_share"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,9 +117,13 @@ class Description(SummaryModel):
         useless |= {name: Reason.ONE_LEVEL for name, labels in self._labels.items() if len(labels) < 2}
         return schema.without(useless)
 
-    def _described(self, moments: GroupMoments) -> Moments:
+    @cached_property
+    def _positions(self) -> Array:
         used = set(self.schema.numeric)
-        return moments.available.of_variables(np.flatnonzero([name in used for name in self._summary.schema.numeric]))
+        return np.flatnonzero([name in used for name in self._summary.schema.numeric])
+
+    def _described(self, moments: GroupMoments) -> Moments:
+        return moments.available.of_variables(self._positions)
 
     @cached_property
     def _moments(self) -> Moments:
@@ -121,6 +136,37 @@ class Description(SummaryModel):
     @cached_property
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
+
+    def _of_means(self, figures: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
+        def of_block(block: slice) -> dict[str, Array]:
+            def choose(moments: GroupMoments) -> Moments:
+                return moments.available.of_variables(self._positions[block])
+
+            if block == slice(None):
+                return figures(self._moments, self._estimates)
+            return figures(choose(self._summary.moments), self._sampling.means(self._summary.moments, choose))
+
+        return in_blocks(of_block, len(self.counts), len(self._positions))
+
+    @cached_property
+    def _group_means(self) -> dict[str, Array]:
+        return self._of_means(lambda moments, estimates: group_means(moments, estimates, self.alpha))
+
+    @cached_property
+    def mean_cells(self) -> ByGroup:
+        """`numeric_by_group`, for those who need only some of its lines."""
+        dates = [name for name in self.schema.dates if name in self.schema.numeric]
+        return self._by_group(self._numeric_keys, self._group_means, dates)
+
+    @cached_property
+    def level_cells(self) -> ByGroup:
+        """Likewise `levels_by_group`."""
+        return self._by_group(self._level_keys, self._categories.cells)
+
+    @cached_property
+    def range_cells(self) -> ByGroup:
+        """Likewise `ranges_by_group`."""
+        return self._by_group(self._ranges.keys, self._ranges.columns)
 
     @cached_property
     def _categories(self) -> Categories:
@@ -233,16 +279,12 @@ class Description(SummaryModel):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, one_way(self._moments, self._estimates)), "eta2")
+        return _ranked(self._flat(self._numeric_keys, self._of_means(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        table = self._flat(self._numeric_keys, group_means(self._moments, self._estimates, self.alpha), by_group=True)
-        if self.schema.dates and len(dated := table[table["variable"].isin(self.schema.dates)]):
-            texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
-            table = table.join(pd.DataFrame(texts, dated.index, _DATE_COLUMNS))
-        return table
+        return self.mean_cells.lines()
 
     @cached_table
     def categorical(self) -> pd.DataFrame:
@@ -254,7 +296,7 @@ class Description(SummaryModel):
     @cached_table
     def categorical_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        return self._flat(self._categorical_keys, self._categories.by_group(), by_group=True)
+        return self._by_group(self._categorical_keys, self._categories.by_group()).lines()
 
     @cached_table
     def levels(self) -> pd.DataFrame:
@@ -264,12 +306,12 @@ class Description(SummaryModel):
     @cached_table
     def levels_by_group(self) -> pd.DataFrame:
         """Is this level over- or under-represented in this group?"""
-        return self._flat(self._level_keys, self._categories.cells, by_group=True)
+        return self.level_cells.lines()
 
     @cached_table
     def ranges_by_group(self) -> pd.DataFrame:
         """Are a numeric variable's tails, zeros or gaps over- or under-represented in this group?"""
-        return self._flat(self._ranges.keys, self._ranges.columns, by_group=True)
+        return self.range_cells.lines()
 
     @cached_table
     def markers(self) -> pd.DataFrame:
@@ -277,33 +319,64 @@ class Description(SummaryModel):
 
         Active variables are ranked among them, untested. Of two levels, only the over-represented one is listed.
         """
-        gaps = self.gaps
+        gaps = self._gaps(lambda part: np.flatnonzero(part.is_clear))
         is_mirror = gaps["variable"].isin(self.binary) & (gaps["v_test"] < 0)
-        markers = gaps.loc[gaps["is_clear"] & ~is_mirror].drop(columns="is_clear")
+        markers = gaps.loc[~is_mirror].drop(columns="is_clear")
         places = self.counts.index.get_indexer(pd.Index(markers["group"]))
         return markers.take(np.lexsort([-markers["v_test"].abs().to_numpy().round(9), places])).reset_index(drop=True)
 
     @cached_table
     def gaps(self) -> pd.DataFrame:
         """Every mean and level, and each range that marks some group, against overall. `is_clear` picks the markers."""
-        means, levels = self.numeric_by_group, self.levels_by_group
+        return self._gaps(lambda part: part.cells.places(part.keys))
+
+    def leading_gaps(self, groups: Array, most: int) -> pd.DataFrame:
+        """Lines of `gaps` for the groups at these positions: at least those on each one's `most` strongest."""
+
+        def places(part: _Gaps) -> Array:
+            leading = part.cells.leading_keys(groups, part.is_clear, most)
+            return part.cells.places(np.intersect1d(part.keys, leading), groups)
+
+        return self._gaps(places)
+
+    def prominence(self, variables: Collection[str] | None = None) -> Array:
+        """How clearly each group stands out, on any variable or on one of these."""
+        found = np.zeros(len(self.counts))
+        for cells, keys, *_ in self._gap_parts:
+            own = keys if variables is None else np.intersect1d(keys, cells.keys_of(variables))
+            found = np.fmax(found, np.fmax.reduce(np.abs(cells["v_test"][:, own]), axis=1, initial=0))
+        return found
+
+    @property
+    def marking_ranges(self) -> pd.DataFrame:
+        """The lines of `ranges_by_group` that are markers."""
+        return self.range_cells.lines(np.flatnonzero([part.is_clear for part in self._gap_parts[2:]]))
+
+    @cached_property
+    def _gap_parts(self) -> list[_Gaps]:
+        means, levels = self.mean_cells, self.level_cells
         # Each table has its own chance of a false marker, so together they must first show that there is any.
-        has_any = any_table(part["p_adjusted"].to_numpy(dtype=float) for part in (means, levels)) < self.alpha
+        has_any = any_table(part["p_adjusted"].ravel() for part in (means, levels)) < self.alpha
         clear_means, clear_levels = (
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
             for part in (means, levels)
         )
-        is_marking = clear_means.reshape(len(self.counts), -1).any(axis=0)
-        clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(is_marking))
-        labels = ["range", *(name for name in _DATE_COLUMNS if name in means)]
+        clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(clear_means.any(axis=0)))
         parts = [
-            _as_gaps(means, "mean", "overall_mean", labels, clear_means),
-            _as_gaps(levels, "share_of_group", "overall_share", labels, clear_levels),
+            _Gaps(means, np.arange(means.shape[1]), clear_means, "mean", "overall_mean"),
+            _Gaps(levels, np.arange(levels.shape[1]), clear_levels),
         ]
         if clear_ranges.any():
-            ranges = _as_gaps(self.ranges_by_group, "share_of_group", "overall_share", labels, clear_ranges.ravel())
-            parts.append(ranges[np.tile(clear_ranges.any(axis=0), len(self.counts))])
-        return pd.concat(parts, ignore_index=True)
+            parts.append(_Gaps(self.range_cells, np.flatnonzero(clear_ranges.any(axis=0)), clear_ranges))
+        return parts
+
+    def _gaps(self, places_in: Callable[[_Gaps], Array]) -> pd.DataFrame:
+        labels, tables = ["range", *DATE_COLUMNS * bool(self.mean_cells.dates)], []
+        for part in self._gap_parts:
+            places = places_in(part)
+            lines, is_clear = part.cells.lines(places), part.is_clear.ravel()[places]
+            tables.append(_as_gaps(lines, part.value, part.overall, labels, is_clear))
+        return pd.concat(tables, ignore_index=True)
 
     def among_answers(self, lines: pd.DataFrame) -> pd.DataFrame:
         """Lines of `gaps` or `markers`, with each answer's share of those who answered, as in `tabulation`."""
@@ -324,7 +397,7 @@ class Description(SummaryModel):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        found = repeats(self.numeric_by_group, self.levels_by_group, self.counts.to_numpy(), candidates)
+        found = repeats(self.mean_cells, self.level_cells, self.counts.to_numpy(), candidates)
         return pd.Series(found, dtype=str, name="repeats")
 
     def claims(self) -> Claims:
@@ -337,7 +410,7 @@ class Description(SummaryModel):
             gaps.reindex(categorical["variable"]).to_numpy() < answers
         )
         categorical = categorical.assign(strength=categorical["corrected_v"] ** 2, is_gaps=is_gaps)
-        rows = numeric["variable"].map(self.numeric_by_group.groupby("variable")["n"].sum())
+        rows = numeric["variable"].map(pd.Series(self.mean_cells["n"].sum(axis=0), self._numeric_keys["variable"]))
         numeric = numeric.assign(strength=numeric["eta2"], is_gaps=False, few_rows=rows.where(2 * rows < self.n))
         both = pd.concat([numeric, categorical])
         both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
@@ -360,20 +433,29 @@ class Description(SummaryModel):
         variables = self._categorical_keys["variable"].take(self._categories.tables.variable_of)
         return {"variable": variables, "level": pd.Index(levels, dtype=str if is_text else object)}
 
-    def _flat(
-        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], *, by_group: bool = False
-    ) -> pd.DataFrame:
-        """One line per key, or per group and key, with the adjusted p-values that every table carries."""
-        shape = (len(self.counts) if by_group else 1, len(keys["variable"]))
+    def _flat(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> pd.DataFrame:
+        """One line per key."""
+        shape = (1, len(keys["variable"]))
+        flat = {name: np.broadcast_to(x, shape).flatten() for name, x in self._adjusted(keys, columns, shape).items()}
+        return pd.DataFrame({**keys, **flat}, copy=False)
+
+    def _by_group(
+        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], dates: Collection[str] = ()
+    ) -> ByGroup:
+        shape = (len(self.counts), len(keys["variable"]))
+        return ByGroup(self.counts.index, keys, self._adjusted(keys, columns, shape), dates)
+
+    def _adjusted(
+        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], shape: tuple[int, int]
+    ) -> dict[str, Array]:
+        """With the adjusted p-values that every table carries."""
         questions = [question for question, answer in self._skipped.items() if answer in self._active]
-        active = np.tile(keys["variable"].isin([*self._active, *questions]), shape[0])
-        if by_group:
-            lines = np.tile(np.arange(shape[1]), shape[0])
-            keys = {"group": self.counts.index.repeat(shape[1])} | {name: key.take(lines) for name, key in keys.items()}
-        flat = {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
-        if "p_adjusted" not in flat:
-            flat["p_adjusted"] = benjamini_hochberg(np.where(active, np.nan, flat["p_verdict"]))
-        return pd.DataFrame({**keys, **flat, "active": active}, copy=False)
+        active = keys["variable"].isin([*self._active, *questions])
+        if "p_adjusted" not in columns:
+            p = np.broadcast_to(columns["p_verdict"], shape)
+            tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
+            columns = columns | {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape)}
+        return columns | {"active": active}
 
 
 def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], is_clear: Array) -> pd.DataFrame:

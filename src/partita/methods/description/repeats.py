@@ -3,31 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
+from partita.methods.description.by_group import ByGroup
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 
 _MOST_LEVELS, _MOST_GROUPS = 12, 100
 
 
-def repeats(means: pd.DataFrame, levels: pd.DataFrame, counts: Array, candidates: Sequence[str]) -> dict[str, str]:
+def repeats(means: ByGroup, levels: ByGroup, counts: Array, candidates: Sequence[str]) -> dict[str, str]:
     """For each candidate that repeats an earlier one, that one. A variable repeats another if all its levels do.
 
     Two patterns are the same if each group's standardized mean and spread agree far more closely than chance allows.
     """
-    means, levels = (table[table["variable"].isin(candidates)] for table in (means, levels))
-    share, overall = levels["share_of_group"], levels["overall_share"]
-    spreads = [means["sd"] / means["overall_sd"], np.sqrt(ratio(share * (1 - share), overall * (1 - overall)).clip(0))]
     largest = np.argsort(-counts, kind="stable")[:_MOST_GROUPS]
+    numbers, labels = means.keys_of(candidates), levels.keys_of(candidates)
+    sd, overall_sd, gaps = (means[name][np.ix_(largest, numbers)] for name in ("sd", "overall_sd", "effect_size"))
+    share, overall, share_gaps = (
+        levels[name][np.ix_(largest, labels)] for name in ("share_of_group", "overall_share", "effect_size")
+    )
+    spreads = [ratio(sd, overall_sd), np.sqrt(ratio(share * (1 - share), overall * (1 - overall)).clip(0))]
 
-    def in_standard_errors(parts: Sequence["pd.Series[float] | Array"], precision: Array) -> Array:
-        by_group = np.hstack([np.reshape(np.asarray(part), (len(counts), -1))[largest] for part in parts])
-        return np.asarray(np.nan_to_num(by_group).T * np.sqrt(precision[largest]))
+    def in_standard_errors(parts: Sequence[Array], precision: Array) -> Array:
+        return np.asarray(np.nan_to_num(np.hstack(parts)).T * np.sqrt(precision[largest]))
 
-    centres = in_standard_errors([means["effect_size"], levels["effect_size"]], counts)
-    widths = in_standard_errors(spreads, 2 * counts)
-    owners = np.concatenate([table["variable"].to_numpy()[: len(table) // len(counts)] for table in (means, levels)])
+    centres, widths = in_standard_errors([gaps, share_gaps], counts), in_standard_errors(spreads, 2 * counts)
+    owners = np.concatenate([means.keys["variable"][numbers], levels.keys["variable"][labels]])
     # Few groups give few figures, which agree by chance more easily.
     tolerance = 2 * len(largest) * min(0.05 * (len(largest) - 1), 0.2) ** 2
 

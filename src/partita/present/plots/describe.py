@@ -9,7 +9,7 @@ from partita.present.formats import percent
 from partita.present.palette import darker, looks
 from partita.present.plots.boxes import MOST_BOXES, draw_boxes
 from partita.present.plots.canvas import FAINT, INK, WIDTH, Canvas, RowNames, axis_labels, panel_title
-from partita.present.plots.heatmap import chosen_groups, heatmap, prominence
+from partita.present.plots.heatmap import chosen_groups, heatmap
 from partita.present.plots.lettering import SMALL, TEXT, Font
 from partita.present.plots.naming import by_name, group_names
 from partita.present.portraits import marker_namer, marker_values, share_bases
@@ -65,7 +65,7 @@ def boxes(canvas: Canvas, result: Description, variables: Any = None) -> None:
         marking = set(result.markers["variable"]).intersection(result.schema.numeric).difference(result.repeats.index)
         names = sorted(result.numeric["variable"], key=lambda name: name not in marking)
         most = min(len(marking) or MOST_BOXES, MOST_BOXES)
-    draw_boxes(canvas, result, names, prominence(result, names[:most]), most)
+    draw_boxes(canvas, result, names, result.prominence(names[:most]), most)
 
 
 def kinds(result: Description) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The heat map: the groups side by side on their strongest markers, shaded by how far each is from the total."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,8 @@ from partita.vocabulary.names import Names, as_list
 # Pale enough at both ends for dark figures.
 _SHADES = LinearSegmentedColormap.from_list("below_above", ["#4d9cc9", "#ffffff", "#e08640"], 255)
 _MOST_MARKERS, _MOST_GROUPS, _MOST_BANDS = 20, 40, 3
+# Enough to make up for those that are skipped as repeats.
+_SPARE_GAPS = 500
 _ROOM, _NAMES = WIDTH - 18, (90, 190)
 """The width of the table, and the least and the most that its markers' names get."""
 
@@ -38,40 +39,36 @@ class _Line(NamedTuple):
     variable: str = ""
 
 
-def prominence(result: Description, variables: Any = None) -> Array:
-    """How clearly each group stands out, on any variable or on one of these."""
-    gaps = result.gaps if variables is None else result.gaps[result.gaps["variable"].isin(variables)]
-    found = np.zeros(len(result.counts))
-    np.fmax.at(found, result.counts.index.get_indexer(pd.Index(gaps["group"])), gaps["v_test"].abs().to_numpy())
-    return found
-
-
 def chosen_groups(result: Description, groups: Any, most: int) -> list[int]:
     """The groups asked for, else those that stand out most."""
-    return Names(result.counts.index, "group").positions(groups) or foremost(prominence(result), most).tolist()
+    return Names(result.counts.index, "group").positions(groups) or foremost(result.prominence(), most).tolist()
 
 
-def _leading_lines(result: Description, groups: list[int]) -> Iterator[_Line]:
+def _leading_lines(result: Description, groups: list[int], most: int) -> Iterator[_Line]:
     """The strongest markers, taken from each group in turn; else the largest gaps. Repeats are skipped."""
-    cells, labels, name = result.among_answers(result.gaps), result.counts.index[groups], marker_namer(result, 64)
+    cells = result.among_answers(result.leading_gaps(np.unique(groups), 2 * most + _SPARE_GAPS))
+    labels, name, order = result.counts.index[groups], marker_namer(result, 64), np.unique(groups).searchsorted(groups)
     markers = result.markers[result.markers["group"].isin(labels)]
     pool = markers if len(markers) else cells[cells["group"].isin(labels) & (cells["level"] != ANSWERED)]
     pool = strongest_first(pool[~pool["variable"].isin(result.repeats.index)])
     pool = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
     is_mirror = pool["variable"].isin(result.binary) & pool["variable"].duplicated()
-    spreads = result.numeric_by_group.groupby("variable")["sd"].max().fillna(0).to_dict()
+    pool = pool[~is_mirror].drop_duplicates(["variable", "level"]).head(most)
+    cells = cells[cells["variable"].isin(pool["variable"]) & (cells["level"].isin(pool["level"]) | cells["level"].isna())]
+    means = result.mean_cells.of_variables(pool["variable"].tolist())
+    spreads = means.groupby("variable")["sd"].max().fillna(0).to_dict()
     variables, levels = cells["variable"].to_numpy(), cells["level"].to_numpy()
-    for marker in pool[~is_mirror].drop_duplicates(["variable", "level"]).itertuples():
+    for marker in pool.itertuples():
         places = np.flatnonzero(variables == marker.variable)
         own = cells.take(places[pd.isna(levels[places]) if pd.isna(marker.level) else levels[places] == marker.level])
         effects = np.nan_to_num(own["effect_size"].to_numpy())
-        values = np.r_[own["overall"].iloc[0], own["value"].to_numpy()[groups]]
+        values = np.r_[own["overall"].iloc[0], own["value"].to_numpy()[order]]
         if pd.isna(marker.level):
             texts = values_of_variable(values, spreads[marker.variable], is_date=marker.variable in result.schema.dates)
         else:
             texts = list(map(percent, values))
         shades = effects * own["is_clear"].to_numpy()
-        yield _Line(name(marker), texts, effects[groups], shades[groups], str(marker.variable))
+        yield _Line(name(marker), texts, effects[order], shades[order], str(marker.variable))
 
 
 def _bases(result: Description, groups: list[int]) -> list[_Line]:
@@ -141,7 +138,7 @@ def _draw_band(ax: Axes, layout: _Layout, lines: list[_Line], band: Array, reach
 
 def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels: int | None = None) -> None:
     def content(shown: list[int]) -> tuple[list[_Line], list[_Line]]:
-        return _bases(result, shown), list(islice(_leading_lines(result, shown), (max_labels or _MOST_MARKERS) + 1))
+        return _bases(result, shown), list(_leading_lines(result, shown, (max_labels or _MOST_MARKERS) + 1))
 
     shown = chosen_groups(result, groups, _MOST_GROUPS)
     bases, found = content(shown)
