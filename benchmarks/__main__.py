@@ -3,11 +3,11 @@
 import sys
 import warnings
 
-from benchmarks import classifying, core, factors, grid, scale, surveys, tables  # noqa: F401
+from benchmarks import classifying, core, factors, grid, limits, scale, surveys, tables  # noqa: F401
 from benchmarks.harness import CASES
 
 warnings.simplefilter("ignore")
 print("| Work | Peer | partita | Peer's | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
-# The grid prints a table of its own, so it comes last.
-for name in sys.argv[1:] or sorted(CASES, key=lambda name: name == "grid"):
+# The grid prints a table of its own, so it comes last. The limits take long, so they are run only by name.
+for name in sys.argv[1:] or sorted((name for name in CASES if name != "at_limits"), key=lambda name: name == "grid"):
     CASES[name]()

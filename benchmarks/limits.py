@@ -1,7 +1,7 @@
 """The whole job at each limit on the size of the data, and at a tenth of it.
 
-`python -m benchmarks at_limits` runs them all, each in a process of its own. `python -m benchmarks.limits JOB FRACTION` runs
-one. Linux only.
+`python -m benchmarks at_limits` runs them all, each in a process of its own.
+`python -m benchmarks.limits JOB FRACTION` runs one. Linux only.
 """
 
 import resource
@@ -29,7 +29,7 @@ STEPS = {
     "JSON": lambda result: result.to_json("out.json"),
     "workbook": lambda result: result.to_excel("out.xlsx"),
     "Word": lambda result: result.to_docx("out.docx"),
-    "save": lambda result: result.save("out.partita"),
+    "save": lambda result: hasattr(result, "save") and result.save("out.partita"),
 }
 JOBS = {}
 random = np.random.default_rng(0)

@@ -14,7 +14,7 @@ def in_blocks(figures_of: Callable[[slice], dict[str, Array]], n_groups: int, n_
 
     A figure that does not run along that axis must be the same for every block.
     """
-    width = max(BLOCK_CELLS // n_groups, 2)
+    width = max(BLOCK_CELLS // max(n_groups, 1), 2)
     if n_variables <= width:
         return figures_of(slice(None))
     joined, varying = dict[str, Array](), list[str]()

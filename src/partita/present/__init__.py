@@ -77,8 +77,9 @@ def to_excel(result: Result, path: PathLike, title: str | None) -> None:
 def to_docx(result: Result, path: PathLike, title: str | None) -> None:
     with atomic_output(path, result.schema.files) as draft:
         if _is_table_alone(result):
-            from partita.present.word.table_alone import write_table
+            from partita.present.word.table_alone import check_size, write_table
 
+            check_size(result)
             write_table(_printed(result, title), draft)
         else:
             from partita.present.word.report import write_report

@@ -77,7 +77,7 @@ def _plain(value: Any) -> Any:
 
 
 def _table(frame: pd.DataFrame, is_keyed: bool) -> Any:
-    """A list of records, or an object keyed by the labels of the rows, with an object within it for each further level."""
+    """A list of records, or an object keyed by the labels of the rows, nested for each further level."""
     names, columns = [str(name) for name in frame.columns], [_column(column) for _, column in frame.items()]
     records = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
     if not is_keyed:
@@ -96,5 +96,5 @@ def _column(column: "pd.Series[Any]") -> Any:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fb":
         values = column.to_numpy()
         return (values if (is_finite := np.isfinite(values)).all() else np.where(is_finite, values, _NULL)).tolist()
-    values = column.tolist()
-    return values if set(map(type, values)) <= {str, type(None)} else _plain(values)
+    cells = column.tolist()
+    return cells if set(map(type, cells)) <= {str, type(None)} else _plain(cells)

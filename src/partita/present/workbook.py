@@ -37,9 +37,7 @@ def write_sheet(table: PrintedTable, notes: Sequence[str], path: Path) -> None:
 def write_workbook(result: Result, path: Path, title: str | None) -> None:
     tree, left_out = contents(result, limits.MOST_WORKBOOK_CELLS)
     found = dict(leaves({"roles": result.roles} | tree))
-    tables = {
-        name: pd.DataFrame(value) for name, value in found.items() if isinstance(value, pd.DataFrame | pd.Series)
-    }
+    tables = {name: pd.DataFrame(value) for name, value in found.items() if isinstance(value, pd.DataFrame | pd.Series)}
     figures = {name: value for name, value in found.items() if name not in tables}
     first = _side_by_side(result)
     why_not = [f"{first.title}. {footnote}" for footnote in first.footnotes] if first and not first.lines else []

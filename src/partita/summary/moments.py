@@ -12,6 +12,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from partita.numerics import Array
+from partita.numerics.blocks import in_blocks
 from partita.numerics.decomposition import ratio
 from partita.numerics.runs import Runs
 from partita.store.archive import Record
@@ -260,6 +261,19 @@ def combine_moments(parts: Sequence[Moments], places: Sequence[Array], n_groups:
     runs, order = Runs.sorting(np.concatenate(places), n_groups)
     if len(parts) == 1 and len(places[0]) == n_groups and (runs.sizes == 1).all():
         return parts[0].of_groups(order)
+    if any(part.detail or part.gapped or part.sandwich for part in parts):
+        return _combined(parts, places, runs, order, n_groups)
+    variables = np.arange(parts[0].origin.shape[1])
+
+    def of_block(block: slice) -> Record:
+        return _combined(
+            [part.of_variables(variables[block]) for part in parts], places, runs, order, n_groups
+        ).record()
+
+    return Moments.from_record(in_blocks(of_block, len(order), len(variables)))
+
+
+def _combined(parts: Sequence[Moments], places: Sequence[Array], runs: Runs, order: Array, n_groups: int) -> Moments:
     (width,) = np.broadcast_shapes(*(part.tally.layers.shape[2:] for part in parts))
     layers = [np.broadcast_to(part.tally.layers, (*part.tally.layers.shape[:2], width)) for part in parts]
     tally = Tally(np.concatenate(layers, axis=1)[:, order])

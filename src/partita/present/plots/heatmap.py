@@ -54,7 +54,9 @@ def _leading_lines(result: Description, groups: list[int], most: int) -> Iterato
     pool = pool.iloc[np.argsort(pool.groupby("group").cumcount().to_numpy(), kind="stable")]
     is_mirror = pool["variable"].isin(result.binary) & pool["variable"].duplicated()
     pool = pool[~is_mirror].drop_duplicates(["variable", "level"]).head(most)
-    cells = cells[cells["variable"].isin(pool["variable"]) & (cells["level"].isin(pool["level"]) | cells["level"].isna())]
+    cells = cells[
+        cells["variable"].isin(pool["variable"]) & (cells["level"].isin(pool["level"]) | cells["level"].isna())
+    ]
     means = result.mean_cells.of_variables(pool["variable"].tolist())
     spreads = means.groupby("variable")["sd"].max().fillna(0).to_dict()
     variables, levels = cells["variable"].to_numpy(), cells["level"].to_numpy()

@@ -2,9 +2,15 @@
 
 from pathlib import Path
 
+from partita.methods.tabulation.tabulation import Tabulation
 from partita.present.side_by_side.printed import PrintedTable
 from partita.present.word.writer import Writer, needs_landscape
 from partita.vocabulary import limits
+
+
+def check_size(result: Tabulation) -> None:
+    """Before the table is laid out, which takes long. It has at least a cell for each line of the flat tables."""
+    limits.WORD_CELLS.check(len(result.numeric) + len(result.levels))
 
 
 def write_table(table: PrintedTable, path: Path) -> None:
