@@ -16,6 +16,7 @@ from partita.methods.clustering.undecided import partitioned_by_answers
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.description.description import Description
 from partita.methods.factors.factors import Factors
+from partita.methods.factors.wide_pca import WidePca
 from partita.numerics import Array
 from partita.numerics.one_cloud import NormalCloud
 from partita.numerics.partitions import Points
@@ -90,6 +91,8 @@ def cluster(
     if isinstance(data, Factors):
         wishes, (dataset, origin) = replace(wishes, n_axes=n_axes or data.n_axes), rows_of(data)
         origin.require_unchanged()
+        if isinstance(data, WidePca) and (n_axes or 0) > len(data.axes):
+            raise DataError("no_such_axis", axis=n_axes, count=len(data.axes))
         origin = Origin(dataset.loaded_if_small(_HELD_CELLS) or dataset.source, origin.options)
         factors = replace(data, n_axes=wishes.searched_axes, extras=())
         return _cluster_rows(origin, dataset.schema, factors, wishes, alpha)

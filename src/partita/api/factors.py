@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack, cast
 
-from partita.api.summaries import narrowed, with_variables
+from partita.api.summaries import narrowed, require_scatter, with_variables
 from partita.methods.factors import items
 from partita.methods.factors.factors import Factors
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pairwise import has_pairs, uses_incomplete_rows
 from partita.methods.factors.pca import PcaResult
+from partita.methods.factors.wide_pca import FoundAxes, WidePca
 from partita.sources.crowded import crowded_columns
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
-from partita.sources.opening import open_source
+from partita.sources.opening import open_source, open_wide
 from partita.sources.origin import Origin
 from partita.sources.total_row import refuse_row_of_totals
 from partita.summary.long_totals import refuse_sums
@@ -25,6 +26,7 @@ from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.supplements import Supplements
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
+from partita.vocabulary import limits
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
@@ -148,6 +150,7 @@ def _fit(
     if isinstance(data, Summary):
         named = Names([*data.schema.variables, *data.schema.questions], "summarized variable").find_all(supplementary)
         extra = tuple(data.schema.expanded(named))
+        require_scatter(data)
         summary = narrowed(data, with_variables(options, extra))
         if missing == "drop" and any(None in labels or NO_ANSWER in labels for labels in summary.levels):
             raise DataError("summary_cannot_drop")
@@ -155,7 +158,9 @@ def _fit(
         if not keep_totals:
             refuse_sums(summary)
         return result(summary, extra, Origin(), settings)
-    source = open_source(data, reading := FileOptions.of(options))
+    takes_wide = kind is PcaResult
+    source = (open_wide if takes_wide else open_source)(data, reading := FileOptions.of(options))
+    options = {**options, "takes_wide": takes_wide, "needed": supplementary}
     if (chosen := options.get("variables")) is not None:
         options = {**options, "named": supplementary, "as_labels": None if kind.takes_numbers else chosen}
 
@@ -167,6 +172,8 @@ def _fit(
             replace(dataset, schema=replace(schema, required=required)),
             settings.get("incomplete", "drop"),
         )
+        if takes_wide and (wide := _wide_pca(dataset, extra, keep_totals, Origin(dataset.source, reading), settings)):
+            return cast(F, wide)
         # Where every value is used, a supplementary number with gaps is placed as any other.
         optional = tuple(name for name in schema.numeric if name in extra and incomplete != "use")
         summary = factor_summary(dataset.with_schema(optional=optional), keep_totals)
@@ -176,6 +183,34 @@ def _fit(
         return result(summary, extra, Origin(dataset.source, reading), chosen)
 
     return on_dataset(source, options, fitted)
+
+
+def _wide_pca(
+    dataset: Dataset, extra: tuple[str, ...], keep_totals: bool, origin: Origin, settings: Mapping[str, Any]
+) -> WidePca | None:
+    """None where the scatter matrix is small, or is needed for rows with gaps or rows that cannot be held."""
+    source, schema, incomplete = dataset.source, dataset.schema, settings["incomplete"]
+    width, n_rows = len(schema.numeric), source.n_rows or source.expected_rows
+    can_scatter = width <= limits.CROSSED_VARIABLES.most
+    is_short = source.n_rows is not None and source.n_rows < width
+    if width <= limits.MOST_VARIABLES_FOR_SCATTER or (can_scatter and not (is_short or source.is_sparse)):
+        return None
+    if source.is_remote or not source.repeatable:
+        limits.CROSSED_VARIABLES.check(width)
+        return None
+    if not source.is_sparse:
+        limits.DENSE_CELLS.check((n_rows or 0) * width)
+    active, numbers = (tuple(x for x in schema.numeric if (x in extra) == is_extra) for is_extra in (False, True))
+    summary = factor_summary(dataset.with_schema(numeric=active), keep_totals, with_scatter=False)
+    if summary.moments.incomplete and incomplete != "drop":
+        if can_scatter:
+            return None
+        if incomplete == "use":
+            raise DataError("gaps_in_wide_rows", most=limits.CROSSED_VARIABLES.most)
+    rows = Dataset(source, replace(summary.schema, categorical=())).batches()
+    others = Dataset(source, replace(summary.schema, numeric=numbers)).batches()
+    found = FoundAxes.of(summary, rows, others, settings["n_axes"], settings["standardize"])
+    return WidePca(summary, supplementary=extra, **{**settings, "incomplete": "drop"}, _found=found, _reader=origin)
 
 
 class AxisChoices(NamedTuple):
@@ -235,6 +270,7 @@ def rows_of(factors: Factors) -> tuple[Dataset, Origin]:
     origin = factors._reader
     if not isinstance(origin, Origin) or origin.source is None or not origin.can_reread:
         raise DataError("axes_have_no_rows")
+    limits.CROSSED_VARIABLES.check(len(factors.schema.numeric))
     return Dataset(origin.source, factors.schema_of_every_column), origin
 
 
@@ -264,10 +300,11 @@ def _usable(kind: type[Factors], schema: Schema, extra: tuple[str, ...]) -> Sche
     return schema.without(kind.unusable(schema, extra))
 
 
-def factor_summary(dataset: Dataset, keep_totals: bool) -> Summary:
+def factor_summary(dataset: Dataset, keep_totals: bool, *, with_scatter: bool = True) -> Summary:
     crossings = [Crosstabs.of, Burt.of] if dataset.schema.categorical else []
     supplements = [Supplements.of] if dataset.schema.optional else []
-    summary = dataset.summarize_complete_rows([GroupMoments.with_products, *crossings, *supplements])
+    needs = [GroupMoments.with_products, *crossings, *supplements] if with_scatter else [GroupMoments.of, Crosstabs.of]
+    summary = dataset.summarize_complete_rows(needs)
     if len(summary.groups) == 1 and not keep_totals:
         moments = summary.moments.available
         refuse_row_of_totals(

@@ -11,6 +11,7 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
 from partita.methods.means.manova import ManovaResult
+from partita.sources.matrices import is_annotated
 from partita.sources.origin import Origin
 from partita.summary.lines import split
 from partita.summary.parts.part import Needs
@@ -97,7 +98,7 @@ def describe(
         >>> markers.query("group == 'Gentoo'")["variable"].head(2).tolist()
         ['flipper_length_mm', 'island']
     """
-    if by is None and not isinstance(data, Summary):
+    if by is None and not isinstance(data, Summary) and not is_annotated(data):
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:

@@ -12,6 +12,7 @@ from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
+from partita.methods.factors.wide_pca import WidePca
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Model
 from partita.sources.files.options import FileOptions
@@ -51,6 +52,7 @@ def _built(record: Record) -> Summary | Model:
         return Summary.from_record(record)
     results = {name: _built(inner) for name, inner in record.get("results", {}).items()}
     kind = {kind.key: kind for kind in _MODELS}[record["method"]]
+    kind = WidePca if "axes" in record.get("parts", ()) else kind
     return kind.from_record(record, results, Origin.without_rows(record.get("missing_values")))
 
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
-from partita.sources.opening import open_source
+from partita.sources.opening import open_source, open_wide
 from partita.sources.origin import Origin
 from partita.summary.long_totals import without_sums
 from partita.summary.matching import narrowed_schema
@@ -14,6 +14,7 @@ from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Needs
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import limits
@@ -39,15 +40,18 @@ def summarize(
     """
 
     def summary_of(dataset: Dataset) -> Summary:
-        needs, schema, head = [GroupMoments.with_products, Crosstabs.of], dataset.schema, dataset.source.head
+        schema, head = dataset.schema, dataset.source.head
+        most = limits.MOST_VARIABLES_FOR_SCATTER if dataset.source.is_sparse else limits.CROSSED_VARIABLES.most
+        needs = [Crosstabs.of, *([Zeros.of] if schema.by else []), *([Quantiles.of] if schema.by and quantiles else [])]
+        if len(schema.numeric) > most:
+            return dataset.summarize([GroupMoments.of, *needs])
+        needs = [GroupMoments.with_products, *needs]
         sizes = (2 if x in schema.answers else len(head.labels(x).compacted().labels) for x in schema.categorical)
         crosses = schema.categorical and not schema.by and sum(sizes) <= limits.CROSSED_LEVELS.most // 4
-        needs += [Quantiles.of] if schema.by and quantiles else []
         return dataset.summarize_complete_rows([*needs, Burt.of] if crosses else needs, may_merge=True)
 
-    return on_dataset(
-        open_source(data, FileOptions.of(options)), {**options, "by": by, "guesses_unit": by is not None}, summary_of
-    )
+    roles = {**options, "by": by, "guesses_unit": by is not None, "takes_wide": True}
+    return on_dataset(open_wide(data, FileOptions.of(options)), roles, summary_of)
 
 
 def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_totals: bool) -> tuple[Summary, Origin]:
@@ -55,16 +59,24 @@ def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_t
     options = {**options, "by": by}
 
     require_by(data, by)
+    takes_wide = GroupMoments.with_products not in needs
     if isinstance(data, Summary):
+        if not takes_wide:
+            require_scatter(data)
         return tidy_groups(narrowed(data, options), keep_totals), Origin()
     reading = FileOptions.of(options)
-    options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True}
+    options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True, "takes_wide": takes_wide}
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
-        summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
+        summarize = dataset.summarize if takes_wide else dataset.summarize_complete_rows
         return tidy_groups(summarize(needs), keep_totals), Origin(dataset.source, reading)
 
-    return on_dataset(open_source(data, reading), options, summary_of)
+    return on_dataset((open_wide if takes_wide else open_source)(data, reading), options, summary_of)
+
+
+def require_scatter(summary: Summary) -> None:
+    if summary.moments.complete.products is None:
+        raise DataError("summary_has_no_scatter", count=len(summary.schema.numeric))
 
 
 def require_by(data: Any, by: Any) -> None:

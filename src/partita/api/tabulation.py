@@ -13,8 +13,9 @@ from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.rows.batch import unite
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
-from partita.sources.opening import open_source
+from partita.sources.opening import open_wide
 from partita.sources.origin import Origin
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, as_one_group, combined
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
@@ -62,11 +63,11 @@ def _summarized(data: Any, options: Mapping[str, Any], keep_totals: bool) -> tup
     reading = FileOptions.of(options)
 
     def columns_of(dataset: Dataset) -> tuple[_Columns, Origin]:
-        needs, is_banner = Description.needs, len(dataset.schema.by) > 1
+        needs, is_banner = [need for need in Description.needs if need != Zeros.of], len(dataset.schema.by) > 1
         summaries = dataset.summarize_side_by_side(needs) if is_banner else [dataset.summarize(needs)]
         return _tidy(summaries, keep_totals), Origin(dataset.source, reading)
 
-    return on_dataset(open_source(data, reading), {**options, "guesses_unit": True}, columns_of)
+    return on_dataset(open_wide(data, reading), {**options, "guesses_unit": True, "takes_wide": True}, columns_of)
 
 
 def _uncrossed(summary: Summary) -> list[Summary]:

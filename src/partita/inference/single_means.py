@@ -100,6 +100,8 @@ def group_means(moments: Moments, estimates: Estimates | None = None, alpha: flo
 
     estimates, absent = estimates or _independent(moments), np.where(tally.count > 0, 0.0, np.nan)
     is_survey, se, margin = estimates.sampling.is_survey, estimates.se, student_margins(estimates, alpha)
+    # A group that holds one value has a variance only by rounding.
+    spread = ratio(moments.squares, tally.weight) * (estimates.sides.second[2] > 0) if is_survey else None
     return {
         "n": tally.count.astype(np.int64),
         "mean": moments.means + absent,
@@ -111,11 +113,7 @@ def group_means(moments: Moments, estimates: Estimates | None = None, alpha: flo
         "se": se,
         "low": moments.means - margin,
         "high": moments.means + margin,
-        **(
-            {"design_effect": ratio(se**2 * (tally.count - 1), ratio(moments.squares, tally.weight))}
-            if is_survey
-            else {}
-        ),
+        **({"design_effect": ratio(se**2 * (tally.count - 1), spread)} if is_survey else {}),
         **(survey_t_tests(estimates) if is_survey else z_test(v)),
         "p_verdict": np.exp(marker_log_p(estimates)),
     }

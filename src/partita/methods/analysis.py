@@ -13,6 +13,7 @@ from partita.rows.reader import Scorer
 from partita.store.archive import Record
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Reason, Schema
@@ -30,7 +31,7 @@ class Analysis(Model):
     _why_absent: tuple[Note, ...] = ()
 
     key = "analyze"
-    needs = (*ManovaResult.needs, Crosstabs.of, Quantiles.of)
+    needs = (*ManovaResult.needs, Crosstabs.of, Quantiles.of, Zeros.of)
     exported = ("manova", "discriminant", "description")
 
     @property

@@ -151,7 +151,7 @@ class Deflated:
 def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of AᵀA and their unit eigenvectors, to rounding error.
 
-    A is an array or `Deflated`. Large ones are first reduced to the leading subspace of
+    A is an array, an operator or `Deflated`. Large ones are first reduced to the leading subspace of
     their short side, so that the figures always come from an SVD and small eigenvalues keep their digits.
     """
     short, long = sorted(matrix.shape)
@@ -169,7 +169,7 @@ def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
 def _gram(tall: Any) -> Any:
     if isinstance(tall, Deflated):
         return tall.gram()
-    if tall.shape[1] > 2000:
+    if tall.shape[1] > 2000 or not isinstance(tall, np.ndarray):
         return tall.T @ tall
     return reduce(operator.iadd, in_parallel(lambda rows: rows.T @ rows, np.array_split(tall, WORKERS)))
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from partita.methods.description import abundance
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Claims, Description
 from partita.present import methods, portraits, terms
@@ -127,6 +128,8 @@ def group_sections(result: Description) -> list[Section]:
         remark="" if drawn else "Nothing clearly marks any group.",
     )
     kinds = ["heatmap", "boxes"] if result.schema.numeric else ["heatmap"]
+    # Boxes of values that are mostly zero show nothing.
+    kinds = ["dots", "heatmap"] if result.is_mostly_zero else kinds
     pictures = Section("In pictures", [], plots=[(result, kind) for kind in kinds])
     return [marks, section_of(result), pictures]
 
@@ -160,13 +163,14 @@ def tests_section(result: Description, full: bool) -> Section:
     share = ("group", "variable", "level", "count", "share_of_group", "overall_share")
     if full:
         mean = ("group", "variable", "n", "mean", "overall_mean", "date", "sd")
+        amounts = abundance.COLUMNS if result.is_mostly_zero else ()
         listings += [
             Listing(
                 "Means by group",
                 portraits.strongest_first(result.numeric_by_group),
                 "The v-test is the gap to the overall mean in standard errors; the effect size is that gap in "
                 "standard deviations.",
-                (*mean, *precision, "effect_size", "v_test", "p_adjusted"),
+                (*mean, *amounts, *precision, "effect_size", "v_test", "p_adjusted"),
             ),
             Listing(
                 "Levels by group",

@@ -37,6 +37,10 @@ class Scorer:
     """A frame's index is kept even if it only counts the rows, so that the output can be assigned to that frame."""
     steps: Mapping[str, Sequence[tuple[Label, float]]] = field(default_factory=dict)
     """The numbers that labels stood for in the fit. A column with those labels gets them, whatever its own codes."""
+    takes_matrices: bool = False
+    """Whether the rows may be a sparse matrix or an AnnData."""
+    coefficients: Array | None = None
+    """If `compute` only multiplies the centred numbers by a matrix, that matrix. Sparse rows then stay sparse."""
     is_one_column: bool = False
     """The one output is handed over as a Series, as choices are."""
     takes_gaps: bool = False
@@ -90,6 +94,10 @@ class Reader(Protocol):
 
     @property
     def can_reread(self) -> bool: ...
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the fitted rows are a sparse matrix. `fold_groups` then hands them over as one batch."""
 
     def score(self, scorer: Scorer, rows: Any) -> Any:
         """A line for each of some new rows: a frame, or a Series of labels."""

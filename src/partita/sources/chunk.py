@@ -12,6 +12,7 @@ from partita.numerics import Array
 from partita.rows.batch import Coded, Numbers
 from partita.sources.columns import Column, as_coded, as_numbers, concatenate, split_cells, words_as_numbers
 from partita.sources.detect.spelling import Spelling
+from partita.sources.matrix_columns import MatrixColumns
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Label
@@ -48,6 +49,8 @@ class Chunk:
         return self.place.at(self.positions[row])
 
     def select(self, names: Sequence[str]) -> Self:
+        if isinstance(self.columns, MatrixColumns):
+            return self
         if absent := [name for name in names if name not in self.columns]:
             raise DataError("part_lacks_columns", names=absent)
         if self.matrix is not None:
@@ -57,6 +60,8 @@ class Chunk:
     def slice(self, start: int, stop: int) -> Self:
         if start == 0 and stop >= len(self):
             return self
+        if isinstance(self.columns, MatrixColumns):
+            return replace(self, columns=self.columns.rows(start, stop), positions=self.positions[start:stop])
         columns = {name: column[start:stop] for name, column in self.columns.items()}
         matrix = None if self.matrix is None else self.matrix[start:stop]
         index = None if self.index is None else self.index[start:stop]
@@ -89,6 +94,8 @@ class Chunk:
         return np.where(np.isin(values, sentinels), np.nan, values) if sentinels else values, odd_rows, gap_words
 
     def all_numbers(self, names: Sequence[str]) -> Numbers:
+        if isinstance(self.columns, MatrixColumns):
+            return self.columns.numbers(names, self.numbers, self.spelling.missing_numbers)
         if self.matrix is not None and not self.spelling.missing_values:
             position, width = {name: j for j, name in enumerate(self.columns)}, self.matrix.shape[1]
             wanted = [position[name] for name in names]
@@ -112,6 +119,8 @@ class Chunk:
         return self.with_columns({name: as_coded(self.columns[name]) for name in names})
 
     def with_columns(self, columns: Mapping[str, Column]) -> Self:
+        if isinstance(self.columns, MatrixColumns):
+            return replace(self, columns=self.columns.adding(columns)) if columns else self
         matrix = self.matrix if self.columns.keys().isdisjoint(columns) else None
         return replace(self, columns={**self.columns, **columns}, matrix=matrix) if columns else self
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from partita.numerics.threads import WORKERS
 from partita.numerics.tiles import CELLS_IN_CACHE, rows_worth_a_group
+from partita.rows.batch import Batch
 from partita.sources.batches import groups_of, in_any_group, to_batch
 from partita.sources.blank_counts import with_blanks_as_zero
 from partita.sources.chunk import Chunk, stack
@@ -20,9 +21,11 @@ from partita.sources.detect.roles import assign_roles
 from partita.sources.detect.special import special_roles, with_questions
 from partita.sources.files.paths import reading_errors
 from partita.sources.source import InMemory, Request, Source
+from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Needs
 from partita.summary.parts.quantiles import Quantiles
 from partita.summary.summary import Summary, merged, merged_each
+from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import ROLES, Reason, Schema, source_columns
@@ -140,7 +143,19 @@ class Dataset:
         schema = self.confirmed_schema()
         return [_confirmed(summary, replace(schema, by=summary.schema.by)) for summary in found]
 
+    def batches(self) -> list[Batch]:
+        """All the rows that count. Sparse ones come as one batch, which copies nothing."""
+        request = self.undivided if self.source.is_sparse else self.request
+        return self.map(partial(to_batch, schema=self.schema), list, request)
+
+    @property
+    def undivided(self) -> Request:
+        return Request(self.schema.used, self.schema.measured, self.schema.labelled, rows=2**62)
+
     def _request_for(self, needs: Needs) -> Request:
+        # Sums over sparse rows share the work out themselves, by group.
+        if self.source.is_sparse and GroupMoments.with_products not in needs:
+            return self.undivided
         return self._request(_ROWS_TO_BIN if Quantiles.of in needs and self.schema.numeric else 0)
 
     def confirmed_schema(self) -> Schema:
@@ -199,6 +214,8 @@ class Dataset:
     def loaded(self, gather: Callable[[Iterable[Chunk]], list[Chunk]] = list) -> InMemory:
         """All rows and columns in memory, with the numbers parsed once and for all."""
         numeric = self.schema.measured
+        if self.source.is_sparse:
+            limits.DENSIFIED_CELLS.check((self.source.n_rows or 0) * len(self.source.names))
 
         def parsed(rows: Chunk) -> Chunk:
             return replace(rows, columns={**rows.columns, **{name: rows.numbers(name) for name in numeric}})

@@ -20,5 +20,9 @@ class Declarations:
     """Columns whose levels are in the order of their codes, with no sign that they form a scale."""
     off_scale: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The labels of the codes that lie apart from a column's answers, for the columns that have any."""
+    measured: frozenset[str] = frozenset()
+    """The columns of a matrix that are numeric variables without a look at their cells."""
+    annotations: frozenset[str] = frozenset()
+    """The columns that are variables only where an option names them, as those of an AnnData's `obs` are."""
     questions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each question with several answers, its tick-box columns."""

@@ -14,6 +14,7 @@ from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
 from partita.sources.frames import in_memory, is_instance, saved_index
+from partita.sources.matrices import as_matrix, is_annotated
 from partita.sources.source import HEAD_ROWS, Source
 from partita.sources.streams import SingleUseStream, Stream
 from partita.vocabulary.errors import DataError
@@ -35,10 +36,20 @@ def open_source(data: Any, options: FileOptions) -> Source:
         return DaskFrame(data, spelling)
     if is_instance(data, "pyspark.sql", "DataFrame"):
         return SparkFrame(data, spelling)
+    if hasattr(data, "tocsr") or is_annotated(data):
+        raise DataError("unknown_data", kind=type(data).__name__)
     stream = _stream(data, spelling)
     schema = paths[0].schema if isinstance(paths[0], pa.Table | pa.RecordBatch | pa.RecordBatchReader) else None
     stream.declared = replace(stream.declared, index=saved_index(stream.names, schema))
     return stream
+
+
+def open_wide(data: Any, options: FileOptions) -> Source:
+    """For the methods that take sparse rows, and any number of variables."""
+    if (source := as_matrix(data, options.spelling())) is None:
+        return open_source(data, options)
+    options.require_used("a_frame", ())
+    return source
 
 
 def _stream(data: Any, spelling: Spelling) -> Stream:
@@ -52,7 +63,7 @@ def _stream(data: Any, spelling: Spelling) -> Stream:
         return Stream(lambda _: data, spelling)
     if hasattr(data, "__arrow_c_stream__"):
         return SingleUseStream(pa.RecordBatchReader.from_stream(data), spelling)
-    if isinstance(data, Iterable) and not isinstance(data, IOBase) and not hasattr(data, "tocsr"):
+    if isinstance(data, Iterable) and not isinstance(data, IOBase):
         return SingleUseStream(data, spelling)
     raise DataError("unknown_data", kind=type(data).__name__)
 

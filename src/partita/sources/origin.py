@@ -20,6 +20,7 @@ from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.files.options import FileOptions
+from partita.sources.matrices import as_matrix
 from partita.sources.opening import open_source
 from partita.sources.scoring import as_rows, bound, request_of, score, values_of
 from partita.sources.source import InMemory, Request, Source
@@ -77,10 +78,16 @@ class Origin:
     def can_reread(self) -> bool:
         return self.source is not None and self.source.repeatable
 
+    @property
+    def is_sparse(self) -> bool:
+        return self.source is not None and self.source.is_sparse
+
     def _open(self, data: Any, *, keeps_rows: bool = False) -> Source:
         return open_source(data, replace(self.options, is_inherited=True, keeps_rows=keeps_rows))
 
     def score(self, scorer: Scorer, rows: Any) -> Any:
+        if scorer.takes_matrices:
+            rows = as_matrix(rows, self.options.spelling()) or rows
         return score(scorer, self._open(as_rows(rows, scorer), keeps_rows=not self.options.is_cross_table))
 
     def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
@@ -146,7 +153,8 @@ class Origin:
         try:
             self.require_unchanged()
             if self._added is None:
-                return Dataset(self.source, schema).fold(work, merge)
+                dataset = Dataset(self.source, schema)
+                return dataset.fold(work, merge, dataset.undivided if self.is_sparse else None)
             (needed, add), dataset = self._added, Dataset(self.source, replace(schema, by=()))
             return dataset.fold(partial(_after, add, work), merge, dataset.request.joined(needed))
         except DataError:

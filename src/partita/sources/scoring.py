@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
+from partita.numerics.centred import centred_product
 from partita.rows.batch import Coded
 from partita.rows.labels import LabelIndex, clean_label
 from partita.rows.reader import Scorer
+from partita.rows.sparse import SparseNumbers
 from partita.sources.answers import with_answers
 from partita.sources.chunk import Chunk
 from partita.sources.columns import as_coded, as_objects, renumbered
@@ -25,7 +27,7 @@ from partita.sources.files.writing import write_rows
 from partita.sources.source import Request, Source
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
-from partita.vocabulary.names import names_no_answer
+from partita.vocabulary.names import Names, names_no_answer
 from partita.vocabulary.notes import Note
 from partita.vocabulary.output import PathLike, atomic_output, writing_errors
 from partita.vocabulary.schema import NO_ANSWER, Label, Schema, source_columns
@@ -138,7 +140,7 @@ def bound(scorer: Scorer, source: Source) -> Scorer:
     names = [*scorer.numeric, *scorer.categorical]
     if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
         layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
-        names = names if layout is None else [layout.index(name) for name in names]
+        names = names if layout is None else Names(layout).positions(names)
     find = ColumnFinder(source).find
     found = [name if name in scorer.answers else find(name) for name in names]
     scorer = replace(
@@ -156,7 +158,8 @@ def bound(scorer: Scorer, source: Source) -> Scorer:
 def _as_scored(scorer: Scorer, inquiry: Inquiry) -> Schema:
     """New rows need no roles, but their spelling is guessed like any other."""
     inquiry.source.learn_steps(scorer.steps)
-    inquiry.examine(scorer.numeric, numeric=set(scorer.numeric))
+    unknown = [name for name in scorer.numeric if name not in inquiry.source.declared.measured]
+    inquiry.examine(unknown, numeric=set(unknown))
     return Schema(numeric=tuple(scorer.numeric))
 
 
@@ -171,7 +174,10 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
     """Outputs × rows, with NaN for a row that cannot be scored."""
     rows, scales = with_answers(rows, scorer.answers), scorer.steps.keys() & set(scorer.numeric)
     rows = rows.with_columns({name: renumbered(rows.columns[name], dict(scorer.steps[name])) for name in scales})
-    centred = rows.all_numbers(scorer.numeric).minus(scorer.centre)
+    numbers = rows.all_numbers(scorer.numeric)
+    if isinstance(numbers, SparseNumbers) and (scores := _of_sparse_rows(scorer, numbers)) is not None:
+        return scores
+    centred = numbers.minus(scorer.centre)
     coded = {name: as_coded(rows.columns[name]) for name in scorer.categorical}
     places = {name: _places(known, coded[name], rows) for name, known in scorer.categorical.items()}
     levels = [places[name].take(column.codes) for name, column in coded.items()]
@@ -186,6 +192,17 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
     if unusable.any():
         values[:, unusable] = np.nan
     return values
+
+
+def _of_sparse_rows(scorer: Scorer, numbers: SparseNumbers) -> Array | None:
+    """None where gaps are to be filled in, which takes dense rows."""
+    if scorer.coefficients is None:
+        return None
+    with np.errstate(invalid="ignore", over="ignore"):
+        scores = centred_product(numbers.entries, scorer.centre, scorer.coefficients)
+    unusable = ~np.isfinite(scores).all(axis=1)
+    scores[unusable] = np.nan
+    return None if scorer.takes_gaps and unusable.any() else scores.T
 
 
 def _places(known: LabelIndex, column: Coded, rows: Chunk) -> Array:

@@ -13,6 +13,7 @@ from partita.numerics.threads import in_parallel
 from partita.sources.chunk import Chunk, stack
 from partita.sources.declarations import Declarations
 from partita.sources.detect.spelling import Spelling
+from partita.sources.matrix_columns import MatrixColumns
 from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
 from partita.vocabulary.progress import progress
@@ -64,6 +65,10 @@ class Source(ABC):
     @property
     def names(self) -> list[str]:
         return list(self.head.columns)
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(columns := self.head.columns, MatrixColumns) and columns.is_sparse
 
     @property
     def spelling(self) -> Spelling:

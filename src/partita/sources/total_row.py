@@ -26,7 +26,11 @@ def refuse_row_of_totals(dataset: Dataset, names: Iterable[str], counts: Array, 
 
 
 def _places(wanted: dict[str, float], rows: Chunk) -> list[Note]:
-    matches = np.all([np.isclose(rows.numbers(name), half, rtol=1e-4, atol=0) for name, half in wanted.items()], axis=0)
+    matches = np.ones(len(rows), dtype=bool)
+    for name, half in wanted.items():
+        matches &= np.isclose(rows.numbers(name), half, rtol=1e-4, atol=0)
+        if not matches.any():
+            break
     return [rows.where(row) for row in np.flatnonzero(matches)[:1]]
 
 

@@ -190,7 +190,7 @@ def complete_moments(
         squares = runs.sums(np.square(values, out=values))
         if products is not None:
             products -= (tally.weight * offset).T @ offset
-    return _about_means(Moments(tally, origin, offset, squares, products, higher, None, sandwich))
+    return about_means(Moments(tally, origin, offset, squares, products, higher, None, sandwich))
 
 
 def available_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool) -> Moments:
@@ -208,7 +208,7 @@ def available_moments(values: Array, runs: Runs, layers: Array | None, detail: D
         is_needed = for_tests and tally.is_weighted
         sandwich = Pairs.of(values, present, runs, layers[2]) if layers is not None and is_needed else None
         moments = replace(moments, gapped=Pairs.of(values, present, runs, weights), sandwich=sandwich)
-    return _about_means(moments)
+    return about_means(moments)
 
 
 def _keeps_pairs(detail: Detail, means: Array) -> bool:
@@ -223,7 +223,7 @@ def _higher(deviations: Array, runs: Runs, layers: Array | None) -> Array:
     return np.array([*lower, runs.sums(np.multiply(power, deviations, out=power), layers[3])])
 
 
-def _about_means(sums: Moments) -> Moments:
+def about_means(sums: Moments) -> Moments:
     """From sums about the origins. `products` are already corrected."""
     offset, weight = sums.offset, sums.tally.weight
     gapped, sandwich = (pairs and pairs.shifted(-offset) for pairs in (sums.gapped, sums.sandwich))

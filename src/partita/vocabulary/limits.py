@@ -14,7 +14,9 @@ class Limit(NamedTuple):
             raise DataError(self.code, size=size, most=self.most, name=name)
 
 
-VARIABLES = Limit(8_000, "too_many_variables")
+VARIABLES = Limit(250_000, "too_many_variables")
+# For the methods that need the products of each pair of variables.
+CROSSED_VARIABLES = VARIABLES._replace(most=8_000)
 GROUPS = Limit(50_000, "too_many_groups")
 LEVELS = Limit(200_000, "too_many_levels")
 # Without numeric variables, a group costs no more than a level does.
@@ -58,6 +60,11 @@ MOST_CELLS_IN_A_SURVEY = 2_000_000
 MOST_RESAMPLED_UNITS = 10_000
 # Past this, the slopes of covariates get a cautious test.
 MOST_SLOPE_SUMS = 4_000_000
+
+# Past this, no variable is binned, so a description compares no tails or zeros.
+MOST_BINNED_VARIABLES = 2_000
+# Past this, sparse rows get no scatter matrix, and neither does a PCA with fewer rows than variables.
+MOST_VARIABLES_FOR_SCATTER = 500
 
 # Past these a group column gets no letters, and a note says so.
 MOST_LETTER_TESTS = 2_000_000

@@ -42,7 +42,8 @@ Data = Annotated[
     Any,
     Option(
         "A pandas, polars, Arrow, DuckDB, Dask or Spark frame; a NumPy array; a path, a glob or a folder; "
-        "or an iterable of frames. Where the rows themselves are not needed, also a summary."
+        "or an iterable of frames. Where the rows themselves are not needed, also a summary. "
+        "For describe, tabulate, summarize and pca, also a scipy.sparse matrix or an AnnData."
     ),
 ]
 Files = Annotated[Any, Option("A data file, several, a folder or a glob; - for standard input.")]

@@ -14,6 +14,7 @@ from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
+from partita.methods.description import abundance
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
 from partita.methods.description.cuts import Cuts
 from partita.methods.description.ranges import RangeTests
@@ -32,6 +33,7 @@ from partita.summary.moments import Moments
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, as_one_group
 from partita.vocabulary import limits
 from partita.vocabulary.dates import contrasted_dates
@@ -43,6 +45,7 @@ from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 _GAP_FIGURES = ["effect_size", "v_test", "p_verdict", "p_adjusted", "active"]
 _DATE_COLUMNS = ["date", "overall_date"]
 _COMPARED_FOR_REPEATS = 40
+_MANY_AMOUNTS = 20
 
 
 class Claims(NamedTuple):
@@ -67,7 +70,7 @@ class Description(SummaryModel):
     _saved_quartiles: Quartiles | None = field(default=None, kw_only=True)
 
     key = "describe"
-    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of)
+    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of, Zeros.of)
     exported = (
         *("n", "counts", "markers", "numeric", "numeric_by_group"),
         *("categorical", "categorical_by_group", "levels", "levels_by_group", "ranges_by_group"),
@@ -121,6 +124,21 @@ class Description(SummaryModel):
     @cached_property
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
+
+    @cached_property
+    def _abundance(self) -> dict[str, Array]:
+        return abundance.abundance(self._summary, set(self.schema.numeric))
+
+    @property
+    def has_amounts(self) -> bool:
+        """Whether some numeric variable is never negative, and so has fold changes."""
+        return bool(self._abundance)
+
+    @property
+    def is_mostly_zero(self) -> bool:
+        """Whether the numeric variables are many amounts, with more zeros than other values."""
+        shares = self._abundance.get("nonzero_share", np.zeros((0, 0)))
+        return shares.shape[1] >= _MANY_AMOUNTS and bool(np.mean(shares < 0.5) > 0.5)
 
     @cached_property
     def _categories(self) -> Categories:
@@ -239,6 +257,7 @@ class Description(SummaryModel):
     def numeric_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
         table = self._flat(self._numeric_keys, group_means(self._moments, self._estimates, self.alpha), by_group=True)
+        table = table.assign(**{name: values.ravel() for name, values in self._abundance.items()})
         if self.schema.dates and len(dated := table[table["variable"].isin(self.schema.dates)]):
             texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
             table = table.join(pd.DataFrame(texts, dated.index, _DATE_COLUMNS))
@@ -379,7 +398,10 @@ def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], i
 
     keys = {"group": table["group"], "variable": table["variable"], "level": label("level")}
     figures = {"value": table[value], "overall": table[overall], **{name: table[name] for name in _GAP_FIGURES}}
-    return pd.DataFrame({**keys, **figures, **{name: label(name) for name in labels}, "is_clear": is_clear}, copy=False)
+    figures |= {name: label(name) for name in labels} | {
+        name: table[name] for name in abundance.COLUMNS if name in table
+    }
+    return pd.DataFrame({**keys, **figures, "is_clear": is_clear}, copy=False)
 
 
 def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -79,12 +79,17 @@ class Factors(SummaryModel):
     def _level_cloud(self, columns: Array, is_supplementary: bool) -> PointCloud:
         """Each level at the mean of its rows."""
         shares, active = self._joint.means[columns], self._active
-        distances = np.square(self._joint.covariance[np.ix_(columns, active)] * self._scale).sum(axis=1) / shares**2
+        distances = self._level_distances(columns)
         contributions = None if is_supplementary else self._axes[1][np.isin(active, columns)] ** 2
         points = self._with_axes[columns] / shares[:, None]
         return PointCloud(
             self._labels(columns), points, self._axes[0], shares, distances, is_supplementary, contributions
         )
+
+    def _level_distances(self, columns: Array) -> Array:
+        """Squared, from the centre."""
+        sums = self._joint.covariance[np.ix_(columns, self._active)] * self._scale
+        return np.asarray(np.square(sums).sum(axis=1) / self._joint.means[columns] ** 2)
 
     @cached_property
     def _keeps_incomplete_rows(self) -> bool:
@@ -143,7 +148,7 @@ class Factors(SummaryModel):
     def _scale(self) -> Array:
         joint, active = self._joint, self._active
         return self._scales(
-            joint.covariance.diagonal()[active[active < joint.n_numeric]],
+            joint.variances[active[active < joint.n_numeric]],
             joint.means[active[active >= joint.n_numeric]],
         )
 
@@ -229,7 +234,7 @@ class Factors(SummaryModel):
 
     @cached_property
     def total_inertia(self) -> float:
-        return float(self._joint.covariance.diagonal()[self._active] @ self._scale**2)
+        return float(self._joint.variances[self._active] @ self._scale**2)
 
     @cached_table
     def axes(self) -> pd.DataFrame:
@@ -238,12 +243,20 @@ class Factors(SummaryModel):
     @cached_property
     def _correlations(self) -> dict[str, tuple[Array, float, Tally]]:
         """For each numeric variable: its correlations with the axes, its variance, and its rows."""
+        joint, used = self._joint, self._used[self._used < self._joint.n_numeric]
+        variances = joint.variances[used]
+        # Covariances from different rows can put a supplementary variable past ±1.
+        correlations = (self._with_axes[used] / np.sqrt(variances[:, None] * self._axes[0])).clip(-1, 1)
+        lines = zip(correlations, variances, map(Tally, joint.numbers.layers.T[used]), strict=True)
+        return dict(zip((joint.columns[j][0] for j in used), lines, strict=True)) | self._correlations_apart()
+
+    @property
+    def _placed_apart(self) -> list[str]:
+        """The supplementary numbers that are not among the summary's variables."""
+        return list(self._gapped)
+
+    def _correlations_apart(self) -> dict[str, tuple[Array, float, Tally]]:
         joint, found = self._joint, {}
-        for j in self._used[self._used < joint.n_numeric]:
-            variance, tally = joint.covariance[j, j], Tally(joint.numbers.layers[:, j])
-            # Covariances from different rows can put a supplementary variable past ±1.
-            correlations = (self._with_axes[j] / np.sqrt(variance * self._axes[0])).clip(-1, 1)
-            found[joint.columns[j][0]] = correlations, variance, tally
         coefficients = dict(zip((joint.columns[j] for j in self._active), self._coefficients, strict=True))
         for name, sums in self._gapped.items():
             if sums.moments.tally.count.sum() > 1:
@@ -349,7 +362,7 @@ class Factors(SummaryModel):
     def schema_of_every_column(self) -> Schema:
         """The roles as they were read, with the columns of a kind that this method does not take."""
         schema, aside = self._summary.schema, self._summary.schema.set_aside
-        numeric = [*self._gapped, *(name for name in aside if aside[name] is Reason.NOT_CATEGORICAL)]
+        numeric = [*self._placed_apart, *(name for name in aside if aside[name] is Reason.NOT_CATEGORICAL)]
         categorical = [name for name in aside if aside[name] is Reason.NOT_NUMERIC]
         return replace(
             schema,
@@ -367,7 +380,7 @@ class Factors(SummaryModel):
     @property
     def shown_variables(self) -> tuple[str, ...]:
         """The active and the supplementary variables."""
-        return tuple(dict.fromkeys([*(self._joint.columns[j][0] for j in self._used), *self._gapped]))
+        return tuple(dict.fromkeys([*(self._joint.columns[j][0] for j in self._used), *self._placed_apart]))
 
     def row_sample_with(self, variable: str) -> pd.DataFrame | None:
         """The same rows, with the values or the levels of one of `shown_variables` in a last column."""
@@ -392,6 +405,6 @@ class Factors(SummaryModel):
     def one_cloud(self, inputs: Points) -> OneCloud:
         """A law for rows like these, but without clusters. `inputs` is a sample of what `scoring.inputs` gives."""
         spreads = np.zeros(len(self._joint.columns))
-        spreads[self._active] = np.sqrt(self._matrix.diagonal())
+        spreads[self._active] = np.sqrt(self._joint.variances[self._active]) * self._scale
         numeric, levels = self._active[self._active < self._joint.n_numeric], list(self.scoring.level_columns.values())
         return OneCloud.of(inputs, [len(own) for own in levels], spreads[np.concatenate([numeric, *levels])])

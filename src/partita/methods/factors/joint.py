@@ -51,6 +51,10 @@ class Joint:
         return cls(columns, np.concatenate([means, shares]), covariance, is_constant, rows, numbers, burt.tally)
 
     @property
+    def variances(self) -> Array:
+        return self.covariance.diagonal()
+
+    @property
     def n_numeric(self) -> int:
         return len(self.is_constant)
 

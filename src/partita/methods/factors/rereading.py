@@ -43,12 +43,13 @@ def reread(
     A fit on rows with gaps is not exact: it only estimates the figures that the rows' scores give.
     """
     numbers = tuple(name for name in correlations if name not in scorer.categorical)
-    numeric = [name for name in numbers if name not in scorer.numeric]
+    active = set(scorer.numeric)
+    numeric = [name for name in numbers if name not in active]
     categorical = [name for name in by_level if name not in scorer.categorical]
     if not (numeric or categorical):
         return None
     work = partial(_summary_of, axis, numeric, categorical)
-    summary = reader.fold_scored(scorer, replace(schema, numeric=numbers), work, merged)
+    summary = reader.fold_scored(scorer, replace(schema, numeric=tuple(numeric)), work, merged)
     if summary is None or not summary.groups:
         return None
     summary = tidied(summary)

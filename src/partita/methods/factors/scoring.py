@@ -60,6 +60,8 @@ class Scoring:
             array_layout=() if known else self.summary.schema.numeric,
             row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
             steps=self.schema.steps,
+            takes_matrices=not known,
+            coefficients=None if known else self.coefficients,
             takes_gaps=gaps is not None,
             fitted_levels={name: LabelIndex(given[name]) for name in plain} if gaps and gaps.in_levels else {},
         )
@@ -70,7 +72,9 @@ class Scoring:
 
         A gap is NaN.
         """
-        return replace(self.on_axes, compute=self._projection.inputs, outputs=pd.Index(self._variables))
+        return replace(
+            self.on_axes, compute=self._projection.inputs, coefficients=None, outputs=pd.Index(self._variables)
+        )
 
     @cached_property
     def input_levels(self) -> dict[str, list[Label]]:
@@ -135,7 +139,7 @@ class Scoring:
     @property
     def _spreads(self) -> Array:
         joint, active = self.joint, self.active
-        return np.sqrt(np.where(active < joint.n_numeric, joint.covariance.diagonal()[active], joint.means[active]))
+        return np.sqrt(np.where(active < joint.n_numeric, joint.variances[active], joint.means[active]))
 
     @property
     def _gaps(self) -> Gaps | None:

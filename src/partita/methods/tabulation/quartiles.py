@@ -10,6 +10,7 @@ import numpy as np
 
 from partita.inference.intervals import median_margins
 from partita.inference.sampling import Sampling
+from partita.methods.tabulation.sparse_quantiles import sparse_quantiles
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.runs import Runs
@@ -20,6 +21,7 @@ from partita.summary.parts.quantiles import Histogram, Quantiles
 from partita.summary.summary import Summary
 from partita.summary.windows import Bins, Windows
 from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Schema
 
 _SHARES = np.array([0.25, 0.5, 0.75])
 _NEARLY = 1 - 1e-11
@@ -108,6 +110,8 @@ class _Search:
         """Read the rows until every quantile is exact. False if they are gone or have changed."""
         roles = replace(self.schema.without_variables(), strata=None, unit=None, fpc=None)
         sizes = [1, *(len(grouping.groups) for grouping in self.groupings)]
+        if reader.is_sparse and self.schema.numeric:
+            return self._finish_sparse(reader, replace(roles, numeric=self.schema.numeric), sizes)
         while (is_open := (self.least < self.most).any(axis=3) & (self.weight > 0)[..., None]).any():
             used = np.flatnonzero(is_open.any(axis=(0, 2)))
             least, most = (np.where(is_open, x, np.nan)[:, used] for x in (self.least[..., 0], self.most[..., 1]))
@@ -127,6 +131,20 @@ class _Search:
             if np.isnan(self.guess[is_open]).any():
                 return False
         return True
+
+    def _finish_sparse(self, reader: Reader, schema: Schema, sizes: Sequence[int]) -> bool:
+        def look(batch: Batch, places: list[Array]) -> tuple[Array, Array, Array]:
+            return sparse_quantiles(batch, _rows_of_columns(places, sizes), self.targets)
+
+        if (found := reader.fold_groups(schema, self.groupings, look, lambda parts: next(iter(parts)))) is None:
+            return False
+        values, weights, sums = found
+        values[self.weight == 0] = np.nan
+        self._narrow(slice(None), [values] * 3)
+        # Raw sums keep fewer digits than the deviations that `_are_same` takes.
+        slack = 1e-9 * self.weight * (self.sds + np.abs(self.means))
+        is_same = np.abs(weights - self.weight) <= 1e-9 * self.weight[0].max()
+        return bool((is_same & (np.abs(sums - self.weight * self.means) <= slack)).all())
 
     def _are_same(self, checks: Array, used: Array) -> bool:
         weight, slack = self.weight[:, used], (1e-9 * self.sds + 1e-14 * np.abs(self.means))[:, used]
@@ -190,19 +208,21 @@ def _blocks(
 ) -> Iterator[tuple[tuple[int, slice], Array, Array | None]]:
     """Each column of the table with a few variables at a time: their values as variables × rows, and the weights."""
     n_variables, mass = len(batch.schema.numeric), batch.frequency * batch.weights if batch.roles else None
-    matrix, in_total = (
-        np.array([batch.numbers.column(j) for j in range(n_variables)]),
-        np.max(places, axis=0).clip(max=0),
-    )
-    rows: list[Array] = []
-    for codes, size in zip([in_total, *places], sizes, strict=True):
-        runs, order = Runs.sorting(codes, size)
-        rows += np.split(order, runs.edges[1:-1])
-    for column, own in enumerate(rows):
+    matrix = np.array([batch.numbers.column(j) for j in range(n_variables)])
+    for column, own in enumerate(_rows_of_columns(places, sizes)):
         weights, step = None if mass is None else mass.take(own), max(_VALUES_IN_CACHE // max(len(own), 1), 1)
         for start in range(0, n_variables if len(own) else 0, step):
             some = slice(start, start + step)
             yield (column, some), matrix[some] if len(own) == len(batch) else matrix[some].take(own, axis=1), weights
+
+
+def _rows_of_columns(places: list[Array], sizes: Sequence[int]) -> list[Array]:
+    """The total comes first."""
+    rows: list[Array] = []
+    for codes, size in zip([np.max(places, axis=0).clip(max=0), *places], sizes, strict=True):
+        runs, order = Runs.sorting(codes, size)
+        rows += np.split(order, runs.edges[1:-1])
+    return rows
 
 
 def _weighed(values: Array, weights: Array | None) -> Array:

@@ -9,6 +9,7 @@ from partita.present.formats import percent
 from partita.present.palette import darker, looks
 from partita.present.plots.boxes import MOST_BOXES, draw_boxes
 from partita.present.plots.canvas import FAINT, INK, WIDTH, Canvas, RowNames, axis_labels, panel_title
+from partita.present.plots.dots import dots
 from partita.present.plots.heatmap import chosen_groups, heatmap, prominence
 from partita.present.plots.lettering import SMALL, TEXT, Font
 from partita.present.plots.naming import by_name, group_names
@@ -69,4 +70,5 @@ def boxes(canvas: Canvas, result: Description, variables: Any = None) -> None:
 
 
 def kinds(result: Description) -> dict[str, Any]:
-    return {"heatmap": heatmap, "portrait": portrait} | ({"boxes": boxes} if result.schema.numeric else {})
+    of_numbers = {"boxes": boxes} if result.schema.numeric else {}
+    return {"heatmap": heatmap, "portrait": portrait} | of_numbers | ({"dots": dots} if result.has_amounts else {})

@@ -25,6 +25,8 @@ _POSTCODE = re.compile(
 class Choices:
     candidates: list[str]
     """The columns that may be variables."""
+    measured: frozenset[str]
+    """The columns that are numbers without a look."""
     set_aside: dict[str, Reason]
     named: set[str]
     """Those that an option names, and that are therefore no identifiers."""
@@ -44,7 +46,7 @@ class Choices:
     def of(
         cls, source: Source, special: Schema, questions: dict[str, tuple[str, ...]], options: Mapping[str, Any]
     ) -> Self:
-        """Three options are the methods' own: `as_labels`, `needed`, and `named`, which adds chosen columns."""
+        """Some options are the methods' own: `as_labels`, `needed`, `takes_wide`, and `named`, which adds columns."""
         finder = ColumnFinder(source)
         asked = list(chain.from_iterable(questions.values()))
         if reused := [name for name in asked if name in special.used]:
@@ -59,9 +61,14 @@ class Choices:
         named = [*chosen, *chosen_answers.values(), *labels, *numbers, *asked]
         reserved = {name for role in ROLES for name in special.columns(role)}
         unwanted, offered = {*excluded, *reserved}, source.names if options.get("variables") is None else named
-        records = bookkeeping(source.names, source.declared.captions).intersection(offered).difference(named, unwanted)
-        candidates = [name for name in dict.fromkeys(offered) if name not in unwanted and name not in records]
-        limits.VARIABLES.check(len(candidates))
+        if unasked := source.declared.annotations:
+            unasked = unasked.difference(named, finder.find_all(options.get("needed")))
+        measured = source.declared.measured.difference(labels, asked)
+        unknown = [name for name in source.names if name not in measured]
+        records = bookkeeping(unknown, source.declared.captions).intersection(offered).difference(named, unwanted)
+        left_out = {*unwanted, *records, *unasked}
+        candidates = [name for name in dict.fromkeys(offered) if name not in left_out]
+        (limits.VARIABLES if options.get("takes_wide") else limits.CROSSED_VARIABLES).check(len(candidates))
         taken = {*candidates, *reserved}
         set_aside = {x: Reason.EXCLUDED if x in unwanted else Reason.NOT_CHOSEN for x in source.names if x not in taken}
         set_aside |= dict.fromkeys(records, Reason.BOOKKEEPING)
@@ -69,14 +76,16 @@ class Choices:
         as_labels = set(finder.with_answers(options.get("as_labels"))[0]).difference(added)
         as_numbers = {*numbers, *set(source.declared.scales).difference(labels, as_labels)}
         captions = source.declared.captions
-        postcodes = (x for x in candidates if _POSTCODE.search(x) or _POSTCODE.search(captions.get(x, "")))
+        postcodes = (x for x in unknown if x in taken and x not in reserved)
+        postcodes = (x for x in postcodes if _POSTCODE.search(x) or _POSTCODE.search(captions.get(x, "")))
         as_labels = {*labels, *as_labels.union(source.declared.codes, postcodes).difference(as_numbers)}
         answers = chosen_answers, {name: column for name, column in excluded_answers.items() if column in taken}
-        status = status_column(source.names, captions)
+        status = status_column(unknown, captions)
         status = None if status in (*named, *reserved) else status
         needed = list(as_texts(options.get("needed")))
         return cls(
             candidates,
+            measured,
             set_aside,
             set(named),
             needed,

@@ -20,7 +20,7 @@ from partita.sources.source import HEAD_ROWS, Source
 from partita.vocabulary import limits
 from partita.vocabulary.schema import Reason, Schema
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|idx|index|key)|id[ _.-].*|row\w*|obs|no\.?|nr\.?|n°|#|subject|case\w{0,3}|unnamed.*|column_1)"
     r"|.*[a-z]I[dD]|__index_level_\d+__"
 )
@@ -83,9 +83,9 @@ def _why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bo
     first_rows = inquiry.source.head
     if not inquiry.may_be_whole(name) or not is_whole(values := first_rows.parsed(name)[0]):
         return None
-    names = inquiry.source.names
+    names = first_rows.columns
     # pandas and R write their row labels first, under no name.
-    if name == names[0] and name in ("column_1", "Unnamed: 0") and "column_2" not in names:
+    if name in ("column_1", "Unnamed: 0") and name == next(iter(names)) and "column_2" not in names:
         return Reason.SAVED_INDEX if inquiry.census(Wholes, name).are_whole else None
     is_present = ~np.isnan(values)
     has_repeats = len(pd.unique(values[is_present])) < is_present.sum()
@@ -94,7 +94,7 @@ def _why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bo
         sample = wholes.sample()
         n_distinct = len(sample) - np.count_nonzero(sample[1:] == sample[:-1])
         is_named = PLAIN_ID.fullmatch(name) and n_distinct > max(FEW_VALUES, min(wholes.n, HEAD_ROWS) // 10)
-        is_unique = is_one_each and n_distinct == len(sample) >= 3 and (_ID_NAME.fullmatch(name) or _is_packed(wholes))
+        is_unique = is_one_each and n_distinct == len(sample) >= 3 and (ID_NAME.fullmatch(name) or _is_packed(wholes))
         if wholes.are_whole and (is_named or is_unique):
             return Reason.ROW_NUMBERS
     if is_one_each and schema.by and len(values) and 0 <= values.min() <= values.max() < 2**40:

@@ -37,7 +37,8 @@ class _Candidate(NamedTuple):
 
 def named_as_identifiers(source: Source, special: Schema, choices: Choices) -> list[str]:
     """The columns worth a look. Without any, the guess costs nothing."""
-    names = [x for x in source.names if PLAIN_ID.fullmatch(x) or _SUBJECT.fullmatch(x) or x.lower().startswith("id_")]
+    names = [x for x in source.names if x not in source.declared.measured and x not in source.declared.annotations]
+    names = [x for x in names if PLAIN_ID.fullmatch(x) or _SUBJECT.fullmatch(x) or x.lower().startswith("id_")]
     taken = {*special.used, *choices.named, *choices.needed, *source.declared.index}
     taken |= bookkeeping(source.names, source.declared.captions) if names else set()
     return [x for x in names if x not in taken and choices.set_aside.get(x) is not Reason.EXCLUDED]

@@ -53,7 +53,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
     source, special = inquiry.source, without_trials(inquiry, special, choices.status)
     if nested := [name for name in special.by if kind_of(source.head.columns[name]) is Kind.OTHER]:
         raise DataError("unusable_groups", names=nested)
-    candidates, numbers = choices.candidates, choices.as_numbers
+    candidates, numbers = [x for x in choices.candidates if x not in choices.measured], choices.as_numbers
     undeclared_choices = set(choices.chosen) - numbers - choices.as_labels
     dates = tuple(name for name in candidates if name in undeclared_choices and inquiry.holds_days(name))
     numbers = numbers.union(dates)
@@ -102,7 +102,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
     return (
         replace(
             special.noting(*notes, *questions.answer_notes(used), *_gap_notes(inquiry, contents, labelled, set_aside)),
-            numeric=tuple(numeric),
+            numeric=tuple(filter(choices.measured.union(numeric).__contains__, choices.candidates)),
             categorical=tuple(categorical),
             dates=dates,
             set_aside=set_aside,
@@ -111,7 +111,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
             ordinal=tuple(name for name in categorical if name in orders and name not in source.declared.nominal),
             off_scale={name: levels for name, levels in source.declared.off_scale.items() if name in orders},
             steps={x: own for x in numeric if (own := _steps(source, x))},
-            order=tuple(x for name in candidates if name not in set_aside for x in answers.get(name, [name])),
+            order=tuple(x for name in choices.candidates if name not in set_aside for x in answers.get(name, [name])),
             declared=tuple(declared),
             captions=source.declared.captions,
             typed_as_text=source.spelling.untyped or source.has_folder_labels,

@@ -1,8 +1,9 @@
 """The columns that the user or the file gives a special role, and finding columns by name."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -103,7 +104,8 @@ def _special_columns(source: Source, options: Mapping[str, Any]) -> tuple[Source
         if source.is_remote:
             raise DataError("roles_must_name_columns", roles=[f"`{role}`" for role, items in wanted.items() if items])
         chunk = source.collect()
-        columns, orders = dict(chunk.columns), {}
+        columns: dict[str, Any] = {}
+        known, orders = ChainMap(columns, cast(Any, chunk.columns)), {}
 
         def attach(role: str, values: Any) -> str:
             column, order = loose_column(values, source.index)
@@ -111,14 +113,14 @@ def _special_columns(source: Source, options: Mapping[str, Any]) -> tuple[Source
                 raise DataError("wrong_length", role=role, count=len(column), rows=len(chunk))
             name = str(getattr(values, "name", None) or ROLES[role].shown_as)
             # `by=frame["site"]` is the frame's own column, which must not also be a variable.
-            while name in columns and not _same_values(columns[name], column):
+            while name in known and not _same_values(known[name], column):
                 name += "_"
             columns[name] = column
             orders.update({name: order} if order else {})
             return name
 
         wanted = {role: [attach(role, x) if _is_loose(x) else x for x in items] for role, items in wanted.items()}
-        source = source.holding(replace(chunk, columns=columns), orders)
+        source = source.holding(replace(chunk.with_columns(columns), matrix=chunk.matrix), orders)
     finder = ColumnFinder(source)
     return source, {
         role: finder.find_all(items) if ROLES[role].takes_several else list(map(finder.find, items))

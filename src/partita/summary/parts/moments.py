@@ -11,9 +11,11 @@ from partita.numerics import Array
 from partita.numerics.runs import Runs
 from partita.numerics.tiles import Tile, tiles
 from partita.rows.batch import Batch
+from partita.rows.sparse import SparseNumbers
 from partita.store.archive import Record
 from partita.summary.moments import Detail, Moments, affordable, available_moments, combine_moments, complete_moments
 from partita.summary.parts.part import Kept, Moves, Part
+from partita.summary.sparse_sums import SparseSums
 from partita.summary.tally import Tally, tally_by
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Schema
@@ -38,6 +40,9 @@ class GroupMoments(Part):
         n_groups, width = len(batch.groups.labels), len(batch.schema.numeric)
         if not width:
             return cls.of_no_variable(Tally(tally_by(batch.groups.codes, n_groups, batch.layers)))
+        if isinstance(batch.numbers, SparseNumbers) and detail is Detail.SQUARES:
+            sums, names = batch.shared(SparseSums.of), batch.schema.numeric
+            return cls(checked(sums.complete, names), sums.incomplete and checked(sums.incomplete, names), sums.blank)
         detail = affordable(detail, n_groups, width, "weights" in batch.roles)
         cut = list(tiles(batch.groups.codes, n_groups, width, is_row_major=batch.numbers.is_row_major))
         parts = [cls._of_tile(batch, tile, detail) for tile in cut]

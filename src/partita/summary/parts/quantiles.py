@@ -1,6 +1,6 @@
 """For each numeric variable, how many of each group's values fall in each of some narrow bins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from partita.numerics import Array, binning
 from partita.rows.batch import Batch
+from partita.rows.sparse import SparseNumbers
 from partita.store.archive import Record
 from partita.summary.parts.part import Kept, Moves, Part
 from partita.summary.tally import Tally, packed, tally_by
+from partita.vocabulary import limits
 
 MOST_BINS = 512
 _FEWEST_BINS = 32
@@ -150,6 +152,8 @@ class Quantiles(Part):
             return cls(None)
         if not len(batch):
             return cls((_empty(Tally(tally_by(batch.groups.codes, n_groups, batch.layers))),) * n_variables)
+        if isinstance(batch.numbers, SparseNumbers):
+            return cls(tuple(_of_entries(batch, batch.numbers, most_bins)))
         groups, columns = (
             batch.groups.codes.astype(np.min_scalar_type(n_groups)),
             map(batch.numbers.column, range(n_variables)),
@@ -205,6 +209,20 @@ def _added_slack(parts: Sequence[Quantiles], moves: Moves) -> Array | None:
     return total[:-1]
 
 
+def _of_entries(batch: Batch, numbers: SparseNumbers, most_bins: int) -> Iterator[Histogram]:
+    """One row stands for all the zeros of a group that are not stored."""
+    codes, n_groups = batch.groups.codes, len(batch.groups.labels)
+    layers = np.ones((1, len(batch))) if batch.layers is None else batch.layers
+    sizes = tally_by(codes, n_groups, layers)
+    for rows, values in map(numbers.stored, range(len(batch.schema.numeric))):
+        groups, own = codes.take(rows), layers.take(rows, axis=1)
+        zeros = np.maximum(sizes - tally_by(groups, n_groups, own), 0)
+        (more,) = zeros[0].nonzero()
+        groups = np.append(groups, more).astype(np.min_scalar_type(n_groups))
+        values, own = np.append(values, np.zeros(len(more))), np.hstack([own, zeros[:, more]])
+        yield Histogram.of(values, groups, n_groups, own, most_bins)
+
+
 def _empty(sizes: Tally) -> Histogram:
     return Histogram(np.zeros(0), 0, Tally(sizes.layers[..., None][..., :0]))
 
@@ -212,4 +230,4 @@ def _empty(sizes: Tally) -> Histogram:
 def _affordable_bins(n_groups: int, n_variables: int) -> int:
     """It never grows with the groups, so no batch has coarser bins than all the rows will have. 0 for too few."""
     bins = min(_MOST_CELLS // max(n_groups * n_variables, 1), MOST_BINS)
-    return bins if bins >= _FEWEST_BINS else 0
+    return bins if bins >= _FEWEST_BINS and n_variables <= limits.MOST_BINNED_VARIABLES else 0

@@ -1,0 +1,90 @@
+"""How much of each group is zero on each variable that is never negative."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.numerics.tiles import tiles
+from partita.rows.batch import Batch
+from partita.rows.sparse import SparseNumbers
+from partita.store.archive import Record
+from partita.summary.parts.part import Kept, Moves, Part
+from partita.summary.sparse_sums import SparseSums
+
+_FIRST_ROWS = 32
+
+
+@dataclass(frozen=True)
+class Zeros(Part):
+    weight: Array
+    """Groups × variables. It is 0 for a variable that has a negative value."""
+    has_negative: Array
+
+    name = "zeros"
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        if isinstance(batch.numbers, SparseNumbers) and batch.schema.numeric:
+            *_, weight, has_negative = batch.shared(SparseSums.of)
+            return cls(weight * ~has_negative, has_negative)
+        weight = np.zeros((len(batch.groups.labels), len(batch.schema.numeric)))
+        if not weight.size:
+            return cls(weight, np.zeros(weight.shape[1], dtype=bool))
+        # Most variables that have negative values show one at once, and then cost nothing more.
+        has_negative = np.asarray((batch.numbers.take(slice(_FIRST_ROWS)) < 0).any(axis=0))
+        if not has_negative.all():
+            (_add_by_rows if batch.numbers.is_row_major else _add_by_columns)(batch, weight, has_negative)
+        return cls(weight * ~has_negative, has_negative)
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
+        has_negative = np.any([part.has_negative for part in parts], axis=0)
+        # A spare last line takes the groups that are sent to −1.
+        weight = np.zeros((moves.n_groups + 1, len(has_negative)))
+        for part, places in zip(parts, moves.groups, strict=True):
+            if len(np.unique(places)) == len(places):
+                weight[places] += part.weight
+            else:
+                np.add.at(weight, places, part.weight)
+        return cls(weight[:-1] * ~has_negative, has_negative)
+
+    def restricted(self, kept: Kept) -> Self:
+        weight, has_negative = np.pad(self.weight, [(0, 0), (0, 1)]), np.append(self.has_negative, False)
+        return type(self)(weight[:, kept.numeric], has_negative[kept.numeric])
+
+    def record(self) -> Record:
+        return {"weight": self.weight, "has_negative": self.has_negative}
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return cls(record["weight"], record["has_negative"])
+
+    @property
+    def n_cells(self) -> int:
+        return self.weight.size
+
+
+def _mass(batch: Batch, rows: Array | slice) -> Array | None:
+    return None if batch.layers is None else batch.layers[min(len(batch.layers) - 1, 1), rows]
+
+
+def _add_by_columns(batch: Batch, weight: Array, has_negative: Array) -> None:
+    for j in np.flatnonzero(~has_negative).tolist():
+        column = batch.numbers.column(j)
+        if (rows := np.flatnonzero(column <= 0)).size:
+            has_negative[j] = column.take(rows).any()
+            weight[:, j] = np.bincount(batch.groups.codes.take(rows), _mass(batch, rows), len(weight))
+
+
+def _add_by_rows(batch: Batch, weight: Array, has_negative: Array) -> None:
+    matrix = batch.numbers.values
+    if isinstance(matrix, np.ndarray) and matrix.min() > 0:
+        return
+    for tile in tiles(batch.groups.codes, *weight.shape, is_row_major=True):
+        values = batch.numbers.take(tile.rows)
+        if (is_negative := values < 0).any():
+            has_negative |= is_negative.any(axis=0)
+        weight[tile.groups] += tile.runs.sums((values == 0).astype(float), _mass(batch, tile.rows))

@@ -1,0 +1,212 @@
+"""Sparse matrices, AnnData and very wide frames give the figures of the same table read a column at a time."""
+
+import tracemalloc
+from fractions import Fraction
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import partita as pt
+from partita.summary import sparse_sums
+from tests.helpers import close, noted, refused, same_frame
+
+TABLES = ["numeric", "numeric_by_group", "ranges_by_group", "markers"]
+FORMATS = ["csr_array", "csc_matrix", "coo_array", "lil_matrix", "dok_array", "bsr_array"]
+
+
+def counts(seed, n_rows=60, width=9):
+    random = np.random.default_rng(seed)
+    groups = random.permutation(np.arange(n_rows) % 3)
+    rates = random.lognormal(-0.7, 1, (3, width))
+    return random.poisson(rates[groups]), np.array(list("abc"))[groups]
+
+
+def annotated(matrix, obs, names=None):
+    names = pd.Index(names or [f"gene{j}" for j in range(matrix.shape[1])])
+    return SimpleNamespace(X=matrix, obs=obs, var_names=names, obs_names=obs.index)
+
+
+def same_description(got, wanted, rtol=1e-8):
+    for name in TABLES:
+        keys = [key for key in ("group", "variable", "range") if key in getattr(wanted, name)]
+        same_frame(*(getattr(one, name).sort_values(keys, ignore_index=True) for one in (got, wanted)), rtol=rtol)
+
+
+@settings(max_examples=20)
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from(FORMATS),
+    st.sampled_from(["int", "float32", "signed", "gaps"]),
+    st.sampled_from([(), ("weights",), ("frequency",), ("weights", "frequency"), ("unit",), ("weights", "strata")]),
+)
+def test_sparse_rows_give_the_figures_of_dense_ones(seed, form, kind, roles):
+    (values, groups), random = counts(seed), np.random.default_rng(seed)
+    if kind != "int":
+        values = (values * random.uniform(-1 if kind == "signed" else 0.1, 2, values.shape)).astype("f4")
+        values[:, 0] += 50
+    if kind == "gaps":
+        values[random.random(values.shape) < 0.05], values[7] = np.nan, np.nan
+    groups = np.where(random.random(60) < 0.05, None, groups)
+    given = {"weights": random.lognormal(0, 1, 60), "frequency": random.integers(0, 4, 60)}
+    given |= {"unit": np.arange(60) // 3, "strata": np.arange(60) % 2}
+    options, matrix = {role: given[role] for role in roles}, getattr(sparse, form)(values)
+    wanted = pt.describe(values, groups, **options)
+    same_description(pt.describe(matrix, groups, **options), wanted)
+    same_description(pt.describe(pt.summarize(matrix, groups, **options)), wanted)
+    same_frame(*(pt.tabulate(data, groups, **options).numeric for data in (matrix, values)), rtol=1e-8)
+
+
+def test_groups_that_span_tiles(monkeypatch):
+    monkeypatch.setattr(sparse_sums, "_ENTRIES_IN_A_TILE", 50)
+    values, groups = counts(1)
+    values = values + np.eye(9)[0] * 1e6
+    same_description(pt.describe(sparse.csr_array(values), groups), pt.describe(values, groups))
+
+
+def test_duplicates_add_up_and_stored_zeros_are_zeros():
+    values, groups = counts(2)
+    halves = np.hstack([values - 1.0, np.ones(values.shape)])
+    matrix = sparse.csr_array((halves.ravel(), np.tile(np.arange(9), 120), np.arange(61) * 18), shape=(60, 9))
+    same_description(pt.describe(matrix, groups), pt.describe(values, groups))
+    same_frame(*(pt.tabulate(data, groups).numeric for data in (matrix, values)))
+    assert np.array_equal(matrix.data, halves.ravel())
+
+
+@pytest.mark.parametrize("n_zeros", [0, 1])
+def test_a_nearly_full_column_far_from_zero_keeps_its_digits(n_zeros):
+    column = 1e9 + np.random.default_rng(0).normal(size=40)
+    column[:n_zeros], weights = 0, np.arange(1.0, 41)
+    matrix, groups = sparse.csr_array(np.column_stack([column, np.arange(40) % 5 == 0])), np.arange(40) // 20
+    table = pt.describe(matrix, groups, weights=weights).numeric_by_group.query("variable == 'x0'")
+    for k, sd in enumerate(table["sd"]):
+        x, w = (np.array(list(map(Fraction, part[groups == k]))) for part in (column, weights))
+        close(sd**2, w @ (x - w @ x / w.sum()) ** 2 / w.sum(), rtol=1e-12)
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, np.asarray, pd.DataFrame])
+def test_fold_change_and_shares(container):
+    values, groups = counts(3)
+    values, weights = np.column_stack([values, groups == "a", np.arange(60) - 58.5]), np.arange(60) % 4 + 1
+    result = pt.describe(container(values), groups, weights=weights)
+    table = result.numeric_by_group
+    for group, own in table.groupby("group"):
+        sides = [groups == group, groups != group]
+        means, shares = ([np.average(x[s], 0, weights[s])[:9] for s in sides] for x in (values, values != 0))
+        close(own["fold_change"][:9], means[0] / means[1])
+        close(own[["nonzero_share", "rest_nonzero_share"]][:9].T, shares)
+    assert table["fold_change"][9::11].tolist() == [np.inf, 0, 0]
+    assert table["fold_change"][10::11].isna().all()
+    markers = result.markers[result.markers["level"].isna()].merge(table, on=["group", "variable"])
+    assert len(markers)
+    close(markers["nonzero_share_x"], markers["nonzero_share_y"])
+
+
+def test_signed_data_have_no_fold_change():
+    assert "fold_change" not in pt.describe(np.random.default_rng(0).normal(size=(60, 3)), np.arange(60) % 2).markers
+
+
+@pytest.mark.parametrize("container", [sparse.csc_matrix, np.asfortranarray])
+def test_annotated_data(container):
+    values, groups = counts(4)
+    obs = pd.DataFrame({"type": groups, "w": np.arange(60) % 3 + 1.0, "donor": np.arange(60) // 4, "batch": "u"})
+    obs = obs.assign(batch=np.where(np.arange(60) % 2, "u", "v"), depth=values.sum(axis=1) + 0.5).rename(
+        "cell{}".format
+    )
+    data = annotated(container(values), obs)
+    frame = pd.DataFrame(values, obs.index, data.var_names).join(obs)
+    roles = {"weights": "w", "unit": "donor"}
+    same_description(pt.describe(data, "type", **roles), pt.describe(frame, "type", exclude="batch,depth", **roles))
+    chosen = {"variables": ["gene3", "depth", "batch", "gene1"], "unit": "donor"}
+    same_description(pt.describe(data, "type", **chosen), pt.describe(frame, "type", **chosen))
+    same_frame(*(pt.tabulate(x, ["type", "batch"], variables="gene2,depth", **roles).numeric for x in (data, frame)))
+    ours, theirs = pt.pca(data, supplementary="type"), pt.pca(frame[[*data.var_names, "type"]], supplementary="type")
+    same_frame(ours.transform(data), theirs.transform(frame))
+    same_frame(ours.supplementary_levels.coordinates, theirs.supplementary_levels.coordinates)
+
+
+def test_a_frame_of_sparse_columns():
+    values, groups = counts(5)
+    frame = pd.DataFrame(values).add_prefix("word")
+    data = frame.astype(pd.SparseDtype(int, 0)).assign(author=groups)
+    result = pt.describe(data, "author")
+    assert result._reader.is_sparse
+    same_description(result, pt.describe(frame, groups))
+    close(pt.manova(data, "author").tests["statistic"], pt.manova(frame, groups).tests["statistic"])
+
+
+def test_codes_for_missing_values():
+    values, groups = counts(6)
+    values[::7, 2] = -9
+    same_description(*(pt.describe(x, groups, missing_values=-9) for x in (sparse.csr_array(values), values)))
+
+
+def test_bad_input():
+    values, groups = counts(7)
+    matrix, obs = sparse.csr_array(values.astype(float)), pd.DataFrame({"type": groups})
+    with refused("zero_as_missing_in_sparse"):
+        pt.describe(matrix, groups, missing_values=0)
+    with refused("wrong_length"):
+        pt.describe(matrix, groups[1:])
+    with refused("not_a_matrix"):
+        pt.describe(matrix * 1j, groups)
+    with refused("matrix_and_labels_differ"):
+        pt.describe(annotated(matrix[1:], obs), "type")
+    with refused("repeated_columns", names=["type"]):
+        pt.describe(annotated(matrix[:, :2], obs, ["a", "type"]), "type")
+    with refused("by_needed"):
+        pt.describe(annotated(matrix, obs))
+    with refused("too_many_variables"):
+        pt.describe(sparse.csr_array((60, 10**7)), groups)
+    with refused("no_variable_to_describe"):
+        pt.describe(0 * matrix, groups)
+    for data in (matrix, annotated(matrix, obs)):
+        with refused("unknown_data"):
+            pt.manova(data, groups)
+    matrix.data[0] = np.inf
+    with refused("infinite_value", name=f"x{matrix.indices[0]}"):
+        pt.describe(matrix, groups)
+
+
+def test_a_wide_frame_keeps_its_identifier_and_its_categories():
+    values, groups = counts(8, 30, 8100)
+    frame = pd.DataFrame(values + 0.0).add_prefix("v").assign(g=groups, sex=["f", "m"] * 15)
+    frame.insert(4000, "sample_id", np.arange(30.0))
+    result, some = pt.describe(frame, "g"), ["v0", "v77", "v8099"]
+    noted(result, "set_aside", names=["sample_id"])
+    assert result.schema.categorical == ("sex",)
+    ours = result.numeric_by_group.query("variable in @some").reset_index(drop=True)
+    same_frame(*(x.drop(columns="p_adjusted") for x in (ours, pt.describe(frame[some], groups).numeric_by_group)))
+    with refused("too_many_variables"):
+        pt.manova(frame, "g")
+
+
+def test_summaries_of_many_sparse_variables_add_up(tmp_path):
+    values, groups = counts(9, 60, 2100)
+    matrix = sparse.csr_array(values)
+    pt.summarize(matrix[:25], groups[:25]).save(tmp_path / "first")
+    total = pt.load(tmp_path / "first") + pt.summarize(matrix[25:], groups[25:])
+    same_frame(pt.describe(total).numeric_by_group, pt.describe(matrix, groups).numeric_by_group, rtol=1e-7)
+    for method in (pt.manova, pt.pca):
+        with refused("summary_has_no_scatter"):
+            method(total)
+
+
+@pytest.mark.parametrize("method", ["describe", "tabulate", "summarize", "pca"])
+def test_a_huge_matrix_is_never_made_dense(method):
+    random, shape = np.random.default_rng(0), (100_000, 10_000)
+    places = random.integers(0, shape[0], 100_000), random.integers(0, shape[1], 100_000)
+    matrix, groups = sparse.coo_array((random.lognormal(0, 2, 100_000), places), shape=shape), np.arange(shape[0]) % 2
+    tracemalloc.start()
+    try:
+        if method == "pca":
+            assert pt.pca(matrix, n_axes=2, standardize=False).transform(matrix).shape == (shape[0], 2)
+        else:
+            assert getattr(pt, method)(matrix, groups).n == shape[0]
+        assert tracemalloc.get_traced_memory()[1] < 60e6
+    finally:
+        tracemalloc.stop()
