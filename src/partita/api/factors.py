@@ -303,8 +303,9 @@ def _usable(kind: type[Factors], schema: Schema, extra: tuple[str, ...]) -> Sche
 def factor_summary(dataset: Dataset, keep_totals: bool, *, with_scatter: bool = True) -> Summary:
     crossings = [Crosstabs.of, Burt.of] if dataset.schema.categorical else []
     supplements = [Supplements.of] if dataset.schema.optional else []
-    needs = [GroupMoments.with_products, *crossings, *supplements] if with_scatter else [GroupMoments.of, Crosstabs.of]
-    summary = dataset.summarize_complete_rows(needs)
+    summary = dataset.summarize_complete_rows(
+        [GroupMoments.with_products, *crossings, *supplements] if with_scatter else [GroupMoments.of, Crosstabs.of]
+    )
     if len(summary.groups) == 1 and not keep_totals:
         moments = summary.moments.available
         refuse_row_of_totals(

@@ -11,7 +11,7 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
 from partita.methods.means.manova import ManovaResult
-from partita.sources.matrices import is_annotated
+from partita.sources.matrix_sources import is_annotated
 from partita.sources.origin import Origin
 from partita.summary.lines import split
 from partita.summary.parts.part import Needs

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from partita.methods.clouds import PointCloud
+from partita.methods.description.description import Description
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.present.document import has_labels
@@ -24,12 +25,12 @@ from partita.vocabulary.version import __version__
 def contents(value: Any) -> Any:
     """Results, clouds and tests become dictionaries of what they export. Tables stay tables."""
     if isinstance(value, Result | PointCloud):
-        tree = {}
+        tree, limit = {}, limits.EXPORTED_CELLS_IF_WIDE if _is_wide(value) else limits.EXPORTED_CELLS
         for name in value.exported:
             try:
                 part = getattr(value, name)
                 if isinstance(part, pd.DataFrame):
-                    limits.EXPORTED_CELLS.check(part.size, name)
+                    limit.check(part.size, name)
                 tree[name] = contents(part)
             except DataError as error:
                 tree[name] = Note("not_exported", cause=error.note)
@@ -40,6 +41,10 @@ def contents(value: Any) -> Any:
         names = [field.name for field in fields(value) if not field.name.startswith("_")]
         return {name: contents(getattr(value, name)) for name in (*names, *getattr(value, "exported", ()))}
     return value
+
+
+def _is_wide(value: Result | PointCloud) -> bool:
+    return isinstance(value, Description | Tabulation) and len(value.schema.numeric) > limits.CROSSED_VARIABLES.most
 
 
 def render_json(result: Result, title: str | None) -> str:

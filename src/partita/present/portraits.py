@@ -21,6 +21,7 @@ _LEVELS_OF_ONE_VARIABLE = 2
 # A level that a group lacks is shown beside one that it has only if it is this many times as clear.
 _CLEARER = 1.5
 _GROUPS_IN_ORDER = 12
+_MANY_VARIABLES = 2000
 
 
 class Sitters(NamedTuple):
@@ -98,14 +99,19 @@ def telling_first(markers: pd.DataFrame) -> list[Any]:
 
 
 def marker_namer(result: Description, most: int = 40) -> Callable[[Any], str]:
-    variables = Wording(result.schema).variables([*result.schema.numeric, *result.categorical["variable"]], most)
+    words, names = Wording(result.schema), [*result.schema.numeric, *result.categorical["variable"]]
+    if len(names) > _MANY_VARIABLES:
+        # Only long names need to be shortened together.
+        names = [name for name in names if len(name) > most or name in result.schema.captions]
+    variables = words.variables(names, most)
     levels = shortened(result.markers["level"].dropna().unique(), most)
 
     def name(marker: Any) -> str:
+        variable = variables.get(marker.variable) or words.variable(marker.variable, most)
         if pd.isna(marker.level):
-            return variables[marker.variable]
+            return variable
         level = levels.get(str(marker.level)) or plain(marker.level, most)
-        return f"{variables[marker.variable]}{' ' if marker.range == Kind.TAILS else ' = '}{level}"
+        return f"{variable}{' ' if marker.range == Kind.TAILS else ' = '}{level}"
 
     return name
 

@@ -254,7 +254,7 @@ def _description(result: Description) -> list[str]:
     """The tests are those of the side-by-side table, which leave out missing answers."""
     own, caveat = pd.concat([result.numeric, result.categorical], ignore_index=True), ""
     try:
-        tests = _in_common_columns(result.tabulation.tests)
+        tests = _in_common_columns(result.shown_tabulation.tests)
     except DataError:
         tests, has_gaps = own, (result.levels["level"] == MISSING_LEVEL).any()
         caveat = "Missing answers counted as a level." if has_gaps else ""

@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
+import pandas as pd
+
 from partita.present.formats import plain, shortened
 from partita.vocabulary.phrases import joined, quoted
 from partita.vocabulary.schema import Schema
 
+_MOST_WORDED = 200
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _QUOTED = re.compile(r"(?<!\w)('[^']+')(?!\w)( \()?")
 _YES_OR_NO = re.compile("yes|no|true|false", re.IGNORECASE)
@@ -28,7 +31,7 @@ class Wording:
                 own[name] = own[answer.column]
             elif name not in own and answer.question in own:
                 own[name] = f"{own[answer.question]}: {answer.label(name)}"
-        uses = Counter(own.get(name, name) for name in {*schema.by, *schema.variables})
+        uses = Counter(own.get(name, name) for name in ({*schema.by, *schema.variables} if own else ()))
         return {name: text if uses[text] < 2 or text == name else f"{text} ({name})" for name, text in own.items()}
 
     def caption(self, name: object) -> str:
@@ -49,11 +52,16 @@ class Wording:
         return {name: short[caption] for name, caption in captions.items()}
 
     def listed(self, names: Iterable[object], most: int = 3, width: int = 60) -> str:
-        return joined(self.variables(names, width).values(), most)
+        return joined(self._first_worded(names, width), most)
 
     def quoted(self, names: Iterable[object], most: int = 3, *, last: str = "and") -> str:
         """For sentences in which a name such as `how` or `price` could be taken for a word."""
-        return joined((f"‘{name}’" for name in self.variables(names, 120).values()), most, last=last)
+        return joined((f"‘{name}’" for name in self._first_worded(names, 120)), most, last=last)
+
+    def _first_worded(self, names: Iterable[object], width: int) -> list[str]:
+        """A sentence names a few and counts the others, so a long list need not be worded to its end."""
+        distinct = list(dict.fromkeys(map(str, names.tolist() if isinstance(names, pd.Series | pd.Index) else names)))
+        return [*self.variables(distinct[:_MOST_WORDED], width).values(), *distinct[_MOST_WORDED:]]
 
     def glossed(self, notes: Iterable[str]) -> list[str]:
         """Notes name columns as they are typed, so each caption follows the first mention of its column."""

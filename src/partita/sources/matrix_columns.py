@@ -76,12 +76,12 @@ class MatrixColumns(Mapping[str, Column]):
 
 
 def _columns_of(matrix: Any, positions: Sequence[int]) -> Any:
-    return matrix[:, positions] if sparse.issparse(matrix) else matrix.take(positions, axis=1)
+    return matrix.take(positions, axis=1) if isinstance(matrix, np.ndarray) else matrix[:, positions]
 
 
 def _with_gaps(matrix: Any, gaps: Sequence[float]) -> Any:
     if not gaps:
         return matrix
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return np.where(np.isin(matrix, gaps), np.nan, matrix)
     return sparse.csr_array((_with_gaps(matrix.data, gaps), matrix.indices, matrix.indptr), shape=matrix.shape)

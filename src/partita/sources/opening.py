@@ -14,7 +14,7 @@ from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
 from partita.sources.frames import in_memory, is_instance, saved_index
-from partita.sources.matrices import as_matrix, is_annotated
+from partita.sources.matrix_sources import as_matrix, is_annotated
 from partita.sources.source import HEAD_ROWS, Source
 from partita.sources.streams import SingleUseStream, Stream
 from partita.vocabulary.errors import DataError

@@ -20,7 +20,7 @@ from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.files.options import FileOptions
-from partita.sources.matrices import as_matrix
+from partita.sources.matrix_sources import as_matrix
 from partita.sources.opening import open_source
 from partita.sources.scoring import as_rows, bound, request_of, score, values_of
 from partita.sources.source import InMemory, Request, Source

@@ -137,10 +137,10 @@ def warn_of(notes: Iterable[Note]) -> None:
 
 def bound(scorer: Scorer, source: Source) -> Scorer:
     """With the columns named as this source names them."""
-    names = [*scorer.numeric, *scorer.categorical]
+    names: list[Any] = [*scorer.numeric, *scorer.categorical]
     if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
         layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
-        names = names if layout is None else Names(layout).positions(names)
+        names = names if layout is None else list(map(Names(layout).position, names))
     find = ColumnFinder(source).find
     found = [name if name in scorer.answers else find(name) for name in names]
     scorer = replace(

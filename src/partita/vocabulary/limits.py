@@ -35,6 +35,9 @@ POSTERIORS = Limit(200_000_000, "too_many_posteriors")
 DISTANCES = Limit(25_000_000, "too_many_distances")
 DENSIFIED_CELLS = Limit(25_000_000, "too_large_if_dense")
 EXPORTED_CELLS = Limit(50_000_000, "too_large_to_export")
+# A result with more than `CROSSED_VARIABLES` has several tables that are as long.
+EXPORTED_CELLS_IF_WIDE = EXPORTED_CELLS._replace(most=3_000_000)
+VARIABLES_SIDE_BY_SIDE = Limit(2_000, "too_many_for_side_by_side")
 WORD_CELLS = Limit(100_000, "too_large_for_word")
 # SPSS and Stata files are written from memory.
 HELD_ROWS = Limit(2_000_000, "too_many_rows_to_write")

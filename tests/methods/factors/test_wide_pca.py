@@ -9,7 +9,7 @@ import partita as pt
 from partita.methods.factors.wide_pca import WidePca
 from partita.vocabulary import limits
 from tests.helpers import close, noted, refused, same_frame, signs, warned
-from tests.sources.test_matrices import annotated
+from tests.sources.test_matrix_sources import annotated
 
 
 def rows(n_rows, width):

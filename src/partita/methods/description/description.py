@@ -175,9 +175,19 @@ class Description(SummaryModel):
     @property
     def _has_table(self) -> bool:
         with suppress(DataError):
-            check_table([self._summary])
+            self._check_shown_table()
             return True
         return False
+
+    def _check_shown_table(self) -> None:
+        limits.VARIABLES_SIDE_BY_SIDE.check(len(self.schema.numeric))
+        check_table([self._summary])
+
+    @property
+    def shown_tabulation(self) -> Tabulation:
+        """`tabulation`, unless it is too long for a report, which would show only a sliver of it."""
+        self._check_shown_table()
+        return self.tabulation
 
     @cached_property
     def _total(self) -> Summary:

@@ -1,4 +1,4 @@
-"""Exact quantiles of sparse rows. Most lie among the zeros, and only the variables with one that does not are sorted."""
+"""Exact quantiles of sparse rows. Most lie among the zeros, and only the variables with one elsewhere are sorted."""
 
 from collections.abc import Sequence
 from typing import Any, cast

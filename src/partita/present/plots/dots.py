@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
+from partita.methods.description.abundance import COLUMNS
 from partita.methods.description.description import Description
 from partita.numerics.decomposition import ratio
 from partita.present.formats import percent
@@ -72,9 +73,8 @@ def dots(
     ]
     canvas.legend(ax, [*key[:-1], (key[-1][0], f"{key[-1][1]} not zero")])
     texts = [
-        f"{headings[k]}, {cell.variable}: {percent(cell.nonzero_share)} not zero against "
-        f"{percent(cell.rest_nonzero_share)}, fold change {cell.fold_change:.3g}"
-        for k, cell in zip(x, cells.itertuples(), strict=True)
+        f"{headings[k]}, {rows.texts[i]}: {percent(share)} not zero against {percent(rest)}, fold change {fold:.3g}"
+        for k, i, (fold, share, rest) in zip(x, y, cells[list(COLUMNS)].to_numpy(), strict=True)
     ]
     canvas.hover(ax, np.column_stack([x, y]), texts)
     canvas.headline(f"Markers of each group of {by_name(result.schema)}")

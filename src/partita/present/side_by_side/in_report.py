@@ -67,7 +67,7 @@ def uncut(groups: Description | Tabulation, shown: PrintedTable) -> PrintedTable
 
 
 def _tabulation_of(groups: Description | Tabulation) -> Tabulation:
-    return groups if isinstance(groups, Tabulation) else groups.tabulation
+    return groups if isinstance(groups, Tabulation) else groups.shown_tabulation
 
 
 def printed_blocks(table: PrintedTable) -> list[PrintedTable]:

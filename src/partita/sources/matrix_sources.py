@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,7 @@ def _numbered(count: int) -> list[str]:
 
 def _checked(matrix: Any) -> Any:
     """Row-major or CSR, and a copy only if it must be."""
-    if not (sparse.issparse(matrix) or isinstance(matrix, np.ndarray)):
+    if not (hasattr(matrix, "tocsr") or isinstance(matrix, np.ndarray)):
         raise DataError("not_a_matrix", kind=type(matrix).__name__)
     if matrix.ndim != 2:
         raise DataError("wrong_dimensions", count=matrix.ndim)
@@ -67,8 +67,7 @@ def _checked(matrix: Any) -> Any:
     if isinstance(matrix, np.ndarray):
         matrix = np.ascontiguousarray(in_native_order(matrix))
     else:
-        given: Any = matrix
-        matrix = sparse.csr_array(given)
+        given, matrix = matrix, sparse.csr_array(matrix)
         if not (given if given.format == "csr" else matrix).has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
@@ -78,7 +77,7 @@ def _checked(matrix: Any) -> Any:
 def _from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory | None:
     types = frame.dtypes.tolist()
     counts = Counter(types)
-    kinds = {x for x in counts if isinstance(x, pd.SparseDtype) and x.subtype.kind in "fiu" and x.fill_value == 0}
+    kinds: set[Any] = {x for x in counts if isinstance(x, pd.SparseDtype) and x.subtype.kind in "fiu" and x.fill_value == 0}
     if not (is_sparse := 2 * sum(counts[kind] for kind in kinds) > len(types)):
         # A few columns of another type keep it.
         kinds = {x for x in counts if isinstance(x, np.dtype) and x.kind in "fiu" and counts[x] > len(types) // 20}
@@ -86,7 +85,7 @@ def _from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory | None:
             return None
     order, is_inside = distinct_names(frame.columns.tolist()), np.array([kind in kinds for kind in types])
     names, inside = [order[j] for j in np.flatnonzero(is_inside).tolist()], frame.loc[:, is_inside]
-    matrix = _checked(inside.sparse.to_coo() if is_sparse else np.array(inside, order="C"))
+    matrix = _checked(cast(Any, inside).sparse.to_coo() if is_sparse else np.array(inside, order="C"))
     measured = names if is_sparse else _plain_numbers(matrix, names)
     return _source(matrix, names, frame.loc[:, ~is_inside], spelling, measured=measured, order=order)
 
