@@ -1,5 +1,6 @@
 """Sparse matrices, AnnData and very wide frames give the figures of the same table read a column at a time."""
 
+import json
 import tracemalloc
 from fractions import Fraction
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from scipy import sparse
 
 import partita as pt
 from partita.summary import sparse_sums
+from partita.vocabulary import limits
 from tests.helpers import close, noted, refused, same_frame
 
 TABLES = ["numeric", "numeric_by_group", "ranges_by_group", "markers"]
@@ -210,3 +212,27 @@ def test_a_huge_matrix_is_never_made_dense(method):
         assert tracemalloc.get_traced_memory()[1] < 60e6
     finally:
         tracemalloc.stop()
+
+
+def test_the_dot_plot_shows_the_table():
+    values, groups = counts(10, 90, 30)
+    result = pt.describe(sparse.csr_array(np.column_stack([values, np.arange(90) - 1])), groups)
+    ax = result.plot("dots", variables=["x4", "x2"])
+    (marks,), cells = ax.collections, result.numeric_by_group.set_index(["group", "variable"])
+    shown = cells.loc[[("abc"[int(x)], ["x4", "x2"][int(y)]) for x, y in marks.get_offsets()]]
+    close(marks.get_sizes() / marks.get_sizes().max(), shown["nonzero_share"] / shown["nonzero_share"].max())
+    close(marks.get_array(), np.log2(shown["fold_change"].clip(1 / 8, 8)))
+    with refused("negative_in_dot_plot", names=["x30"]):
+        result.plot("dots", variables="x30")
+
+
+def test_a_wide_description_is_printed_written_and_saved(tmp_path, monkeypatch):
+    values, groups = counts(11, 90, 8100)
+    result = pt.describe(sparse.csr_array(values), groups)
+    assert result.markers["variable"][0] in str(result)
+    assert len(result.to_html()) < 2e6
+    monkeypatch.setattr(limits, "EXPORTED_CELLS_IF_WIDE", limits.EXPORTED_CELLS._replace(most=result.markers.size))
+    exported = json.loads(result.to_json())
+    assert (len(exported["markers"]), type(exported["numeric_by_group"])) == (len(result.markers), str)
+    result.save(tmp_path / "saved")
+    same_frame(pt.load(tmp_path / "saved").markers, result.markers)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -323,7 +324,7 @@ class Description(SummaryModel):
             for part in (means, levels)
         )
         is_marking = clear_means.reshape(len(self.counts), -1).any(axis=0)
-        clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(is_marking))
+        clear_ranges = self._ranges.are_markers(compress(self.schema.numeric, is_marking), with_heaps=not self.is_mostly_zero)
         labels = ["range", *(name for name in _DATE_COLUMNS if name in means)]
         parts = [
             _as_gaps(means, "mean", "overall_mean", labels, clear_means),

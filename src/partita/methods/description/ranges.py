@@ -99,11 +99,14 @@ class RangeTests:
         names = set(variables)
         return np.array([one.variable in names for one in self.cuts.ranges], dtype=bool)
 
-    def are_markers(self, marking_means: Iterable[str]) -> Array:
-        """Groups × the table's ranges, given the variables whose mean marks some group."""
+    def are_markers(self, marking_means: Iterable[str], *, with_heaps: bool) -> Array:
+        """Groups × the table's ranges, given the variables whose mean marks some group.
+
+        Where most variables have a heap of zeros, such a heap is no news beside the mean.
+        """
         if not (np.isin(self.kinds, [Kind.ZERO, Kind.MISSING]).any() or self._wider_or_tighter.any()):
             return np.zeros((len(self.summary.groups), len(self._listed)), dtype=bool)
-        is_heap = np.array([one.is_heap for one in self.cuts.ranges], dtype=bool)
+        is_heap = np.array([one.is_heap and (with_heaps or not one.is_floor) for one in self.cuts.ranges], dtype=bool)
         is_floor = np.array([one.is_floor for one in self.cuts.ranges], dtype=bool)
         is_news = (self.kinds == Kind.MISSING) | is_heap | (is_floor & ~self._is_among(marking_means))
         is_news = np.tile(is_news, (len(self._p_adjusted), 1))

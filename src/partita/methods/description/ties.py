@@ -112,7 +112,8 @@ class Ties(Result):
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        tested = [name for name in (*self._correlations, *self._by_level) if name not in self.active]
+        active = set(self.active)
+        tested = [name for name in (*self._correlations, *self._by_level) if name not in active]
         cautious = note_on("cautious_ties", tested if self._powers is None else (), times=ASSUMED_INFLATION)
         return (*super().notes, *note_on("built_the_axes", self.active), *cautious)
 

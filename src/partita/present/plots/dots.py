@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 
 from partita.methods.description.abundance import COLUMNS
 from partita.methods.description.description import Description
-from partita.numerics.decomposition import ratio
 from partita.present.formats import percent
 from partita.present.palette import darker, looks
 from partita.present.plots.canvas import FAINT, WIDTH, Canvas, RowNames
@@ -49,7 +48,7 @@ def dots(
 
     font, rows = Font(SMALL), RowNames(captions(result.schema, names), 130, 1, SMALL)
     step = (WIDTH - rows.width - 75) / len(labels)
-    headings, widest = font.fitted(group_names(result.schema, labels), 100, 1), min(step - 1, _WIDEST_DOT)
+    headings, widest = font.fitted(group_names(result.schema, labels), 100, 1 + (step > 24)), min(step - 1, _WIDEST_DOT)
     is_upright = font.width(*headings) < step - 4
     foot = font.height(*headings) if is_upright else font.width(*headings)
     (ax,) = canvas.panels(1, 1, max(len(names) * max(rows.line_height, widest + 1), 90) + foot + 18)
@@ -57,9 +56,9 @@ def dots(
     # Where no variable is common, the dots would all be too small to tell apart.
     fullest = next(top for top in (0.01, 0.04, 0.1, 0.2, 0.4, 1) if top >= min(cells["nonzero_share"].max(), 1))
     style: dict[str, Any] = {"vmin": -_DOUBLINGS, "vmax": _DOUBLINGS, "edgecolors": FAINT, "linewidths": 0.3}
-    marks = ax.scatter(x, y, ratio(cells["nonzero_share"], fullest) * widest**2, doublings, cmap=_SHADES, **style)
+    marks = ax.scatter(x, y, cells["nonzero_share"] / fullest * widest**2, doublings, cmap=_SHADES, **style)
     rows.draw(ax)
-    ax.set_xticks(np.arange(len(labels)), headings, rotation=0 if is_upright else 90, size=SMALL)
+    ax.set_xticks(np.arange(len(labels)), headings, rotation=0 if is_upright else 90, size=SMALL, linespacing=1.1)
     for heading, look in zip(ax.get_xticklabels(), looks(result.all_groups, labels), strict=True):
         heading.set_color(darker(look.colour))
     ax.set_xlim(-0.6, len(labels) - 0.4)
