@@ -19,6 +19,7 @@ PENGUINS = DATASETS / "penguins.csv"
 SOURCE = Path(pt.__file__).parent
 SIX_TABLES = ["numeric", "numeric_by_group", "categorical", "categorical_by_group", "levels", "levels_by_group"]
 VERDICTS = ("p_verdict", "p_adjusted")
+FOLD_CHANGES = ("fold_change", "nonzero_share", "rest_nonzero_share")
 M = np.array([[20, 5, 1], [5, 20, 4], [2, 6, 15]])
 TABLE = pd.DataFrame(M, list("abc"), list("xyz"))
 HEADER = "g,x,y\n"

@@ -33,3 +33,11 @@ def test_a_mean_at_the_border_is_no_marker_beside_levels_that_show_nothing(p, la
     result = pt.describe(frame, "g")
     close(result.numeric_by_group["p_adjusted"], [p, p])
     assert (result.markers["variable"] == "x").any() == is_marker
+
+
+def test_many_distinct_p_values():
+    p = np.random.default_rng(0).random(30_000).round(5) ** 3
+    p[::97] = np.nan
+    adjusted, is_tested = benjamini_hochberg(p), ~np.isnan(p)
+    close(adjusted[is_tested], stats.false_discovery_control(p[is_tested]))
+    assert np.isnan(adjusted[~is_tested]).all()

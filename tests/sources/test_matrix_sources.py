@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import partita as pt
+from partita.methods.description import slabs
 from partita.summary import sparse_sums
 from partita.vocabulary import limits
 from tests.helpers import close, noted, refused, same_frame
@@ -68,6 +69,16 @@ def test_groups_that_span_tiles(monkeypatch):
     values, groups = counts(1)
     values = values + np.eye(9)[0] * 1e6
     same_description(pt.describe(sparse.csr_array(values), groups), pt.describe(values, groups))
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(60) % 4 + 1])
+def test_tests_in_slabs(weights, monkeypatch):
+    values, groups = counts(12, 60, 2100)
+    values = np.where(np.arange(values.size).reshape(values.shape) % 997, values, np.nan)
+    wanted = pt.describe(sparse.csr_array(values), groups, weights=weights)
+    assert len(wanted.markers) * len(wanted.numeric)
+    monkeypatch.setattr(slabs, "_CELLS_IN_A_SLAB", 1)
+    same_description(pt.describe(sparse.csr_array(values), groups, weights=weights), wanted)
 
 
 def test_duplicates_add_up_and_stored_zeros_are_zeros():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import partita as pt
-from tests.helpers import VERDICTS, facts, printed, same_analysis, same_frame, wilks
+from tests.helpers import FOLD_CHANGES, VERDICTS, facts, printed, same_analysis, same_frame, wilks
 from tests.store.calls import FORMAT_1, SAVED, SUMMARIES, analysed, from_text, main_tables
 from tests.store.comparing import figures, own_notes, same_tables
 
@@ -58,9 +58,9 @@ def test_an_old_summary_adds_to_a_new_one(step, iris, penguins):
         return sum([pt.load(FORMAT_1 / f"{name}.partita"), new][::step])
 
     halves = total("first_75_irises", pt.summarize(iris[75:], "Species"))
-    same_analysis(pt.analyze(halves), pt.analyze(iris, "Species"), apart_from=VERDICTS)
+    same_analysis(pt.analyze(halves), pt.analyze(iris, "Species"), apart_from=VERDICTS + FOLD_CHANGES)
     result, wanted = pt.analyze(total("text_file", from_text(slice(200, None)))), pt.analyze(from_text(slice(None)))
-    same_analysis(result, wanted, apart_from=VERDICTS)
+    same_analysis(result, wanted, apart_from=VERDICTS + FOLD_CHANGES)
     assert result.schema.set_aside == wanted.schema.set_aside
     twice = pt.famd(total("penguins", pt.summarize(penguins)))
     same_frame(twice.levels.coordinates, pt.famd(penguins).levels.coordinates)

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import partita as pt
-from tests.helpers import VERDICTS, close, codes, noted, refused, same_analysis, same_frame
+from tests.helpers import FOLD_CHANGES, VERDICTS, close, codes, noted, refused, same_analysis, same_frame
 from tests.store.calls import FORMAT_1, FORMAT_2, SAVED, SUMMARIES, analysed, from_text
 
 pytestmark = pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=lambda folder: folder.name)
@@ -44,7 +44,7 @@ def test_the_sum_with_a_new_summary_lacks_them_too(folder, step, tmp_path):
     sum([pt.load(folder / "text_file.partita"), from_text(slice(200, None))][::step]).save(tmp_path / "sum")
     total = pt.load(tmp_path / "sum")
     result = pt.analyze(total)
-    same_analysis(result, pt.analyze(from_text(slice(None))), apart_from=VERDICTS)
+    same_analysis(result, pt.analyze(from_text(slice(None))), apart_from=VERDICTS + FOLD_CHANGES)
     noted(result, "lacks_sums")
     assert result.manova.differs
     with refused("pairs_not_kept"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import partita as pt
-from tests.helpers import same_frame
+from tests.helpers import FOLD_CHANGES, same_frame
 from tests.store.calls import FORMAT_2
 
 DESIGN = {"weights": "weight", "strata": "stratum", "unit": "unit", "categorical": "year"}
@@ -25,4 +25,6 @@ def test_a_saved_survey_opens_with_the_same_tests(method):
     same_frame(loaded.manova.pairs, wanted.manova.pairs)
     # A saved summary blurs the weights of its thin bins.
     for table in ("numeric_by_group", "categorical", "levels_by_group", *["ranges_by_group"] * (method == "analyze")):
-        same_frame(getattr(loaded.description, table), getattr(wanted.description, table))
+        # These files hold no zeros, and so no fold changes.
+        figures = getattr(wanted.description, table).drop(columns=list(FOLD_CHANGES), errors="ignore")
+        same_frame(getattr(loaded.description, table), figures)

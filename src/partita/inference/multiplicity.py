@@ -7,9 +7,17 @@ import pandas as pd
 
 from partita.numerics import Array
 
+_MANY = 20_000
+
 
 def benjamini_hochberg(p: Array) -> Array:
-    # Large tables repeat a few p-values many times, so only the distinct ones are sorted.
+    # Large tables of counts repeat a few p-values many times, so only the distinct ones are sorted.
+    if len(p) > _MANY and 2 * len(np.unique(some := p[:: len(p) // 1000])) > len(some):
+        (tested,), adjusted = np.nonzero(~np.isnan(p)), np.full(len(p), np.nan)
+        order = tested[p[tested].argsort()]
+        scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
+        adjusted[order[::-1]] = np.minimum.accumulate(scaled[::-1])
+        return adjusted
     codes, distinct = pd.factorize(p, sort=True)
     ranks = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].cumsum()
     scaled = distinct * ranks[-1:] / ranks

@@ -127,11 +127,11 @@ class Moments:
             return self
         return type(self)(
             self.tally if self.tally.layers.shape[2] == 1 else Tally(self.tally.layers[:, :, kept]),
-            self.origin[:, kept],
-            self.offset[:, kept],
-            self.squares[:, kept],
+            self.origin.take(kept, axis=1),
+            self.offset.take(kept, axis=1),
+            self.squares.take(kept, axis=1),
             products=None if self.products is None else self.products[..., kept[:, None], kept],
-            higher=None if self.higher is None else self.higher[..., kept],
+            higher=None if self.higher is None else self.higher.take(kept, axis=-1),
             gapped=self.gapped and self.gapped.of_variables(kept),
             sandwich=self.sandwich and self.sandwich.of_variables(kept),
         )

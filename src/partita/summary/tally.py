@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,14 @@ class Tally:
 
 def others(values: Array) -> Array:
     """For each group, the sum over all other groups, added up and never subtracted from a total."""
+    if len(values) and values[0].size > 500:
+        # NumPy accumulates slowly across long lines.
+        sums = np.zeros(values.shape, values.dtype)
+        for k in range(1, len(values)):
+            np.add(sums[k - 1], values[k - 1], out=sums[k])
+        for k, after in enumerate(accumulate(values[:0:-1]), 2):
+            sums[-k] += after
+        return sums
     zero = np.zeros_like(values[:1])
     before, after = (np.concatenate([zero, lines]).cumsum(axis=0) for lines in (values[:-1], values[:0:-1]))
     return np.asarray(before + after[::-1])

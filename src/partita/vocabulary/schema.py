@@ -230,6 +230,8 @@ class Schema:
 
     def without(self, reasons: Mapping[str, Reason]) -> Self:
         """The schema with more variables set aside."""
+        if not reasons:
+            return self
         return replace(
             self,
             numeric=tuple(name for name in self.numeric if name not in reasons),

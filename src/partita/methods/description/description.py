@@ -1,9 +1,9 @@
 """Group description: which variables explain the partition, and what marks each group?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +22,7 @@ from partita.methods.description.ranges import RangeTests
 from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
+from partita.methods.description.slabs import in_slabs
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -125,6 +126,9 @@ class Description(SummaryModel):
     @cached_property
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
+
+    def _tested(self, test: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
+        return in_slabs(test, self._moments, self._sampling) or test(self._moments, self._estimates)
 
     @cached_property
     def _abundance(self) -> dict[str, Array]:
@@ -262,12 +266,12 @@ class Description(SummaryModel):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, one_way(self._moments, self._estimates)), "eta2")
+        return _ranked(self._flat(self._numeric_keys, self._tested(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        table = self._flat(self._numeric_keys, group_means(self._moments, self._estimates, self.alpha), by_group=True)
+        table = self._flat(self._numeric_keys, self._tested(partial(group_means, alpha=self.alpha)), by_group=True)
         table = table.assign(**{name: values.ravel() for name, values in self._abundance.items()})
         if self.schema.dates and len(dated := table[table["variable"].isin(self.schema.dates)]):
             texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
@@ -400,10 +404,14 @@ class Description(SummaryModel):
         if by_group:
             lines = np.tile(np.arange(shape[1]), shape[0])
             keys = {"group": self.counts.index.repeat(shape[1])} | {name: key.take(lines) for name, key in keys.items()}
-        flat = {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
+        flat = {name: _in_one_line(values, shape) for name, values in columns.items()}
         if "p_adjusted" not in flat:
             flat["p_adjusted"] = benjamini_hochberg(np.where(active, np.nan, flat["p_verdict"]))
         return pd.DataFrame({**keys, **flat, "active": active}, copy=False)
+
+
+def _in_one_line(values: Array, shape: tuple[int, int]) -> Array:
+    return np.ravel(values) if np.shape(values) == shape else np.broadcast_to(values, shape).flatten()
 
 
 def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], is_clear: Array) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def reread(
     if not (numeric or categorical):
         return None
     work = partial(_summary_of, axis, numeric, categorical)
-    summary = reader.fold_scored(scorer, replace(schema, numeric=tuple(numeric)), work, merged)
+    summary = reader.fold_scored(scorer, replace(schema, numeric=numbers), work, merged)
     if summary is None or not summary.groups:
         return None
     summary = tidied(summary)

@@ -96,6 +96,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
 
     used = {name: answer for column, own in answers.items() if column not in set_aside for name, answer in own.items()}
     measured = {*numeric, *numbers}
+    kept = [name for name in choices.candidates if name not in set_aside]
     labelled = [name for name in (*special.by, *candidates) if name not in measured]
     declared = (x for x in special.by if x in choices.categorical or kind_of(source.head.columns[x]) is Kind.LABEL)
     orders = {x: source.orders[x] for x in (*special.by, *categorical) if x in source.orders and x not in used}
@@ -114,7 +115,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
             codes={
                 x: pairs for x in categorical if x not in used and (pairs := codes_of_labels(source.head.columns[x]))
             },
-            order=tuple(x for name in choices.candidates if name not in set_aside for x in answers.get(name, [name])),
+            order=tuple(x for name in kept for x in answers.get(name, [name])) if answers else tuple(kept),
             declared=tuple(declared),
             captions=source.declared.captions,
             typed_as_text=source.spelling.untyped or source.has_folder_labels,

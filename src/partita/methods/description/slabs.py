@@ -1,0 +1,35 @@
+"""Tests of very many variables, a slab at a time on each thread, so that their working arrays stay in the cache."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from partita.inference.sampling import Estimates, Sampling
+from partita.inference.sides import Sides
+from partita.numerics import Array
+from partita.numerics.threads import in_parallel
+from partita.summary.moments import Moments
+
+_CELLS_IN_A_SLAB = 2**15
+_FEWEST_VARIABLES = 256
+
+
+def in_slabs(
+    test: Callable[[Moments, Estimates], dict[str, Array]], moments: Moments, sampling: Sampling
+) -> dict[str, Array] | None:
+    """The columns of a test that takes each variable by itself. None for few variables, and under a design."""
+    n_groups, width = moments.origin.shape
+    step = max(_CELLS_IN_A_SLAB // n_groups, _FEWEST_VARIABLES)
+    if sampling.layout or width < 2 * step:
+        return None
+
+    def of_slab(variables: Array) -> tuple[slice, dict[str, Array]]:
+        own = moments.of_variables(variables)
+        return slice(variables[0], variables[-1] + 1), test(own, Estimates(Sides.of(own), sampling))
+
+    columns: dict[str, Array] = {}
+    for span, found in in_parallel(of_slab, np.array_split(np.arange(width), width // step)):
+        columns = columns or {name: np.empty((*np.shape(x)[:-1], width), x.dtype) for name, x in found.items()}
+        for name, values in found.items():
+            columns[name][..., span] = values
+    return columns
