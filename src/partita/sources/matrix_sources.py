@@ -77,7 +77,9 @@ def _checked(matrix: Any) -> Any:
 def _from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory | None:
     types = frame.dtypes.tolist()
     counts = Counter(types)
-    kinds: set[Any] = {x for x in counts if isinstance(x, pd.SparseDtype) and x.subtype.kind in "fiu" and x.fill_value == 0}
+    kinds: set[Any] = {
+        x for x in counts if isinstance(x, pd.SparseDtype) and x.subtype.kind in "fiu" and x.fill_value == 0
+    }
     if not (is_sparse := 2 * sum(counts[kind] for kind in kinds) > len(types)):
         # A few columns of another type keep it.
         kinds = {x for x in counts if isinstance(x, np.dtype) and x.kind in "fiu" and counts[x] > len(types) // 20}

@@ -327,8 +327,10 @@ class Description(SummaryModel):
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
             for part in (means, levels)
         )
-        is_marking = clear_means.reshape(len(self.counts), -1).any(axis=0)
-        clear_ranges = self._ranges.are_markers(compress(self.schema.numeric, is_marking), with_heaps=not self.is_mostly_zero)
+        is_marking = np.asarray(clear_means.reshape(len(self.counts), -1).any(axis=0))
+        clear_ranges = self._ranges.are_markers(
+            compress(self.schema.numeric, is_marking), with_heaps=not self.is_mostly_zero
+        )
         labels = ["range", *(name for name in _DATE_COLUMNS if name in means)]
         parts = [
             _as_gaps(means, "mean", "overall_mean", labels, clear_means),
