@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -93,11 +94,11 @@ def _from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory | None:
 
 
 def _plain_numbers(matrix: Array, names: Sequence[str]) -> list[str]:
-    """The columns that are not worth a look. One fraction rules out an identifier, a code and a tick box."""
-    if len(names) > limits.CROSSED_VARIABLES.most:
-        return [name for name in names[_COLUMNS_AT_AN_END:-_COLUMNS_AT_AN_END] if not ID_NAME.fullmatch(name)]
+    """The columns that are not worth a look: neither an identifier, nor a tick box that is 1 or blank."""
     first = matrix[:_FIRST_ROWS]
-    return [names[j] for j in np.flatnonzero((np.floor(first) < first).any(axis=0)).tolist()]
+    is_plain = ~(np.isnan(first).any(axis=0) & (np.isnan(first) | (first == 1)).all(axis=0))
+    is_plain[:_COLUMNS_AT_AN_END] = is_plain[-_COLUMNS_AT_AN_END:] = False
+    return [name for name in compress(names, is_plain.tolist()) if not ID_NAME.fullmatch(name)]
 
 
 def _source(

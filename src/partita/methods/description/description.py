@@ -364,6 +364,10 @@ class Description(SummaryModel):
         return pd.Series(found, dtype=str, name="repeats")
 
     def claims(self) -> Claims:
+        return Claims(self._claimed, self.markers)
+
+    @cached_table
+    def _claimed(self) -> pd.DataFrame:
         numeric, categorical, levels = self.numeric, self.categorical, self.levels
         keys = zip(levels["variable"], levels["level"], strict=True)
         is_gap = np.array([level in self.schema.missing_levels(name) for name, level in keys], dtype=bool)
@@ -379,7 +383,7 @@ class Description(SummaryModel):
         both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
         # That a question is skipped equally often says nothing of its answers.
         both = both[both["is_clear"] | ~both["variable"].isin(list(self._skipped))]
-        return Claims(both.sort_values("strength", ascending=False, kind="stable"), self.markers)
+        return both.sort_values("strength", ascending=False, kind="stable")
 
     @property
     def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
