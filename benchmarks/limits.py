@@ -73,7 +73,7 @@ def sides(fraction, *at_limit):
 
 @job
 def csv(fraction):
-    p = round(limits.VARIABLES.most * fraction)
+    p = round(limits.CROSSED_VARIABLES.most * fraction)
     frame = pd.DataFrame(random.integers(10**6, size=(400, p))).add_prefix("x").assign(g=labels(400, 4, "g"))
     frame.to_csv("wide.csv", index=False)
     return f"`describe`, CSV of 400 × {p:,} whole numbers", partial(pt.describe, "wide.csv", "g")
@@ -82,13 +82,13 @@ def csv(fraction):
 @job
 def variables(fraction):
     """The size of this job is that of a scatter matrix."""
-    (p,) = sides(fraction, limits.VARIABLES.most)
+    (p,) = sides(fraction, limits.CROSSED_VARIABLES.most)
     return f"`manova`, {p:,} variables", partial(pt.manova, numbers(p + p // 4, p, 3), "g")
 
 
 @job
 def axes(fraction):
-    (p,) = sides(fraction, limits.VARIABLES.most)
+    (p,) = sides(fraction, limits.CROSSED_VARIABLES.most)
     return f"`pca`, {p:,} variables", partial(pt.pca, numbers(p + p // 4, p, 3).drop(columns="g"))
 
 

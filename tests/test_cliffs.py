@@ -59,9 +59,8 @@ def test_blocks_change_no_figure(monkeypatch, options):
         same_frame(got, wanted)
 
 
-def test_many_distinct_p_values_are_adjusted_as_scipy_does(monkeypatch):
-    monkeypatch.setattr(multiplicity, "_MOST_HASHED", 10_000)
-    p = np.random.default_rng(0).random(20_000) ** 3
+def test_many_distinct_p_values_are_adjusted_as_scipy_does():
+    p = np.random.default_rng(0).random(30_000) ** 3
     p[:100], p[100:110] = np.nan, 0.01
     adjusted = multiplicity.benjamini_hochberg(p)
     close(adjusted[100:], stats.false_discovery_control(p[100:]))

@@ -7,12 +7,12 @@ import pandas as pd
 
 from partita.numerics import Array
 
-_MOST_HASHED = 1_000_000
+_MANY = 20_000
 
 
 def benjamini_hochberg(p: Array) -> Array:
-    # Large tables repeat a few p-values many times, so only the distinct ones are sorted.
-    if len(p) > _MOST_HASHED and len(pd.unique(sample := p[:: len(p) // 10_000])) > 0.9 * len(sample):
+    # Large tables of counts repeat a few p-values many times, so only the distinct ones are sorted.
+    if len(p) > _MANY and 2 * len(np.unique(some := p[:: len(p) // 1000])) > len(some):
         return _by_sorting(p)
     codes, distinct = pd.factorize(p, sort=True)
     ranks = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].cumsum()

@@ -128,11 +128,11 @@ class Moments:
             return self
         return type(self)(
             self.tally if self.tally.layers.shape[2] == 1 else Tally(self.tally.layers[:, :, kept]),
-            self.origin[:, kept],
-            self.offset[:, kept],
-            self.squares[:, kept],
+            self.origin.take(kept, axis=1),
+            self.offset.take(kept, axis=1),
+            self.squares.take(kept, axis=1),
             products=None if self.products is None else self.products[..., kept[:, None], kept],
-            higher=None if self.higher is None else self.higher[..., kept],
+            higher=None if self.higher is None else self.higher.take(kept, axis=-1),
             gapped=self.gapped and self.gapped.of_variables(kept),
             sandwich=self.sandwich and self.sandwich.of_variables(kept),
         )
@@ -191,7 +191,7 @@ def complete_moments(
         squares = runs.sums(np.square(values, out=values))
         if products is not None:
             products -= (tally.weight * offset).T @ offset
-    return _about_means(Moments(tally, origin, offset, squares, products, higher, None, sandwich))
+    return about_means(Moments(tally, origin, offset, squares, products, higher, None, sandwich))
 
 
 def available_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool) -> Moments:
@@ -209,7 +209,7 @@ def available_moments(values: Array, runs: Runs, layers: Array | None, detail: D
         is_needed = for_tests and tally.is_weighted
         sandwich = Pairs.of(values, present, runs, layers[2]) if layers is not None and is_needed else None
         moments = replace(moments, gapped=Pairs.of(values, present, runs, weights), sandwich=sandwich)
-    return _about_means(moments)
+    return about_means(moments)
 
 
 def _keeps_pairs(detail: Detail, means: Array) -> bool:
@@ -224,7 +224,7 @@ def _higher(deviations: Array, runs: Runs, layers: Array | None) -> Array:
     return np.array([*lower, runs.sums(np.multiply(power, deviations, out=power), layers[3])])
 
 
-def _about_means(sums: Moments) -> Moments:
+def about_means(sums: Moments) -> Moments:
     """From sums about the origins. `products` are already corrected."""
     offset, weight = sums.offset, sums.tally.weight
     gapped, sandwich = (pairs and pairs.shifted(-offset) for pairs in (sums.gapped, sums.sandwich))

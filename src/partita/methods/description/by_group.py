@@ -41,13 +41,16 @@ class ByGroup:
     def lines(self, places: Array | None = None) -> pd.DataFrame:
         groups, keys = np.divmod(np.arange(len(self)) if places is None else places, max(self.shape[1], 1))
         labels = {"group": self.groups.take(groups)} | {name: key.take(keys) for name, key in self.keys.items()}
-        figures = {name: self[name].flatten() if places is None else self[name][groups, keys] for name in self.figures}
+        figures = {name: self._whole(name) if places is None else self[name][groups, keys] for name in self.figures}
         table = pd.DataFrame(labels | figures, copy=False)
         if not self.dates:
             return table
         dated = table[table["variable"].isin(self.dates)]
         texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
         return table.join(pd.DataFrame(texts, dated.index, DATE_COLUMNS))
+
+    def _whole(self, name: str) -> Array:
+        return np.ravel(values) if np.shape(values := self.figures[name]) == self.shape else self[name].flatten()
 
     def places(self, keys: Array, groups: Array | None = None) -> Array:
         """Of the keys at these positions, in all groups or in those at these positions."""
@@ -59,6 +62,9 @@ class ByGroup:
 
     def of_variables(self, variables: Collection[str]) -> pd.DataFrame:
         return self.lines(self.places(self.keys_of(variables)))
+
+    def of_groups(self, groups: Array) -> pd.DataFrame:
+        return self.lines(self.places(np.arange(self.shape[1]), groups))
 
     def strongest(self, most: int) -> pd.DataFrame:
         """The lines with the largest v-tests, the largest first."""
@@ -74,6 +80,7 @@ class ByGroup:
 
 def _weakness(v: Array) -> Array:
     # Rounded, so that equal strengths keep their order whatever the order of the rows.
-    weakness = -np.abs(v).round(9)
+    weakness = np.copysign(v, -1)
+    weakness.round(9, out=weakness)
     weakness[np.isnan(weakness)] = np.inf
     return weakness

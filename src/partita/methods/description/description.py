@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from partita.inference.multiplicity import any_table, benjamini_hochberg
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
+from partita.methods.description import abundance
 from partita.methods.description.by_group import DATE_COLUMNS, ByGroup
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
 from partita.methods.description.cuts import Cuts
@@ -21,19 +23,20 @@ from partita.methods.description.ranges import RangeTests
 from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
+from partita.methods.description.slabs import in_slabs
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
-from partita.numerics.blocks import in_blocks
 from partita.rows.reader import Reader
 from partita.store.archive import Record
 from partita.summary.moments import Moments
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, as_one_group
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
@@ -43,6 +46,7 @@ from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 
 _GAP_FIGURES = ["effect_size", "v_test", "p_verdict", "p_adjusted", "active"]
 _COMPARED_FOR_REPEATS = 40
+_MANY_AMOUNTS = 20
 
 
 class Claims(NamedTuple):
@@ -78,7 +82,7 @@ class Description(SummaryModel):
     _saved_quartiles: Quartiles | None = field(default=None, kw_only=True)
 
     key = "describe"
-    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of)
+    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of, Zeros.of)
     exported = (
         *("n", "counts", "markers", "numeric", "numeric_by_group"),
         *("categorical", "categorical_by_group", "levels", "levels_by_group", "ranges_by_group"),
@@ -137,26 +141,34 @@ class Description(SummaryModel):
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
 
-    def _of_means(self, figures: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
-        def of_block(block: slice) -> dict[str, Array]:
-            def choose(moments: GroupMoments) -> Moments:
-                return moments.available.of_variables(self._positions[block])
+    def _tested(self, test: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
+        return in_slabs(test, self._moments, self._sampling) or test(self._moments, self._estimates)
 
-            if block == slice(None):
-                return figures(self._moments, self._estimates)
-            return figures(choose(self._summary.moments), self._sampling.means(self._summary.moments, choose))
+    @cached_property
+    def _abundance(self) -> dict[str, Array]:
+        return abundance.abundance(self._summary, set(self.schema.numeric))
 
-        return in_blocks(of_block, len(self.counts), len(self._positions))
+    @property
+    def has_amounts(self) -> bool:
+        """Whether some numeric variable is never negative, and so has fold changes."""
+        return bool(self._abundance)
+
+    @property
+    def is_mostly_zero(self) -> bool:
+        """Whether the numeric variables are many amounts, with more zeros than other values."""
+        shares = self._abundance.get("nonzero_share", np.zeros((0, 0)))
+        return shares.shape[1] >= _MANY_AMOUNTS and bool(np.mean(shares < 0.5) > 0.5)
 
     @cached_property
     def _group_means(self) -> dict[str, Array]:
-        return self._of_means(lambda moments, estimates: group_means(moments, estimates, self.alpha))
+        return self._tested(partial(group_means, alpha=self.alpha))
 
     @cached_property
     def mean_cells(self) -> ByGroup:
         """`numeric_by_group`, for those who need only some of its lines."""
+        cells = self._by_group(self._numeric_keys, self._group_means)
         dates = [name for name in self.schema.dates if name in self.schema.numeric]
-        return self._by_group(self._numeric_keys, self._group_means, dates)
+        return replace(cells, figures={**cells.figures, **self._abundance}, dates=dates)
 
     @cached_property
     def level_cells(self) -> ByGroup:
@@ -203,9 +215,19 @@ class Description(SummaryModel):
     @property
     def _has_table(self) -> bool:
         with suppress(DataError):
-            check_table([self._summary])
+            self._check_shown_table()
             return True
         return False
+
+    def _check_shown_table(self) -> None:
+        limits.VARIABLES_SIDE_BY_SIDE.check(len(self.schema.numeric))
+        check_table([self._summary])
+
+    @property
+    def shown_tabulation(self) -> Tabulation:
+        """`tabulation`, unless it is too long for a report, which would show only a sliver of it."""
+        self._check_shown_table()
+        return self.tabulation
 
     @cached_property
     def _total(self) -> Summary:
@@ -279,7 +301,7 @@ class Description(SummaryModel):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, self._of_means(one_way)), "eta2")
+        return _ranked(self._flat(self._numeric_keys, self._tested(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
@@ -361,7 +383,9 @@ class Description(SummaryModel):
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
             for part in (means, levels)
         )
-        clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(clear_means.any(axis=0)))
+        clear_ranges = self._ranges.are_markers(
+            compress(self.schema.numeric, clear_means.any(axis=0)), with_heaps=not self.is_mostly_zero
+        )
         parts = [
             _Gaps(means, np.arange(means.shape[1]), clear_means, "mean", "overall_mean"),
             _Gaps(levels, np.arange(levels.shape[1]), clear_levels),
@@ -401,6 +425,10 @@ class Description(SummaryModel):
         return pd.Series(found, dtype=str, name="repeats")
 
     def claims(self) -> Claims:
+        return Claims(self._claimed, self.markers)
+
+    @cached_table
+    def _claimed(self) -> pd.DataFrame:
         numeric, categorical, levels = self.numeric, self.categorical, self.levels
         keys = zip(levels["variable"], levels["level"], strict=True)
         is_gap = np.array([level in self.schema.missing_levels(name) for name, level in keys], dtype=bool)
@@ -416,7 +444,7 @@ class Description(SummaryModel):
         both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
         # That a question is skipped equally often says nothing of its answers.
         both = both[both["is_clear"] | ~both["variable"].isin(list(self._skipped))]
-        return Claims(both.sort_values("strength", ascending=False, kind="stable"), self.markers)
+        return both.sort_values("strength", ascending=False, kind="stable")
 
     @property
     def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
@@ -439,11 +467,9 @@ class Description(SummaryModel):
         flat = {name: np.broadcast_to(x, shape).flatten() for name, x in self._adjusted(keys, columns, shape).items()}
         return pd.DataFrame({**keys, **flat}, copy=False)
 
-    def _by_group(
-        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], dates: Collection[str] = ()
-    ) -> ByGroup:
+    def _by_group(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> ByGroup:
         shape = (len(self.counts), len(keys["variable"]))
-        return ByGroup(self.counts.index, keys, self._adjusted(keys, columns, shape), dates)
+        return ByGroup(self.counts.index, keys, self._adjusted(keys, columns, shape))
 
     def _adjusted(
         self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], shape: tuple[int, int]
@@ -464,7 +490,10 @@ def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], i
 
     keys = {"group": table["group"], "variable": table["variable"], "level": label("level")}
     figures = {"value": table[value], "overall": table[overall], **{name: table[name] for name in _GAP_FIGURES}}
-    return pd.DataFrame({**keys, **figures, **{name: label(name) for name in labels}, "is_clear": is_clear}, copy=False)
+    figures |= {name: label(name) for name in labels} | {
+        name: table[name] for name in abundance.COLUMNS if name in table
+    }
+    return pd.DataFrame({**keys, **figures, "is_clear": is_clear}, copy=False)
 
 
 def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -43,7 +43,8 @@ def reread(
     A fit on rows with gaps is not exact: it only estimates the figures that the rows' scores give.
     """
     numbers = tuple(name for name in correlations if name not in scorer.categorical)
-    numeric = [name for name in numbers if name not in scorer.numeric]
+    active = set(scorer.numeric)
+    numeric = [name for name in numbers if name not in active]
     categorical = [name for name in by_level if name not in scorer.categorical]
     if not (numeric or categorical):
         return None
