@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from python_calamine import CalamineWorkbook
 from scipy import stats
 
 import partita as pt
@@ -104,7 +103,7 @@ def test_a_workbook_leaves_out_its_largest_tables_and_names_them(tmp_path, monke
     monkeypatch.setattr(limits, "MOST_WORKBOOK_CELLS", 1000)
     result = pt.manova(numbers(1200, 3, 120), "g")
     result.to_excel(tmp_path / "out.xlsx")
-    book = CalamineWorkbook.from_path(tmp_path / "out.xlsx", load_merged_cells=False)
-    assert {"means", "within"} <= set(book.sheet_names)
-    assert "within_by_group" not in book.sheet_names
-    assert any("`within_by_group`" in str(line[0]) for line in book.get_sheet_by_name("summary").to_python())
+    sheets = pd.read_excel(tmp_path / "out.xlsx", None, engine="openpyxl")
+    assert {"means", "within"} <= set(sheets)
+    assert "within_by_group" not in sheets
+    assert any("`within_by_group`" in str(text) for text in sheets["summary"].iloc[:, 0])
