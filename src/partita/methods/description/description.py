@@ -384,7 +384,7 @@ class Description(SummaryModel):
             for part in (means, levels)
         )
         clear_ranges = self._ranges.are_markers(
-            compress(self.schema.numeric, clear_means.any(axis=0)), with_heaps=not self.is_mostly_zero
+            compress(self.schema.numeric, np.asarray(clear_means.any(axis=0))), with_heaps=not self.is_mostly_zero
         )
         parts = [
             _Gaps(means, np.arange(means.shape[1]), clear_means, "mean", "overall_mean"),
