@@ -81,6 +81,15 @@ def test_tests_in_slabs(weights, monkeypatch):
     same_description(pt.describe(sparse.csr_array(values), groups, weights=weights), wanted)
 
 
+@pytest.mark.parametrize("role", ["unit", "strata"])
+def test_many_variables_under_a_design_are_tested_as_a_few_are(role):
+    values, groups = counts(13, 60, 120)
+    design = {role: np.arange(60) // 5, "weights": np.arange(60) % 4 + 1}
+    few = pt.describe(values[:, :30], groups, **design).numeric.set_index("variable")
+    many = pt.describe(sparse.csr_array(values), groups, **design).numeric.set_index("variable")
+    same_frame(*(table.loc[few.index].drop(columns="p_adjusted") for table in (many, few)))
+
+
 def test_duplicates_add_up_and_stored_zeros_are_zeros():
     values, groups = counts(2)
     halves = np.hstack([values - 1.0, np.ones(values.shape)])

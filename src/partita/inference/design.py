@@ -176,6 +176,15 @@ class Lines:
         """The same for totals over all groups, which have one value for each line."""
         return dense(self.factors @ (y * x if sparse.issparse(y) else x * y))
 
+    def products_of_each(self, entries: Array) -> Array:
+        """Variables × groups × groups: the covariances of the groups' totals of each variable by itself."""
+        found = np.empty((entries.shape[1], self.n_groups, self.n_groups))
+        for k in range(self.n_groups):
+            of_group = np.zeros((len(self.factors), entries.shape[1]))
+            of_group[self.line[self.group == k]] = entries[self.group == k]
+            found[:, k] = self.within_groups(entries, of_group[self.line]).T
+        return found
+
     def products(self, entries: Any) -> Array:
         """The covariances of all the totals of all groups, with the groups as the slower axis."""
         width, n_lines = entries.shape[1], len(self.factors)

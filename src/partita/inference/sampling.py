@@ -26,6 +26,7 @@ from partita.vocabulary.notes import Note, note_on
 
 # A census has a design effect of 0, which no size can be divided by.
 LEAST_DESIGN_EFFECT = 1e-3
+_FEW_VARIABLES = 100
 
 Choice = Callable[[GroupMoments], Moments]
 """Picks the rows and the variables in question, from the moments of the groups or of the design's cells."""
@@ -231,4 +232,11 @@ class Estimates:
 
     @cached_property
     def all_covariances(self) -> Array:
-        return np.array([self.covariances(j) for j in range(self.sides.deviation.shape[1])])
+        n_groups, width = self.sides.deviation.shape
+        if width <= max(n_groups, _FEW_VARIABLES) or not self.totals:
+            return np.array([self.covariances(j) for j in range(width)])
+        lines, weight = self.totals.layout.lines, np.broadcast_to(self.sides.weight, (n_groups, width)).T
+        products = lines.products_of_each(lines.from_cells @ self.totals.sums)
+        covariances = ratio(products, weight[:, :, None] * weight[:, None], 0.0)
+        covariances[:, np.arange(n_groups), np.arange(n_groups)] = self.errors.own.variance.T
+        return covariances

@@ -17,6 +17,8 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio, whitening
 from partita.summary.moments import Moments
 
+_PLAINLY_REGULAR = 1e-6
+
 
 def between_squares(moments: Moments, sizes: Array) -> Array:
     return np.asarray((sizes * moments.centred(sizes)[1] ** 2).sum(axis=0))
@@ -60,7 +62,7 @@ def wald_tests(estimates: Estimates) -> dict[str, Array]:
     means, variance = estimates.sides.deviation, estimates.errors.own.variance
     is_present = np.broadcast_to(estimates.sides.count > 0, means.shape)
     if estimates.totals:
-        wald = np.array([_wald(*one) for one in zip(means.T, estimates.all_covariances, is_present.T, strict=True)])
+        wald = _walds(means.T, estimates.all_covariances, is_present.T)
     else:
         precision = ratio(is_present, np.maximum(variance, 1e-14 * variance.max(axis=0)), 0.0)
         centre = ratio((precision * means).sum(axis=0), precision.sum(axis=0))
@@ -68,6 +70,20 @@ def wald_tests(estimates: Estimates) -> dict[str, Array]:
         wald = np.where(is_regular, (precision * (means - centre) ** 2).sum(axis=0), np.nan)
     df1 = is_present.sum(axis=0) - 1
     return f_test(ratio(wald, df1), df1, estimates.errors.df - df1)
+
+
+def _walds(means: Array, covariances: Array, is_present: Array) -> Array:
+    """A line for each variable. Those whose covariance is plainly regular are solved together."""
+    wald, of_gaps = np.full(len(means), np.nan), np.diff(np.diff(covariances, axis=1), axis=2)
+    scales = ratio(1.0, np.sqrt(of_gaps.diagonal(axis1=1, axis2=2).clip(0)), 0.0)
+    correlations = of_gaps * scales[:, :, None] * scales[:, None]
+    is_plain = is_present.all(axis=1) & np.isfinite(correlations).all(axis=(1, 2)) & (means.shape[1] > 1)
+    is_plain[is_plain] = np.linalg.eigvalsh(correlations[is_plain]).min(axis=1, initial=1) > _PLAINLY_REGULAR
+    gaps = (np.diff(means) * scales)[is_plain]
+    wald[is_plain] = np.vecdot(gaps, np.linalg.solve(correlations[is_plain], gaps[..., None])[..., 0])
+    for j in np.flatnonzero(~is_plain):
+        wald[j] = _wald(means[j], covariances[j], is_present[j])
+    return wald
 
 
 def _wald(means: Array, covariances: Array, is_present: Array) -> float:
