@@ -79,6 +79,17 @@ def test_json_in_parts_is_the_same_text(penguins, monkeypatch):
     assert result.to_json() == whole
 
 
+def test_json_keeps_each_kind_of_cell():
+    figures = [1.0, -0.0, 0.1 + 0.2, 1e-7, 1e15, 1e22, 5e-324, np.nan, -np.inf]
+    labels = [1, True, 1.0, 'a "b"', "é", None, 2**60, ("a", 1), np.nan]
+    index = pd.MultiIndex.from_arrays([list("ababababa"), list("xxyyxxyyx"), range(9)])
+    frame = pd.DataFrame({"figure": figures, "label": pd.Series(labels, dtype=object)}).set_axis(index)
+    tree = json.loads("".join(export._table(frame)))
+    got = [tree[a][b][str(c)] for a, b, c in index]
+    assert repr([one["figure"] for one in got]) == repr([*figures[:-2], None, None])
+    assert repr([one["label"] for one in got]) == repr([*labels[:6], str(2**60), ["a", 1], None])
+
+
 def test_json_of_many_groups_converts_each_table_in_one_go(monkeypatch):
     calls, convert = [], export._table
     monkeypatch.setattr(export, "_table", lambda *arguments: calls.append(1) or convert(*arguments))

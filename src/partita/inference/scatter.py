@@ -29,7 +29,8 @@ class Scatter:
     deviations: Array
     """Each group's mean less the centre."""
     within: Array
-    by_group: Array | None
+    stack: Array | None
+    """Each group's own products, before `rescale`."""
     noise: Array
     """Per variable, the sum of squares below which there is only rounding."""
     df_between: int
@@ -40,18 +41,23 @@ class Scatter:
     """Covariates × variables, within groups."""
     covariate_roots: Array
     """A line m per covariate, mᵀm being what it explains beyond the groups and the other covariates."""
+    rescale: Array | None = None
+    """With weights, what each group's products are multiplied by."""
 
     @classmethod
     def of(cls, moments: Moments, sizes: Array) -> Self:
         centre, deviations = moments.centred(sizes[:, None])
-        rescale = sizes / moments.tally.weight[:, 0]
+        rescale = sizes / moments.tally.weight[:, 0] if moments.tally.is_weighted else None
         noise = moments.rounding_noise() * sizes.sum() / moments.tally.weight.sum()
-        by_group = moments.by_group
-        if by_group is not None and moments.tally.is_weighted:
-            by_group = by_group * rescale[:, None, None]
-        within, none = moments.within if by_group is None else by_group.sum(axis=0), deviations[:0]
+        stack, none = moments.by_group, deviations[:0]
+        within = moments.within if stack is None or rescale is None else np.einsum("k,kij->ij", rescale, stack)
         df = len(sizes) - 1, float(sizes.sum()) - len(sizes)
-        return cls(sizes, centre, deviations, within, by_group, noise, *df, deviations[:, :0], none, none)
+        return cls(sizes, centre, deviations, within, stack, noise, *df, deviations[:, :0], none, none, rescale)
+
+    @cached_property
+    def by_group(self) -> Array | None:
+        """It is built only on demand, because it can take a gigabyte."""
+        return self.stack if self.stack is None or self.rescale is None else self.stack * self.rescale[:, None, None]
 
     def of_variables(self, kept: Array) -> Self:
         return replace(
@@ -59,7 +65,7 @@ class Scatter:
             centre=self.centre[kept],
             deviations=self.deviations[:, kept],
             within=self.within[np.ix_(kept, kept)],
-            by_group=None,
+            stack=None,
             noise=self.noise[kept],
             slopes=self.slopes[:, kept],
             covariate_roots=self.covariate_roots[:, kept],
@@ -79,7 +85,7 @@ class Scatter:
             centre=self.centre[ys],
             deviations=self.deviations @ residual,
             within=residual.T @ self.within @ residual,
-            by_group=None if self.by_group is None else residual.T @ self.by_group @ residual,
+            stack=None if self.stack is None else residual.T @ self.stack @ residual,
             # What the covariates explain entirely leaves only rounding, which must not pass for variance.
             noise=self.noise[ys] + 1e-3 * RANK_TOLERANCE * self.within.diagonal()[ys],
             df_within=self.df_within - n_covariates,

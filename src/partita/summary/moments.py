@@ -12,7 +12,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from partita.numerics import Array
-from partita.numerics.blocks import in_blocks
+from partita.numerics.blocks import in_blocks, widest_block
 from partita.numerics.decomposition import ratio
 from partita.numerics.runs import Runs
 from partita.store.archive import Record
@@ -186,7 +186,9 @@ def complete_moments(
     products = _products(values, runs, detail) if detail else None
     if products is not None and detail is Detail.BY_GROUP:
         squares = products.diagonal(axis1=1, axis2=2).copy()
-        products -= (tally.weight * offset)[:, :, None] * offset[:, None, :]
+        step = widest_block(values.shape[1] ** 2)
+        for some in (slice(start, start + step) for start in range(0, len(products), step)):
+            products[some] -= (tally.weight[some] * offset[some])[:, :, None] * offset[some, None, :]
     else:
         squares = runs.sums(np.square(values, out=values))
         if products is not None:

@@ -216,6 +216,8 @@ class ManovaResult(SummaryModel):
 
     @cached_property
     def _separate(self) -> Separate:
+        if self._pooled.tested.stack is not None and (is_small := self._pooled.counts <= self.n_variables).any():
+            raise DataError("no_own_covariance", names=self._model.groups[is_small])
         separate = Separate.of(self._pooled)
         if not separate.is_own.all():
             raise DataError("no_own_covariance", names=self._model.groups[~separate.is_own])
