@@ -80,11 +80,11 @@ def _add_by_columns(batch: Batch, weight: Array, has_negative: Array) -> None:
 
 
 def _add_by_rows(batch: Batch, weight: Array, has_negative: Array) -> None:
-    matrix = batch.numbers.values
-    if isinstance(matrix, np.ndarray) and matrix.min() > 0:
+    # It is NaN if there are gaps.
+    if (least := np.min(batch.numbers.values)) > 0:
         return
     for tile in tiles(batch.groups.codes, *weight.shape, is_row_major=True):
         values = batch.numbers.take(tile.rows)
-        if (is_negative := values < 0).any():
+        if least != 0 and (is_negative := values < 0).any():
             has_negative |= is_negative.any(axis=0)
         weight[tile.groups] += tile.runs.sums((values == 0).astype(float), _mass(batch, tile.rows))
