@@ -35,7 +35,7 @@ def is_annotated(data: object) -> bool:
 def as_matrix(data: Any, spelling: Spelling) -> InMemory | None:
     """None for data that are better read a column at a time."""
     if is_annotated(data):
-        names, rows = distinct_names(data.var_names), data.obs.set_axis(data.obs_names)
+        names, rows = distinct_names(pd.Index(data.var_names).tolist()), data.obs.set_axis(data.obs_names)
         source = _source(_checked(data.X), names, rows, spelling, measured=names)
         source.declared = replace(source.declared, annotations=frozenset(map(str, rows.columns)))
         return source

@@ -18,7 +18,7 @@ from partita.summary.moments import Moments, about_means
 from partita.summary.tally import Tally, tally_by
 from partita.vocabulary.errors import DataError
 
-_ENTRIES_IN_A_TILE = 2**19
+_ENTRIES_IN_A_TILE = 2**18
 # Raw powers serve where centring would leave at least this share of a sum of squares.
 _LEAST_LEFT = 1 / 16
 
