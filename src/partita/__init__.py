@@ -4,6 +4,7 @@ from partita import datasets
 from partita.api.clusters import cluster
 from partita.api.column_ties import describe_column
 from partita.api.correspondence import ca
+from partita.api.distances import permanova
 from partita.api.factors import famd, mca, pca
 from partita.api.groups import analyze, describe, discriminant, manova
 from partita.api.reading import read
@@ -23,6 +24,9 @@ from partita.methods.description.description import Claims, Description
 from partita.methods.description.ties import Ties
 from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.permanova import PermanovaResult
+from partita.methods.distances.space import Dispersion
+from partita.methods.distances.wide import WideVerdict
 from partita.methods.factors.factors import Factors
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
@@ -53,6 +57,7 @@ __all__ = [
     "DataWarning",
     "Description",
     "DiscriminantResult",
+    "Dispersion",
     "FTest",
     "Factors",
     "FamdResult",
@@ -63,6 +68,7 @@ __all__ = [
     "McaResult",
     "Note",
     "PcaResult",
+    "PermanovaResult",
     "PermutationTest",
     "PointCloud",
     "Profiles",
@@ -76,6 +82,7 @@ __all__ = [
     "Summary",
     "Tabulation",
     "Ties",
+    "WideVerdict",
     "__version__",
     "analyze",
     "ca",
@@ -89,6 +96,7 @@ __all__ = [
     "manova",
     "mca",
     "pca",
+    "permanova",
     "predict",
     "read",
     "summarize",

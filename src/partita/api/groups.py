@@ -10,6 +10,7 @@ from partita.methods.analysis import Analysis
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
+from partita.methods.distances.wide import WideVerdict, require_scatter
 from partita.methods.means.manova import ManovaResult
 from partita.sources.origin import Origin
 from partita.summary.lines import split
@@ -132,13 +133,18 @@ def analyze(
         (True, 2, 20)
     """
     needs = _with_slopes(Analysis.needs, covariates)
-    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals, missing)
+    rule = plain_priors(priors), covariance, shrinkage
+    wants_axes = n_axes is not None or rule != (None, "pooled", None)
+    spares_scatter = covariates is None and not wants_axes
+    chosen = {**with_variables(options, covariates), "spares_scatter": spares_scatter}
+    summary, origin = grouped(data, by, chosen, needs, keep_totals, missing)
     unadjusted = summary.without_part(SlopeSums)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
     rest, causes = narrowed(unadjusted, {"exclude": covariates}), {}
 
     def part(kind: Any, *arguments: Any, is_asked_for: bool, **known: Any) -> Any:
         try:
+            require_scatter(summary, may_spare=spares_scatter)
             return kind(*arguments, incomplete, description.active, _reader=origin, **known)
         except DataError as error:
             # A part that was asked for by its own options must not go missing quietly.
@@ -146,15 +152,14 @@ def analyze(
                 raise
             causes[f"no_{kind.key}"] = error.note
 
-    rule = plain_priors(priors), covariance, shrinkage
     means = part(ManovaResult, summary, alpha, as_texts(covariates), is_asked_for=covariates is not None)
-    wants_axes = n_axes is not None or rule != (None, "pooled", None)
     model = means._model if means and rest is summary else None
     axes = part(DiscriminantResult, rest, alpha, n_axes, *rule, is_asked_for=wants_axes, _known_model=model)
     if len(causes) > len(set(causes.values())):
         causes = {"no_manova_or_discriminant": causes["no_manova"]}
     why_absent = tuple(Note(code, cause=cause) for code, cause in causes.items())
-    return Analysis(means, axes, description, why_absent, _reader=origin)
+    wide = None if means else WideVerdict.where_needed(causes.values(), unadjusted, description, origin)
+    return Analysis(means, axes, description, why_absent, wide, _reader=origin)
 
 
 def _with_slopes(needs: Needs, covariates: Any) -> Needs:

@@ -9,6 +9,7 @@ from partita.methods.clustering.clustering import ClusterResult
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
@@ -30,7 +31,7 @@ from partita.vocabulary.output import check_output, table_format
 
 _MODELS: tuple[type[Model], ...] = (
     *(ManovaResult, DiscriminantResult, Description, Analysis, Correspondence),
-    *(PcaResult, McaResult, FamdResult, ClusterResult),
+    *(PcaResult, McaResult, FamdResult, ClusterResult, PermanovaResult),
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from partita.methods.distances.wide import is_too_wide
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
@@ -53,7 +54,10 @@ def summarize(
 def grouped(
     data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_totals: bool, missing: str = "level"
 ) -> tuple[Summary, Origin]:
-    """The tidy summary of data in groups, and the way back to the rows."""
+    """The tidy summary of data in groups, and the way back to the rows.
+
+    A method that can do without the scatter matrix of a wide table sets the option `spares_scatter`.
+    """
     options = {**options, "by": by}
 
     require_by(data, by)
@@ -63,8 +67,11 @@ def grouped(
     options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True}
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
-        summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
-        return tidy_groups(summarize(needs), missing, keep_totals), Origin(dataset.source, reading)
+        own, n_rows = needs, dataset.source.n_rows or dataset.source.expected_rows
+        if options.get("spares_scatter") and is_too_wide(len(dataset.schema.numeric), n_rows):
+            own = [GroupMoments.of if need == GroupMoments.with_products else need for need in needs]
+        summarize = dataset.summarize_complete_rows if GroupMoments.with_products in own else dataset.summarize
+        return tidy_groups(summarize(own), missing, keep_totals), Origin(dataset.source, reading)
 
     return on_dataset(open_source(data, reading), options, summary_of)
 

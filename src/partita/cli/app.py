@@ -42,7 +42,8 @@ _SETTINGS: dict[str, Any] = {
     "missing_values": {"allow_leading_hyphen": True},
 }
 _COMMANDS = (
-    "analyze tabulate manova discriminant describe ca pca mca famd cluster describe_column summarize merge predict"
+    "analyze tabulate manova permanova discriminant describe ca pca mca famd cluster describe_column "
+    "summarize merge predict"
 )
 
 

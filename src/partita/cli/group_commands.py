@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from partita.api import correspondence, groups, tabulation
+from partita.api import correspondence, distances, groups, tabulation
 from partita.cli.app import Files, by_group, command, described
 from partita.cli.output import Output, TableFormats, data_in, deliver
 from partita.methods.means.manova import ManovaResult
@@ -88,6 +88,18 @@ def manova(
         return result.including(*tests.results(lambda: result, seed or 0))
 
     deliver(compute, files, output)
+
+
+@command(distances.permanova)
+def permanova(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
+    """Test whether the groups differ on the distances between rows, even with more variables than rows.
+
+    For example:
+
+        partita permanova pottery.csv --by Site --distance braycurtis --plot map.png
+        partita permanova plots.csv --by treatment --strata block --permutations 9999
+    """
+    deliver(lambda: distances.permanova(data_in(files), **options), files, output)
 
 
 @command(groups.discriminant)

@@ -1,12 +1,14 @@
 """MANOVA, discriminant analysis and description of the same groups."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from partita.inference.laws import FTest
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.wide import WideVerdict
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Model, is_set_aside_for
 from partita.rows.reader import Scorer
@@ -28,10 +30,12 @@ class Analysis(Model):
     discriminant: DiscriminantResult | None
     description: Description
     _why_absent: tuple[Note, ...] = ()
+    wide: WideVerdict | None = None
+    """The verdict that takes the MANOVA's place where the variables are too many for it."""
 
     key = "analyze"
     needs = (*ManovaResult.needs, Crosstabs.of, Quantiles.of)
-    exported = ("manova", "discriminant", "description")
+    exported = ("manova", "discriminant", "description", "wide")
 
     @property
     def schema(self) -> Schema:
@@ -41,12 +45,18 @@ class Analysis(Model):
     def n(self) -> int:
         return self.description.n
 
+    @property
+    def verdict(self) -> FTest | WideVerdict | None:
+        """The test that the groups share their means on all numeric variables, with its `p_value`."""
+        return self.manova.verdict if self.manova else self.wide
+
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         notes = (note for part in (self.description, self.manova, self.discriminant) if part for note in part.notes)
         # The description uses the categorical columns that the other two set aside.
         return (
             *self._why_absent,
+            *(self.wide.notes if self.wide else ()),
             *dict.fromkeys(note for note in notes if not is_set_aside_for(note, Reason.NOT_NUMERIC)),
         )
 
@@ -60,8 +70,9 @@ class Analysis(Model):
         return self.required(self.discriminant).scorers()
 
     def _contents(self) -> Record:
-        parts = {name: getattr(self, name) for name in self.exported}
-        return {"results": {name: part.record() for name, part in parts.items() if part}, "notes": self._why_absent}
+        parts = {name: getattr(self, name) for name in ("manova", "discriminant", "description")}
+        results = {name: part.record() for name, part in parts.items() if part}
+        return {"results": results, "notes": self._why_absent} | ({"wide": asdict(self.wide)} if self.wide else {})
 
     @classmethod
     def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
@@ -72,4 +83,5 @@ class Analysis(Model):
             *(part and replace(part, active=description.active) for part in parts),
             description,
             record.get("notes", ()),
+            WideVerdict(**record["wide"]) if "wide" in record else None,
         )

@@ -50,7 +50,7 @@ def formatted_column(
         return _aligned(without_noise(numbers, scale), scale=scale)
     if is_probability(name):
         logs: Any = frame.get(name.replace("p_value", "log10_p")) if name.endswith("p_value") else None
-        floors: Any = frame.get("at_floor") if name in _MAY_BE_SIMULATED else None
+        floors: Any = frame.get("at_floor" if name in _MAY_BE_SIMULATED else f"{name}_at_floor")
         facts = (repeat(None) if known is None else known for known in (logs, floors))
         return [probability(*own, exponents=exponents) for own in zip(numbers, *facts, strict=False)]
     if is_share(name):

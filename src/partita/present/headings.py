@@ -39,6 +39,7 @@ _WORDS = {
     "p_verdict": "p (verdict)",
     "partial_wilks": "Partial Wilks' Λ",
     "pillai": "Pillai's trace",
+    "r2": "R²",
     "roy": "Roy's largest root",
     "sd": "Standard deviation",
     "se": "Standard error",

@@ -10,6 +10,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.result import Result
 from partita.present import methods
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
@@ -54,7 +55,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
         return None
     pairs = result.pairs.assign(is_clear=False if result.clear_pairs is None else result.clear_pairs)
     pairs = pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
-    finding = [_pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
+    finding = [pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
     reading = (
         "The clearest and widest gaps come first. The distance is Mahalanobis's, in standard deviations within groups. "
         "The adjustment for many pairs is Holm's."
@@ -74,7 +75,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
 
 
-def _pairs_finding(result: ManovaResult, pairs: pd.DataFrame) -> str:
+def pairs_finding(result: Result, pairs: pd.DataFrame) -> str:
     """`pairs` has the clear ones first, and then the widest."""
     name, clear = Wording(result.schema).group, pairs[pairs["is_clear"]]
     if len(clear) == len(pairs):

@@ -14,6 +14,7 @@ from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.present import findings, next_questions, separation, trust
+from partita.present.distance_sections import wide_sections
 from partita.present.document import own_sections
 from partita.present.factor_sections import axis_ends, stability_sentences, style_sentences
 from partita.present.formats import percent, plain
@@ -54,6 +55,7 @@ def _analysis(result: Analysis) -> Told:
         elif is_any_clear and not manova.differs:
             more.append("Taken all together, the numbers show no clear difference, so treat those above as leads.")
         more += next_questions.effects(manova)[0]
+    more += [section.findings[0] for section in wide_sections(result)]
     return told(description).followed_by(" ".join(more), _trusted(description, manova))
 
 

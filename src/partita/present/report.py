@@ -7,6 +7,7 @@ from partita.methods.clustering.clustering import ClusterResult
 from partita.methods.description.description import Description
 from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.present.document import Report
@@ -23,7 +24,7 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     found, schema = sections(result, full), result.schema
     names = [Path(file).name for file in schema.files]
     is_comparison = (
-        isinstance(result, Analysis | Description | DiscriminantResult | ManovaResult)
+        isinstance(result, Analysis | Description | DiscriminantResult | ManovaResult | PermanovaResult)
         and not schema.is_long_table
         and "row" not in schema.unnamed
     )

@@ -22,6 +22,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
+from partita.present.distance_sections import permanova_results, wide_results
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.headings import Headings, Holds
@@ -65,6 +66,9 @@ def results_of(result: Result) -> list[str]:
 @singledispatch
 def _paragraphs(result: Result) -> list[str]:
     return []
+
+
+_paragraphs.register(permanova_results)
 
 
 def _has(test: Test, name: str) -> bool:
@@ -116,7 +120,7 @@ def _wilks(test: Test) -> str:
 def _analysis(result: Analysis) -> list[str]:
     manova, axes = result.manova, result.discriminant
     # The description tests each variable on all the rows that have it, so the MANOVA's own tests would repeat it.
-    first = _manova(manova, with_variables=bool(manova.covariates)) if manova else []
+    first = _manova(manova, with_variables=bool(manova.covariates)) if manova else wide_results(result)
     return [*first, *(_discriminant(axes) if axes else []), *_description(result.description)]
 
 

@@ -16,6 +16,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.present import factor_sections, findings, methods, next_questions, terms  # noqa: F401  Each registers its sections.
 from partita.present.description_sections import brief_section, group_sections, tests_section
+from partita.present.distance_sections import wide_sections
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
 from partita.present.headings import Holds
@@ -240,7 +241,7 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
 @own_sections.register
 def _analysis(result: Analysis, full: bool) -> list[Section]:
     manova, axes, description = result.manova, result.discriminant, result.description
-    found = [_verdict_section(manova)] if manova else []
+    found = [_verdict_section(manova)] if manova else wide_sections(result)
     found += _discriminant(axes, full, is_alone=not manova) if axes else []
     found.append(tests_section(description, True) if full else brief_section(description))
     if manova and manova.covariates:

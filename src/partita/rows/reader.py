@@ -10,6 +10,7 @@ from partita.numerics import Array
 from partita.rows.batch import Batch
 from partita.rows.labels import LabelIndex
 from partita.rows.sample import Sample
+from partita.rows.units import digests
 from partita.vocabulary.schema import Answer, Label, Schema
 
 T = TypeVar("T")
@@ -69,6 +70,14 @@ class GroupedRows(NamedTuple):
 
     def among(self, rows: Array) -> "GroupedRows":
         return GroupedRows._make(None if part is None else part[rows] for part in self)
+
+    def in_design(self, batch: Batch, kept: slice | Array = slice(None)) -> "GroupedRows":
+        """With the units and strata of these rows of a batch."""
+        if not (units := batch.units) or batch.unit_codes is None:
+            return self
+        codes = batch.unit_codes[kept]
+        strata = digests(units.names)[units.strata[codes]] if batch.schema.strata else None
+        return self._replace(units=units.keys[codes] if batch.schema.unit else None, strata=strata)
 
 
 class Measured(NamedTuple):

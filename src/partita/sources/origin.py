@@ -14,7 +14,6 @@ from partita.rows.batch import Batch
 from partita.rows.labels import LabelIndex
 from partita.rows.reader import Fit, GroupedRows, Grouping, Measured, Scorer
 from partita.rows.sample import PLOTTED_ROWS, Sample, merge_samples, sample_quotas
-from partita.rows.units import digests
 from partita.sources.batches import groups_of, to_batch
 from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
@@ -206,16 +205,13 @@ class _Visit(NamedTuple):
 def _visit(fit: Fit, work: Callable[[GroupedRows], Any], chunk: Chunk) -> _Visit:
     batch = to_batch(chunk, fit.schema)
     groups, values = (
-        _places(Grouping(fit.schema.by, fit.groups), batch.groups.labels).take(batch.groups.codes),
+        group_places(Grouping(fit.schema.by, fit.groups), batch.groups.labels).take(batch.groups.codes),
         batch.numbers.minus(fit.centre),
     )
     is_fitted = (groups >= 0) & ~np.isnan(np.einsum("ij->i", values))
     kept = slice(None) if is_fitted.all() else is_fitted
     rows = GroupedRows(values[kept], groups[kept], batch.frequency[kept], batch.weights[kept])
-    if (units := batch.units) and batch.unit_codes is not None:
-        codes = batch.unit_codes[kept]
-        strata = digests(units.names)[units.strata[codes]] if fit.schema.strata else None
-        rows = rows._replace(units=units.keys[codes] if fit.schema.unit else None, strata=strata)
+    rows = rows.in_design(batch, kept)
     mass = rows.frequency * rows.weights
     counts, sums = np.bincount(rows.groups, rows.frequency, len(fit.groups)), np.einsum("i,ij->j", mass, rows.values)
     return _Visit(len(chunk), batch.kept[kept], np.concatenate([counts, [mass.sum()], sums]), work(rows))
@@ -228,7 +224,7 @@ def _are_fitted(fit: Fit, checks: Array) -> bool:
     )
 
 
-def _places(grouping: Grouping, labels: Sequence[Label]) -> Array:
+def group_places(grouping: Grouping, labels: Sequence[Label]) -> Array:
     if len(grouping.by) < 2:
         return LabelIndex(grouping.groups).places(labels)
     factors = [LabelIndex(list(dict.fromkeys(factor))) for factor in zip(*grouping.groups, strict=True)]
@@ -257,7 +253,7 @@ def _in_groups(
         groups = groups_of(chunk, Schema(by=grouping.by))
         labelled = [code for code, label in enumerate(groups.labels) if label is not None]
         to = np.full(len(groups.labels), -1)
-        to[labelled] = _places(grouping, [groups.labels[code] for code in labelled])
+        to[labelled] = group_places(grouping, [groups.labels[code] for code in labelled])
         places.append(to.take(groups.codes[batch.kept]))
     return work(batch, places)
 

@@ -110,6 +110,12 @@ class UnitOptions(Options, total=False):
     ]
 
 
+class PermutedOptions(UnitOptions, total=False):
+    """Those of a test that permutes the rows."""
+
+    strata: Annotated[Any, _per_row("The column of strata or blocks. Rows or units trade groups only inside them.")]
+
+
 class SurveyOptions(UnitOptions, total=False):
     """Those of the analyses that allow for how the rows were sampled."""
 
@@ -158,6 +164,17 @@ Direction = Annotated[Directions, Option("Choose variables, in this direction.")
 Enter = Annotated[float, _threshold("The p-value up to which a variable enters, going forward or stepwise.")]
 Remove = Annotated[float, _threshold("The p-value above which a variable leaves, going backward or stepwise.")]
 Permutations = Annotated[int, _count("How many random groupings a permutation test draws.")]
+Measured = Annotated[
+    Any, Option("Rows in any form that `describe` takes, or a scipy.sparse matrix; or the distances between the rows.")
+]
+Distance = Annotated[
+    str,
+    Option(
+        "Any of scipy's distances, such as braycurtis, jaccard, cosine or seuclidean; or 'precomputed', if the data "
+        "are the distances.",
+        "the name of a distance",
+    ),
+]
 FittedRows = Annotated[Any, Option("The rows that were fitted. By default, they are read from where they first came.")]
 
 Priors = Annotated[

@@ -15,11 +15,12 @@ from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.correspondence.stability import MapStability
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.numerics.threads import fork_safe_lock
-from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
+from partita.present.plots import ca, clusters, describe, discriminant, distances, factors, manova
 from partita.present.plots.canvas import Canvas
 from partita.present.plots.clouds import PointFilter
 from partita.present.plots.lettering import add_fallback_fonts
@@ -34,6 +35,7 @@ DRAWING = fork_safe_lock()
 _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     ManovaResult: manova.kinds,
     DiscriminantResult: discriminant.kinds,
+    PermanovaResult: distances.kinds,
     Description: describe.kinds,
     Correspondence: ca.kinds,
     Factors: factors.kinds,

@@ -1,0 +1,1 @@
+"""Groups compared through the distances between their rows."""
