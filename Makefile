@@ -34,8 +34,9 @@ bench: .venv/.bench
 calibrate: .venv/.installed
 	$(BIN)/python -m calibration $(OPTIONS)
 	$(if $(OPTIONS),,$(BIN)/python -m calibration.maps)
+	$(if $(OPTIONS),,$(BIN)/python -m calibration.distances)
 
-# Needs R with MASS, FactoMineR, ca, car, survey and jsonlite.
+# Needs R with MASS, FactoMineR, ca, car, survey, vegan and jsonlite.
 frozen:
 	cd tests/frozen && for script in *.R; do LANG=C.UTF-8 Rscript $$script || exit 1; done
 

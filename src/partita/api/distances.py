@@ -8,18 +8,19 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from partita.api.summaries import require_by
 from partita.inference.permanova import Trial
-from partita.methods.distances.measures import PRECOMPUTED, distance_named, gram_of, refuse_undefined, variances
+from partita.methods.distances.measures import ON_AMOUNTS, ON_PRESENCE, PRECOMPUTED, distance_named, gram_of, refuse_undefined, variances
 from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.distances.ready import check_distances, distance_keys
 from partita.methods.distances.space import Space
 from partita.methods.requirements import require_groups
+from partita.numerics.gram import is_sparse
 from partita.rows.held import have_equal_weights, settled_order, value_keys
 from partita.rows.labels import group_name
 from partita.rows.reader import GroupedRows
+from partita.sources.columns import Kind, kind_of
 from partita.sources.dataset import on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.held_rows import HeldRows
@@ -55,7 +56,7 @@ def permanova(
     Example:
         >>> result = pt.permanova(pt.datasets.pottery(), by="Site", distance="braycurtis")
         >>> round(result.r2, 2), result.p_value, result.differs
-        (0.86, 0.001, True)
+        (0.89, 0.001, True)
     """
     if isinstance(data, Summary):
         raise DataError("distances_need_rows")
@@ -80,7 +81,7 @@ def permanova(
 
 def _held(data: Any, options: Mapping[str, Any], distance: str, keep_totals: bool) -> HeldRows:
     matrix, index = as_square(data) if distance == PRECOMPUTED else (data, None)
-    if sparse.issparse(matrix):
+    if is_sparse(matrix):
         if distance == PRECOMPUTED:
             raise DataError("wrong_kind", option="data", expected="a dense table of distances", got="a sparse matrix")
         refuse_unused(options, options.keys() - ROLES, "a_matrix")
@@ -88,8 +89,16 @@ def _held(data: Any, options: Mapping[str, Any], distance: str, keep_totals: boo
     if is_bare(matrix, options):
         return held_matrix(matrix, options, index)
     source = open_source(data if isinstance(data, pd.DataFrame) else matrix, FileOptions.of(options))
+    if distance in ON_PRESENCE:
+        booleans = (name for name, column in source.head.columns.items() if kind_of(column) is Kind.BOOLEAN)
+        source.declared = replace(source.declared, scales=(*source.declared.scales, *booleans))
     options = {**options, "takes_labels": False, "guesses_unit": True}
-    return on_dataset(source, options, partial(HeldRows.of, keep_totals=keep_totals))
+    held = on_dataset(source, options, partial(HeldRows.of, keep_totals=keep_totals))
+    if distance not in (*ON_PRESENCE, *ON_AMOUNTS, PRECOMPUTED):
+        return held
+    # Here a few whole values are counts, and not codes.
+    notes = tuple(note for note in held.schema.notes if note.code != "may_be_codes")
+    return replace(held, schema=replace(held.schema, notes=notes))
 
 
 def _with_distances(held: HeldRows) -> HeldRows:
@@ -99,8 +108,7 @@ def _with_distances(held: HeldRows) -> HeldRows:
         raise DataError("distances_not_square", rows=n_rows, columns=values.shape[1])
     values = values if len(values) == n_rows else values[:, held.positions]
     check_distances(values, held.where)
-    notes = tuple(note for note in held.schema.notes if note.code != "may_be_codes")
-    return held.with_values(values, numeric=(), order=(), notes=notes)
+    return held.with_values(values, numeric=(), order=())
 
 
 def _complete(held: HeldRows) -> HeldRows:
@@ -108,20 +116,11 @@ def _complete(held: HeldRows) -> HeldRows:
     values, schema, frequency = held.rows.values, held.schema, held.rows.frequency
     if not schema.numeric:
         raise DataError("no_numeric_variable", why="")
-    cells = values.data if sparse.issparse(values) else values
-    if np.isfinite(cells).all():
+    if np.isfinite(values.data if is_sparse(values) else values).all():
         return held
-
-    def marks(test: Any) -> Any:
-        return (
-            sparse.csr_array((test(cells), values.indices, values.indptr), values.shape)
-            if cells is not values
-            else test(cells)
-        )
-
-    if (is_infinite := marks(np.isinf).sum(axis=0) > 0).any():
+    if (is_infinite := (abs(values) == np.inf).sum(axis=0) > 0).any():
         raise DataError("infinite_value", name=schema.numeric[is_infinite.argmax()])
-    is_gap = marks(np.isnan)
+    is_gap = values != values  # Only NaN differs from itself, and this keeps a sparse matrix sparse.
     gaps = frequency @ is_gap
     is_empty = gaps == frequency.sum()
     gaps, is_complete = gaps * ~is_empty, is_gap @ (1.0 - is_empty) == 0

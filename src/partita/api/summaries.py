@@ -67,7 +67,8 @@ def grouped(
     options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True}
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
-        own, n_rows = needs, dataset.source.n_rows or dataset.source.expected_rows
+        # A file may have more rows than its size suggests.
+        own, n_rows = needs, dataset.source.n_rows or 2 * (dataset.source.expected_rows or 0)
         if options.get("spares_scatter") and is_too_wide(len(dataset.schema.numeric), n_rows):
             own = [GroupMoments.of if need == GroupMoments.with_products else need for need in needs]
         summarize = dataset.summarize_complete_rows if GroupMoments.with_products in own else dataset.summarize

@@ -1,7 +1,8 @@
 """Do groups of points share their centroid? A test that holds under unequal spreads, in any number of dimensions.
 
 The sum of squares between the groups is set against its own expectation, from each group's spread (Brown and
-Forsythe; Anderson and others, 2017). Its degrees of freedom match its variance, as Chen and Qin estimate it.
+Forsythe; Anderson and others, 2017). Its degrees of freedom match its variance, as Chen and Qin estimate it,
+and then its skewness.
 """
 
 import numpy as np
@@ -15,6 +16,11 @@ from partita.numerics.tails import log_f_tail
 # A cell's own shape counts as far as its degrees of freedom outweigh these.
 _PRIOR_DF = 20
 _MANY_BLOCKS = 30
+# Fewer blocks have too few ways to be signed, and more have no need of it.
+_FLIPPED_BLOCKS = range(8, 15)
+_POINTS_FOR_SKEWNESS = 300
+# Both were set by simulation.
+_LIFT, _TILT = 2.0, 1.0
 
 
 def centroid_p(gram: Gram, groups: Array, blocks: Array, *, are_units: bool = False, slack: float = 1) -> float:
@@ -32,9 +38,17 @@ def centroid_p(gram: Gram, groups: Array, blocks: Array, *, are_units: bool = Fa
         weighted = contrasts @ contrasts.T
         weighted *= gram.products
         comparisons = Gram(weighted).combined(by_block)
-        return _p_value(comparisons, np.zeros(len(comparisons), dtype=np.intp), np.ones((1, 1)), slack)
+        p = _p_value(comparisons, np.zeros(len(comparisons), dtype=np.intp), np.ones((1, 1)), slack)
+        return max(p, _flipped_p(comparisons)) if len(comparisons) in _FLIPPED_BLOCKS else p
     contrasts = _contrasts(groups[first], blocks[first], sizes)
     return _p_value(gram, cells, contrasts @ contrasts.T, slack)
+
+
+def _flipped_p(gram: Gram) -> float:
+    """The share of all the ways to give the points signs in which their sum is at least as long."""
+    signs = 1 - 2 * (np.arange(2 ** (len(gram) - 1))[:, None] >> np.arange(len(gram)) & 1)
+    squares = np.einsum("ij,ij->i", signs @ gram.products, signs)
+    return float(np.mean(squares >= squares[0] - 1e-9 * abs(squares[0])))
 
 
 def _contrasts(groups: Array, blocks: Array, sizes: Array) -> Array:
@@ -50,7 +64,7 @@ def _p_value(gram: Gram, cells: Array, projection: Array, slack: float) -> float
     sizes = np.bincount(cells).astype(float)
     df, shares = sizes - 1, projection.diagonal()
     between = np.sqrt(sizes) @ (projection * gram.combined(averaging(cells)).products) @ np.sqrt(sizes)
-    spreads, overlaps = _spreads(gram, cells)
+    spreads, overlaps, lengths = _spreads(gram, cells)
     expected = shares @ spreads
     if not expected > 1e-13 * abs(between):
         return 0.0 if between > 0 and df.any() else 1.0
@@ -58,12 +72,47 @@ def _p_value(gram: Gram, cells: Array, projection: Array, slack: float) -> float
     of_expected = shares**2 @ (overlaps.diagonal() / np.where(df > 0, df, df.sum()))
     # The square of an estimate is too large by its variance.
     square = max(expected**2 - 2 * of_expected, expected**2 / 3)
-    f = max(between, 0) / (expected * slack)
-    return float(np.exp(log_f_tail(f, square / of_between, square / of_expected)))
+    f = max(between, 0) / (shares @ _cautious(gram, cells, projection, spreads, lengths) * slack)
+    df1, df2 = square / of_between, square / of_expected
+    # One strong direction among many weak ones gives a longer tail than the variance shows.
+    fewer = np.array([1, min(_df_of_skewness(gram, cells, projection) / df1, 1)])
+    return float(np.exp(log_f_tail(np.maximum(1 + (f - 1) / np.sqrt(fewer), 0), df1 * fewer, df2 * fewer).max()))
 
 
-def _spreads(gram: Gram, cells: Array) -> tuple[Array, Array]:
-    """For the cells' covariances Σ: each one's trace, and the trace of the product of each two."""
+def _df_of_skewness(gram: Gram, cells: Array, projection: Array) -> float:
+    """Those of the χ² law that is as skewed as the sum of squares between the groups. Some of the points suffice."""
+    step = -(-len(cells) // _POINTS_FOR_SKEWNESS)
+    ranks = np.argsort(np.argsort(cells, kind="stable")) - (np.cumsum(sizes := np.bincount(cells)) - sizes)[cells]
+    rows = np.flatnonzero((ranks % step == 0) | (ranks < min(20, 2 * _POINTS_FOR_SKEWNESS // len(sizes))))
+    cells, n = cells[rows], np.bincount(cells[rows])[cells[rows]]
+    products = Gram(gram.products[np.ix_(rows, rows)]).within(cells).products
+    # Centring alone makes the points of one cell oppose each other, and Székely and Rizzo's centring undoes that.
+    own = ratio(products.diagonal() - ratio(np.bincount(cells, products.diagonal())[cells], 2 * n - 2, 0.0), n - 2, 0.0)
+    products += (cells[:, None] == cells) * (own[:, None] + own)
+    products *= projection[np.ix_(cells, cells)] * np.outer(n**-0.5, n**-0.5) * ((cells[:, None] != cells) | (n > 2))
+    np.fill_diagonal(products, 0)
+    products *= ratio(1, np.linalg.norm(products), 0.0)
+    return float(ratio(1, max(np.vdot(products @ products, products), 0) ** 2, np.inf))
+
+
+def _cautious(gram: Gram, cells: Array, projection: Array, spreads: Array, lengths: Array) -> Array:
+    """A few skewed points that miss their long tail look both tighter than they are and out of place."""
+    n, means = np.bincount(cells), averaging(cells)
+    pooled = ratio((n - 1) @ spreads, (n - 1).sum(), 0.0)
+    relative = ratio(lengths, (means @ lengths)[cells], 1.0)
+    # The variance of a cell's spread, over its square.
+    doubt = ratio(np.square(relative - 1).sum(), np.maximum(n - 2, 0).sum() * (n - 1), 1.0)
+    lifted = spreads + np.maximum(pooled - spreads, 0) * np.minimum(_LIFT * doubt, 1)
+
+    # The skewness is a direction. A centroid that falls short along it would have come with a larger spread.
+    cubes = ratio(relative - 1, np.sqrt(spreads)[cells], 0.0) / len(cells)
+    along = np.sqrt(n) * (means @ (gram.products @ cubes))
+    shortfalls = -(projection @ along) / np.sqrt(n)
+    return np.asarray(lifted + _TILT * np.sqrt(lifted) * np.maximum(shortfalls, 0))
+
+
+def _spreads(gram: Gram, cells: Array) -> tuple[Array, Array, Array]:
+    """The trace of each cell's covariance, that of the product of each two, and each residual's squared length."""
     n = np.bincount(cells).astype(float)
     df, by_cell = n - 1, summing(cells, len(n))
     squares, own = np.zeros((len(n), len(n))), np.empty(len(cells))
@@ -84,4 +133,4 @@ def _spreads(gram: Gram, cells: Array) -> tuple[Array, Array]:
     shapes, evidence = ratio(overlaps, scales, 0.0), evidence * (scales > 1e-20 * scales.max())
     usual = float(ratio((evidence * shapes).sum(), evidence.sum(), 1.0)) or 1.0
     blended = (evidence * shapes + _PRIOR_DF * usual) / (evidence + _PRIOR_DF)
-    return spreads, scales * np.maximum(blended, shapes * (evidence > 0))
+    return spreads, scales * np.maximum(blended, shapes * (evidence > 0)), own

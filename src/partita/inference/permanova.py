@@ -111,12 +111,12 @@ class Trial:
 
     def pairs(self, gram: Gram, alpha: float) -> dict[str, Any]:
         """Each pair is tested on its own rows. `at_floor` is that of the verdict."""
-        n_groups, centroids = self.groups.max() + 1, gram.centroids(self.groups).products
+        n_groups, sizes = self.groups.max() + 1, np.bincount(self.groups)
         pairs = list(combinations(range(n_groups), 2))
         members = (np.flatnonzero(np.isin(self.groups, pair)) for pair in pairs)
         tests = [self.test(gram)] if n_groups == 2 else [self.among(rows).test(gram.among(rows)) for rows in members]
         columns = {name: np.array([getattr(x, name) for x in tests]) for name in ("r2", "f", "p_value", "p_verdict")}
-        squares = [centroids[k, k] + centroids[m, m] - 2 * centroids[k, m] for k, m in pairs]
+        squares = [test.between * (1 / sizes[k] + 1 / sizes[m]) for test, (k, m) in zip(tests, pairs, strict=True)]
         adjust = holm if pair_adjustment(n_groups, self.permutations, alpha) == "holm" else benjamini_hochberg
         return {
             "distance": np.sqrt(np.maximum(squares, 0)),

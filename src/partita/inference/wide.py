@@ -2,23 +2,39 @@
 
 import numpy as np
 
+from partita.inference.markers import marker_log_p
 from partita.inference.multiplicity import simes
 from partita.inference.permanova import DistanceTest, Trial
+from partita.inference.sampling import Estimates
 from partita.numerics import Array
-from partita.numerics.decomposition import log_of, ratio
-from partita.numerics.gram import Gram
+from partita.numerics.decomposition import ratio
+from partita.numerics.gram import Gram, averaging
+from partita.numerics.tails import log_f_tail
 
-# Set by simulation: see `_slack`.
-_MOST_BIAS = 0.25
+# Both were set by simulation.
+_MARGIN, _MARGIN_FOR_SKEW = 0.1, 8
 
 
-def any_variable(p_values: Array) -> float:
-    """Simes's test of the variables' own verdicts. It finds a few large differences."""
-    return float(np.exp(np.nan_to_num(simes(log_of(p_values)), neginf=-np.inf)))
+def any_variable(estimates: Estimates) -> float:
+    """Simes's test of each group against the rest, on each variable. It finds a few large differences.
+
+    The least of thousands of p-values lies far in the tail, where Welch's test is fooled by a small group that happens
+    to look tight. So the smaller side gives the degrees of freedom (Hsu), and no side counts as tighter, beside the
+    other, than it is on the average variable.
+    """
+    (own, rest, covariance, most_df), sides = estimates.errors, estimates.sides
+    shares = ratio(own.cautious, own.cautious + rest.cautious)
+    usual = ratio(np.nansum(shares, axis=1), np.isfinite(shares).sum(axis=1), 0.0)[:, None]
+    variance = np.maximum(ratio(own.cautious, usual, 0.0), ratio(rest.cautious, 1 - usual, 0.0))
+    # Under a design, the two sides may vary together.
+    variance *= 1 - ratio(2 * np.sqrt(own.factor * rest.factor) * covariance, own.cautious + rest.cautious, 0.0)
+    f = ratio((sides.deviation - sides.rest.deviation) ** 2, variance, np.inf)
+    guard = log_f_tail(f, 1, np.maximum(np.minimum(np.minimum(own.df, rest.df), most_df), 1))
+    return float(np.exp(np.nan_to_num(simes(np.maximum(marker_log_p(estimates), guard).ravel()), neginf=-np.inf)))
 
 
 def standardize(values: Array, frequency: Array) -> None:
-    """In place. A gap counts as the variable's mean, which moves no group away from the others."""
+    """In place, to a sum of squares of 1. A gap counts as the variable's mean, which moves no group away from the others."""
     is_gap = np.isnan(values)
     values[is_gap] = 0
     values -= ratio(frequency @ values, np.einsum("i,ij->j", frequency, ~is_gap), 0.0)
@@ -28,18 +44,27 @@ def standardize(values: Array, frequency: Array) -> None:
 
 def all_variables(values: Array, trial: Trial) -> DistanceTest:
     """The verdict on the distances between standardized rows. It finds many small differences."""
-    gram = Gram.of_points(values)
-    return trial.test(gram, _slack(gram, trial.groups))
+    slack = _slack(values, trial.groups)
+    # A long tail inflates its own standard deviation. To first order, this gives it back its weight.
+    for row in values:
+        row *= 1 + row * row
+    return trial.test(Gram.of_points(values), slack)
 
 
-def _slack(gram: Gram, groups: Array) -> float:
-    """Standard deviations that come from the same rows shift a more spread group a little, on every variable.
+def _slack(values: Array, groups: Array) -> float:
+    """Standard deviations that come from the same rows shift a more spread group a little, above all under skew.
 
     Among thousands of variables that would pass for a difference, so the test must clear a margin.
     """
-    sizes = np.bincount(groups)
-    spreads = ratio(np.bincount(groups, gram.squares_to_centroids(groups)), sizes - 1)[sizes > 1]
-    return 1 + _MOST_BIAS * float(1 - ratio(spreads.min(initial=np.inf), spreads.max(initial=0), 1.0))
+    sizes, residuals = np.bincount(groups), (averaging(groups) @ values)[groups]
+    residuals -= values
+    spreads = ratio(np.bincount(groups, np.einsum("ij,ij->i", residuals, residuals)), sizes - 1)[sizes > 1]
+    inequality = 1 - ratio(spreads.min(initial=np.inf), spreads.max(initial=0), 1.0)
+    squares, cubes = np.einsum("ij,ij->j", residuals, residuals), np.einsum("ij,ij,ij->j", *[residuals] * 3)
+    n = len(groups)
+    # The squared skewness, beyond what normal rows show by chance.
+    skewness = max(n * ratio(cubes**2, squares**3 * (squares > 1e-20), 0.0).mean() - 6 / n, 0)
+    return float(1 + inequality**2 * (_MARGIN + _MARGIN_FOR_SKEW * skewness / n))
 
 
 def either(first: float, second: float) -> float:

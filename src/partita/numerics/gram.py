@@ -18,6 +18,10 @@ def bands(n: int, height: int = 256) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, n, height))
 
 
+def is_sparse(matrix: Any) -> bool:
+    return sparse.issparse(matrix)
+
+
 def averaging(codes: Array) -> Any:
     """The matrix that takes the mean of the lines that share a code."""
     return sparse.csr_array((1 / np.bincount(codes)[codes], (codes, np.arange(len(codes)))))
@@ -48,10 +52,12 @@ class Gram:
 
     @classmethod
     def of_points(cls, points: Any) -> Self:
-        if sparse.issparse(points):
+        if is_sparse(points):
             across = points.T.tocsr()
             return cls(_centre(np.vstack([(points[band] @ across).toarray() for band in bands(points.shape[0])])))
-        points = points - points.mean(axis=0)
+        # From the first point, so that a constant leaves no rounding behind.
+        points = points - points[0]
+        points -= points.mean(axis=0)
         return cls(points @ points.T, points if 2 * points.shape[1] < len(points) else None)
 
     def __len__(self) -> int:
@@ -93,7 +99,7 @@ class Gram:
         return type(self)(products, points)
 
     def squares_to_centroids(self, codes: Array) -> Array:
-        """Each point's squared distance to the centroid of its code. It can be negative if the space is not Euclid's."""
+        """Each point's squared distance to the centroid of its code. Outside Euclid's space it can be negative."""
         means = averaging(codes)
         with_centroids = means @ self.products
         own = with_centroids[codes, np.arange(len(self))]

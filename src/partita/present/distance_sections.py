@@ -42,7 +42,7 @@ _METHODS = (
     "row's distance to its group's centroid. The map shows the first principal coordinates."
 )
 _WIDE_METHODS = (
-    "There were too many variables for a MANOVA. Each variable's means were compared by a test that allows for unequal "
+    "There were too many variables for a MANOVA. On each variable, each group was compared with the rest by a test that allows for unequal "
     "spreads and skew, and these tests were joined by Simes's rule."
 )
 _WIDE_ROWS = (
@@ -81,8 +81,10 @@ def _caveats(result: PermanovaResult) -> list[str]:
     for note in result.notes:
         if note.code == "rows_dropped":
             found.append(f"This rests on {result.n:,} of the {note.parameters['total']:,.0f} rows.")
-        elif note.code in ("few_groupings", "few_permutations", "one_variable_dominates"):
-            found.append(note if note.code != "few_permutations" else "The permutations were too few to find anything.")
+        elif note.code in ("few_groupings", "few_permutations"):
+            found.append(f"There were too few {note.code.removeprefix('few_')} to find any difference (see the notes).")
+        elif note.code == "one_variable_dominates":
+            found.append(f"These distances measure little but {Wording(result.schema).quoted([note.parameters['name']])}.")
     return found + independence_findings(result)
 
 
@@ -148,8 +150,9 @@ def permanova_results(result: PermanovaResult) -> list[str]:
     f = statistic("pseudo-F", result.f, *table["df"].iloc[:2])
     text = (
         f"A PERMANOVA on {distance_name(result)} distances, with {_permutations(result)}, compared "
-        f"{the_groups(len(result.counts), result.schema)} (N = {result.n:,}), which accounted for {percent(result.r2, 1)} "
-        f"of the variation. The classical test gave {f}, {p_is(result.p_value, at_floor=result.p_value_at_floor)}. By a "
+        f"{the_groups(len(result.counts), result.schema)} (N = {result.n:,}), which accounted for "
+        f"{percent(result.r2, 1)} of the variation. The classical test gave {f}, "
+        f"{p_is(result.p_value, at_floor=result.p_value_at_floor)}. By a "
         "robust test, which allows for unequal dispersions, the groups "
         f"{'differed' if result.differs else 'did not differ significantly'}, "
         f"{p_is(result.p_verdict, at_floor=result.at_floor)}."
@@ -171,10 +174,13 @@ def wide_sections(result: Analysis) -> list[Section]:
         p_equals(verdict.p_value, at_floor=verdict.at_floor),
     )
     other = "other " * (verdict.n_variables < len(result.schema.numeric))
-    claim = f"{groups} differ in their means of the {verdict.n_variables:,} {other}numeric variables, taken together"
+    claim = f"{groups} differ on the {verdict.n_variables:,} {other}numeric variables, taken together"
     finding = capitalized(claim) if verdict.differs else f"There is no clear evidence that {claim}"
+    finding += f" ({evidence})."
+    if not verdict.differs and (result.description.numeric["p_adjusted"] < result.description.alpha).any():
+        finding += " So treat the single variables that seem to differ as leads."
     methods = _WIDE_METHODS + _WIDE_ROWS * (verdict.p_all_variables is not None)
-    return [Section(_TITLE, [f"{finding} ({evidence}).", *independence_findings(result)], methods=methods)]
+    return [Section(_TITLE, [finding, *independence_findings(result)], methods=methods)]
 
 
 def wide_results(result: Analysis) -> list[str]:

@@ -75,8 +75,8 @@ class HeldRows:
         return pd.Index(self.positions) if self.index is None else self.index[self.positions]
 
     def where(self, row: int) -> Note:
-        place, number = self.citations[self.positions[row]]
-        return place.at(number if self.index is None else self.labels[row])
+        place, number = self.citations[int(self.positions[row])]
+        return place.at(number if self.index is None else self.index[int(self.positions[row])])
 
 
 def _piece(schema: Schema, chunk: Chunk) -> _Piece:

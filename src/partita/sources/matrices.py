@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,8 @@ def as_square(data: Any) -> tuple[Any, "pd.Index[Any] | None"]:
     if isinstance(data, pd.DataFrame) and len(data) == data.shape[1] and all(x.kind in "fiu" for x in data.dtypes):
         has_same_labels = data.index.is_unique and data.columns.is_unique and data.index.isin(data.columns).all()
         return (data[data.index] if has_same_labels else data).to_numpy(float, na_value=np.nan), data.index
+    if isinstance(data, list) and data and all(isinstance(row, list) and len(row) == len(data) for row in data):
+        return np.array(data), None
     if isinstance(data, np.ndarray) and data.ndim == 1 and data.dtype.kind in "fiu":
         from scipy.spatial.distance import squareform
 
@@ -66,7 +68,7 @@ def held_matrix(matrix: Any, options: Mapping[str, Any], index: "pd.Index[Any] |
     roles = {role: options.get(role) for role in ROLES}
     held = on_dataset(stand_in, roles | {"variables": [_ROW]}, partial(HeldRows.of, keep_totals=True))
     if sparse.issparse(matrix):
-        values = sparse.csr_array(matrix, dtype=float)[held.positions]
+        values: Any = sparse.csr_array(cast(Any, matrix), dtype=float)[held.positions]
         values.sum_duplicates()
         values.indices, values.indptr = sparse.safely_cast_index_arrays(values, np.int32)
     else:

@@ -9,17 +9,17 @@ from scipy import sparse
 from partita.inference.design import dense
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio, whitening
-from partita.numerics.gram import Gram, bands
+from partita.numerics.gram import Gram, bands, is_sparse
 from partita.numerics.threads import in_parallel
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 
 PRECOMPUTED = "precomputed"
-_ON_PRESENCE = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
-_ON_AMOUNTS = ("braycurtis", "jensenshannon")
-_NOT_FOR_ZEROS = (*_ON_AMOUNTS, "cosine", "dice", "jaccard", "sokalsneath")
+ON_PRESENCE = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+ON_AMOUNTS = ("braycurtis", "jensenshannon")
+_NOT_FOR_ZEROS = (*ON_AMOUNTS, "cosine", "dice", "jaccard", "sokalsneath")
 _OTHERS = ("canberra", "chebyshev", "cityblock", "correlation", "cosine", "euclidean", "hamming", "mahalanobis")
-_KNOWN = (*sorted([*_ON_PRESENCE, *_ON_AMOUNTS, *_OTHERS, "minkowski", "seuclidean", "sqeuclidean"]), PRECOMPUTED)
+_KNOWN = (*sorted([*ON_PRESENCE, *ON_AMOUNTS, *_OTHERS, "minkowski", "seuclidean", "sqeuclidean"]), PRECOMPUTED)
 # The names that vegan and scikit-learn use. scipy's Minkowski distance has the power 2 unless it is told another.
 _SYNONYMS = {"bray": "braycurtis", "manhattan": "cityblock", "minkowski": "euclidean", "matching": "hamming"}
 
@@ -36,8 +36,8 @@ def distance_named(name: str) -> str:
 
 def refuse_undefined(values: Any, distance: str, names: Sequence[str], place: Place) -> None:
     """To drop the empty rows could hide the very difference that is looked for, so the user must decide."""
-    if distance in _ON_AMOUNTS and (is_negative := dense(values.min(axis=0)).ravel() < 0).any():
-        raise DataError("negative_amounts", distance=distance, name=names[is_negative.argmax()])
+    if distance in ON_AMOUNTS and (is_negative := dense(values.min(axis=0)).ravel() < 0).any():
+        raise DataError("negative_amounts", distance=distance, name=names[int(is_negative.argmax())])
     if distance in (*_NOT_FOR_ZEROS, "correlation"):
         low, high = (dense(ends).ravel() for ends in (values.min(axis=1), values.max(axis=1)))
         code = "distance_of_flat_rows" if distance == "correlation" else "distance_of_empty_rows"
@@ -48,7 +48,7 @@ def refuse_undefined(values: Any, distance: str, names: Sequence[str], place: Pl
 def variances(values: Any) -> Array:
     """Of each column; exactly 0 for a constant one."""
     varies = dense(values.max(axis=0)).ravel() > dense(values.min(axis=0)).ravel()
-    if not sparse.issparse(values):
+    if not is_sparse(values):
         return np.asarray(values.var(axis=0, ddof=1) * varies)
     (n, p), means = values.shape, values.mean(axis=0)
     stored = np.bincount(values.indices, (values.data - means[values.indices]) ** 2, p)
@@ -68,8 +68,8 @@ def gram_of(values: Any, distance: str, place: Place) -> Gram:
                 raise DataError("rows_all_alike")
             gram = Gram.of_distances(distances)
     # The verdict squares these squares again.
-    if not gram.total < 1e140:
-        raise DataError("distance_undefined", distance=distance, place=place(gram.products.diagonal().argmax()))
+    if not gram.total < 1e140 or 0 < gram.total < 1e-130:
+        raise DataError("distance_undefined", distance=distance, place=place(int(gram.products.diagonal().argmax())))
     if not gram.total > 0:
         raise DataError("rows_all_alike")
     return gram
@@ -77,8 +77,7 @@ def gram_of(values: Any, distance: str, place: Place) -> Gram:
 
 def _as_points(values: Any, distance: str) -> Any:
     # Centring keeps the digits of values that lie far from 0, but fills the matrix.
-    if sparse.issparse(values) and (distance == "mahalanobis" or 10 * values.nnz > np.prod(values.shape)):
-        values = _densified(values) if distance == "mahalanobis" or _may_be_dense(values) else values
+    values = _densified(values) if distance == "mahalanobis" or _is_better_dense(values) else values
     if distance == "euclidean":
         return values
     scaled = values @ sparse.diags_array(ratio(1, np.sqrt(variances(values)), 0.0))
@@ -91,8 +90,9 @@ def _as_points(values: Any, distance: str) -> Any:
     return whitening(scaled.T @ scaled / (n - 1)).whiten(scaled)
 
 
-def _may_be_dense(values: Any) -> bool:
-    return bool(values.shape[0] * values.shape[1] <= limits.DISTANT_CELLS.most)
+def _is_better_dense(values: Any) -> bool:
+    cells = values.shape[0] * values.shape[1]
+    return not is_sparse(values) or bool(cells <= min(10 * values.nnz, limits.DISTANT_CELLS.most))
 
 
 def _densified(values: Any) -> Array:
@@ -119,6 +119,7 @@ def _distances(values: Any, distance: str) -> Array:
 def _measure(values: Any, distance: str) -> Callable[[slice, slice], Array]:
     """Products of matrices serve where they can, since they are much faster and keep a sparse matrix sparse."""
     if distance in ("cosine", "correlation", "jaccard"):
+        values = _densified(values) if _is_better_dense(values) else values
         values = (values != 0).astype(float) if distance == "jaccard" else values
         if distance == "correlation":
             values = _densified(values)
@@ -136,11 +137,11 @@ def _measure(values: Any, distance: str) -> Callable[[slice, slice], Array]:
         if distance == "cityblock":
             return summed
         return lambda rows, others: summed(rows, others) / (totals[rows, None] + totals[others])
-    return _by_scipy(values != 0 if distance in _ON_PRESENCE else values, distance)
+    return _by_scipy(values != 0 if distance in ON_PRESENCE else values, distance)
 
 
 def _absolute_differences(values: Any) -> Callable[[slice, slice], Array]:
-    if not sparse.issparse(values) or (10 * values.nnz > np.prod(values.shape) and _may_be_dense(values)):
+    if _is_better_dense(values):
         return _by_scipy(values, "cityblock")
     from sklearn.metrics.pairwise import manhattan_distances
 

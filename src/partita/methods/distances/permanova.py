@@ -25,7 +25,7 @@ from partita.vocabulary.schema import Label, Schema
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermanovaResult(Model):
-    """Do the groups differ? `f`, `r2` and `p_value` are those of vegan's `adonis2`; the finding rests on `p_verdict`."""
+    """Do the groups differ? `f`, `r2` and `p_value` are those of vegan's `adonis2`; findings rest on `p_verdict`."""
 
     _schema: Schema
     _groups: tuple[Label, ...]
@@ -58,7 +58,7 @@ class PermanovaResult(Model):
         return (*super().notes, *lone_group_notes(self._groups, self._counts), *too_few)
 
     @cached_table
-    def counts(self) -> "pd.Series[int]":
+    def counts(self) -> "pd.Series[Any]":
         return pd.Series(self._counts, group_index(self._groups, self.schema), name="n")
 
     @property
@@ -142,7 +142,7 @@ class PermanovaResult(Model):
     @property
     def dispersion(self) -> Dispersion:
         found = self._found.dispersion
-        distances = pd.Series(found["distances"], self.counts.index, name="mean_distance", copy=True)
+        distances: Any = pd.Series(found["distances"], self.counts.index, name="mean_distance", copy=True)
         return Dispersion(**found | {"distances": distances})
 
     @property

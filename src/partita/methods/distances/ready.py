@@ -1,5 +1,7 @@
 """A table of distances that the user has computed."""
 
+from typing import Any
+
 import numpy as np
 
 from partita.methods.distances.measures import Place
@@ -9,7 +11,7 @@ from partita.vocabulary.errors import DataError
 
 
 def check_distances(distances: Array, place: Place) -> None:
-    def refuse(is_faulty: Array, fault: str, start: int = 0) -> None:
+    def refuse(is_faulty: Any, fault: str, start: int = 0) -> None:
         if is_faulty.any():
             raise DataError("bad_distances", fault=fault, place=place(start + int(is_faulty.argmax())))
 

@@ -55,7 +55,7 @@ class Figures:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        parts = {"test": DistanceTest(**record["test"]), "ordination": Ordination(**record["ordination"])}
+        parts: Record = {"test": DistanceTest(**record["test"]), "ordination": Ordination(**record["ordination"])}
         return cls(**record | parts)
 
     @property

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from partita.inference.permanova import DistanceTest, Trial
+from partita.inference.sampling import Sampling
 from partita.inference.wide import all_variables, any_variable, either, standardize
 from partita.methods.description.description import Description
 from partita.numerics import Array
@@ -16,6 +17,7 @@ from partita.rows.reader import GroupedRows, Grouping, Reader
 from partita.summary.summary import Summary
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
 from partita.vocabulary.notes import Note
 
 # Up to here a scatter matrix costs little, and shows whether the variables that are not redundant are few enough.
@@ -53,13 +55,15 @@ class WideVerdict:
         cls, causes: Iterable[Note], summary: Summary, description: Description, reader: Reader
     ) -> Self | None:
         """If one of the causes of having no MANOVA is the number of variables, and there is any to test."""
-        if not any(cause.code in _TOO_WIDE for cause in causes):
+        is_wide = len(description.schema.numeric) + len(summary.groups) > summary.n
+        if not (is_wide or any(cause.code in _TOO_WIDE for cause in causes)):
             return None
-        tests = description.numeric.query("not active")
-        if not len(tests):
+        tested = set(description.schema.numeric).difference(Names(summary.schema.known).find_all(description.active))
+        if not tested:
             return None
-        singly, tested = any_variable(tests["p_verdict"].to_numpy()), set(tests["variable"])
-        names = tuple(name for name in summary.schema.numeric if name in tested)
+        positions = np.flatnonzero([name in tested for name in summary.schema.numeric])
+        names = tuple(summary.schema.numeric[j] for j in positions)
+        singly = any_variable(Sampling.of(summary).means(summary.moments, lambda x: x.available.of_variables(positions)))
         if (together := _test_of_rows(summary, names, reader, description.seed)) is None:
             return cls(singly, singly < description.alpha, False, len(names), singly, None)
         p = either(singly, together.p_verdict)
@@ -86,7 +90,7 @@ def _test_of_rows(summary: Summary, names: tuple[str, ...], reader: Reader, seed
     standardize(rows.values, rows.frequency)
     rows = rows.among(settled_order(rows, value_keys(rows.values)))
     trial = Trial.of(rows, _PERMUTATIONS, seed)
-    return trial and all_variables(rows.values, trial)
+    return all_variables(rows.values, trial) if trial else None
 
 
 def _in_groups(batch: Batch, places: list[Array]) -> GroupedRows:

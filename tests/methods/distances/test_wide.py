@@ -1,0 +1,93 @@
+"""The verdict of `analyze` where the variables outnumber the rows."""
+
+import json
+import tracemalloc
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import partita as pt
+from tests.helpers import close, noted
+
+GROUPS = np.repeat(["a", "b"], [14, 8])
+
+
+def table(width, shift=0.0, spread=1.0, seed=0):
+    values = np.random.default_rng(seed).normal(size=(len(GROUPS), width))
+    values[GROUPS == "b"] = values[GROUPS == "b"] * spread + shift
+    return values
+
+
+@pytest.mark.parametrize("width", [60, 600])
+def test_many_small_differences(width, tmp_path):
+    result = pt.analyze(table(width, 0.5), GROUPS)
+    assert (result.manova, result.verdict.differs, result.verdict.n_variables) == (None, True, width)
+    assert json.loads(result.to_json())["wide"]["p_value"] == result.verdict.p_value
+    result.save(tmp_path / "wide.partita")
+    assert pt.load(tmp_path / "wide.partita").wide == result.wide
+
+
+def test_a_summary_gets_simess_test():
+    values = table(60)
+    values[GROUPS == "b", 7] += 4
+    result = pt.analyze(pt.summarize(values, GROUPS))
+    assert result.wide.p_value >= stats.false_discovery_control(result.description.numeric["p_verdict"]).min()
+    close(result.wide.p_value, pt.analyze(values, GROUPS).wide.p_any_variable)
+    assert result.wide.differs
+    noted(result, "verdict_without_rows")
+
+
+def test_weights_get_it_too():
+    result = pt.analyze(table(60, 3), GROUPS, weights=1 + np.arange(22) % 2)
+    assert (result.wide.differs, result.wide.p_all_variables) == (True, None)
+
+
+@settings(max_examples=5)
+@given(st.permutations(range(22)), st.integers(0, 100))
+def test_units_and_row_order_change_nothing(order, seed):
+    values, scales = table(40, 0.2), np.random.default_rng(seed).lognormal(0, 5, 40)
+    values[3, 5] = np.nan
+    other = pt.analyze(((values + 7) * scales)[order], GROUPS[order])
+    close(astuple(other.wide), astuple(pt.analyze(values, GROUPS).wide), 1e-6)
+
+
+def test_a_more_spread_group_is_no_difference():
+    assert sum(pt.analyze(table(100, spread=3, seed=seed), GROUPS).wide.differs for seed in range(20)) <= 2
+
+
+def test_active_variables_are_not_tested():
+    values = table(60)
+    values[GROUPS == "b", :2] += 9
+    assert pt.analyze(values, GROUPS).wide.differs
+    assert not pt.analyze(values, GROUPS, active=["x0", "x1"]).wide.differs
+
+
+def test_no_scatter_matrix_is_built():
+    values = table(2000)
+    tracemalloc.start()
+    result = pt.analyze(values, GROUPS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.wide
+    assert peak < 8 * 2000**2
+
+
+def test_shrinkage_still_gets_its_axes():
+    result = pt.analyze(table(520, 0.5), GROUPS, shrinkage=0.5)
+    assert result.discriminant
+    assert result.wide.differs
+
+
+def test_with_a_manova_the_verdict_is_its_own(iris):
+    result = pt.analyze(iris, "Species")
+    assert (result.wide, result.verdict) == (None, result.manova.verdict)
+
+
+@pytest.mark.parametrize("method", [pt.manova, pt.discriminant])
+def test_the_other_methods_point_to_permanova(method):
+    with pytest.raises(pt.DataError, match="permanova"):
+        method(table(60), GROUPS)
