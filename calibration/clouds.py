@@ -23,7 +23,9 @@ class Cloud:
     def draw(self, random):
         """The table, the options for `cluster`, and the true number of clusters."""
         n = int(random.choice(self.rows))
-        frame, k = (NO_CLASSES[self.kind](n, random), 1) if self.kind in NO_CLASSES else CLASSES[self.kind](n, random)
+        frame, k = (
+            CLASSES[self.kind](n, random) if self.kind in CLASSES else ((NO_CLASSES | CURVED)[self.kind](n, random), 1)
+        )
         frame, options = pd.DataFrame(frame).rename(columns="v{}".format), {}
         if self.twist == "10 % skipped":
             frame = frame.mask(random.random(frame.shape) < 0.1)
@@ -67,6 +69,22 @@ def _mixed(values, random):
     return pd.concat([pd.DataFrame(values[:, :half]), labels], axis=1, ignore_index=True)
 
 
+def _banana(n, random):
+    along = random.normal(size=n)
+    return np.column_stack([along, random.uniform(0.4, 1) * along**2 + random.normal(0, random.uniform(0.2, 0.6), n)])
+
+
+def _arc(least, most):
+    """Evenly along a part of a circle, which is given in turns."""
+
+    def draw(n, random):
+        angles = 2 * np.pi * random.uniform(least, most) * random.random(n)
+        return np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(0, random.uniform(0.07, 0.25), (n, 2))
+
+    return draw
+
+
+CURVED = {"a banana": _banana, "an arc": _arc(0.25, 0.55), "a horseshoe or ring": _arc(0.6, 1)}
 NO_CLASSES = {
     "Gaussian": _gaussian,
     "flat": lambda n, random: random.random((n, random.integers(2, 7))),
@@ -135,6 +153,13 @@ def _parallel(n, random):
     return np.column_stack([along + across, along - across]), 2
 
 
+def _on_a_curve(n, random):
+    """Neighbours lie 4.5 standard deviations apart, on half a circle."""
+    k = random.integers(3, 7)
+    angles, radius = np.pi * random.integers(k, size=n) / (k - 1), 4.5 / 2 / np.sin(np.pi / 2 / (k - 1))
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(size=(n, 2)), k
+
+
 CLASSES = {
     "2 to 4 clusters": _even(2, 4),
     "5 to 8 clusters": _even(5, 8),
@@ -148,4 +173,5 @@ CLASSES = {
     "2 to 8 that overlap": _even(2, 8, apart=3.5),
     "a split on one variable": _split_on_one,
     "two long parallel clusters": _parallel,
+    "3 to 6 along a curve": _on_a_curve,
 }

@@ -83,7 +83,10 @@ def of_analyze(scene, random):
 
 LAWS = ["normal", "correlated", "lognormal", "correlated lognormal", "70 % zeros"]
 DESIGNS = [
-    (FEW, "in 8 subjects"), (FEW, "in 8 strata"), (UNEVEN, "in 2 strata"), ((12, 12, 6), "units of 1 to 5 rows"),
+    (FEW, "in 8 subjects"),
+    (FEW, "in 8 strata"),
+    (UNEVEN, "in 2 strata"),
+    ((12, 12, 6), "units of 1 to 5 rows"),
 ]
 TABLES = [
     (

@@ -11,7 +11,15 @@ import pandas as pd
 
 from partita.api.summaries import require_by
 from partita.inference.permanova import Trial
-from partita.methods.distances.measures import ON_AMOUNTS, ON_PRESENCE, PRECOMPUTED, distance_named, gram_of, refuse_undefined, variances
+from partita.methods.distances.measures import (
+    ON_AMOUNTS,
+    ON_PRESENCE,
+    PRECOMPUTED,
+    distance_named,
+    gram_of,
+    refuse_undefined,
+    variances,
+)
 from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.distances.ready import check_distances, distance_keys
 from partita.methods.distances.space import Space
@@ -20,10 +28,9 @@ from partita.numerics.gram import is_sparse
 from partita.rows.held import have_equal_weights, settled_order, value_keys
 from partita.rows.labels import group_name
 from partita.rows.reader import GroupedRows
-from partita.sources.columns import Kind, kind_of
 from partita.sources.dataset import on_dataset
 from partita.sources.files.options import FileOptions
-from partita.sources.held_rows import HeldRows
+from partita.sources.held_rows import HeldRows, read_booleans_as_numbers
 from partita.sources.matrices import as_square, held_matrix, is_bare
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
@@ -90,8 +97,7 @@ def _held(data: Any, options: Mapping[str, Any], distance: str, keep_totals: boo
         return held_matrix(matrix, options, index)
     source = open_source(data if isinstance(data, pd.DataFrame) else matrix, FileOptions.of(options))
     if distance in ON_PRESENCE:
-        booleans = (name for name, column in source.head.columns.items() if kind_of(column) is Kind.BOOLEAN)
-        source.declared = replace(source.declared, scales=(*source.declared.scales, *booleans))
+        read_booleans_as_numbers(source, options["by"])
     options = {**options, "takes_labels": False, "guesses_unit": True}
     held = on_dataset(source, options, partial(HeldRows.of, keep_totals=keep_totals))
     if distance not in (*ON_PRESENCE, *ON_AMOUNTS, PRECOMPUTED):

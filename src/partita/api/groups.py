@@ -102,7 +102,7 @@ def describe(
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:
-        summary, origin = grouped(data, by, options, Description.needs, keep_totals, missing)
+        summary, origin = grouped(data, by, options, Description.needs, keep_totals)
     return Description(summary, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
 
 
@@ -137,7 +137,7 @@ def analyze(
     wants_axes = n_axes is not None or rule != (None, "pooled", None)
     spares_scatter = covariates is None and not wants_axes
     chosen = {**with_variables(options, covariates), "spares_scatter": spares_scatter}
-    summary, origin = grouped(data, by, chosen, needs, keep_totals, missing)
+    summary, origin = grouped(data, by, chosen, needs, keep_totals)
     unadjusted = summary.without_part(SlopeSums)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
     rest, causes = narrowed(unadjusted, {"exclude": covariates}), {}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from partita.inference.adjusted import Tested, any_of, compare_means, expected
+from partita.inference.adjusted import Tested, any_of, compare_means, expected, lean
 from partita.inference.comparisons import AllEqual, Chosen
 from partita.inference.criteria import rao_f
 from partita.inference.laws import FTest, f_test
@@ -15,7 +15,7 @@ from partita.inference.multiplicity import holm
 from partita.inference.pooled import Hypothesis, Pooled
 from partita.inference.sampling import LEAST_DESIGN_EFFECT, Choice, Estimates
 from partita.inference.single_means import variable_verdicts
-from partita.inference.slopes import ASSUMED_INFLATION, Sandwich
+from partita.inference.slopes import ASSUMED_INFLATION, Sandwich, less_skew
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.summary.parts.moments import GroupMoments
@@ -202,9 +202,13 @@ class Verdicts:
     def gains(self, textbook: dict[str, Any]) -> Array:
         """What each variable adds to all the others."""
         inverse_root = self.pooled.tested.whitening.inverse_root
-        inflation, df1, df2 = self._allowance(
-            self._spreads(inverse_root @ inverse_root.T), np.zeros((len(self.groups), 0))
-        )
+        added = inverse_root @ inverse_root.T
+        inflation, df1, df2 = self._allowance(self._spreads(added), np.zeros((len(self.groups), 0)))
+        if self._adjusted:
+            # What a variable adds is taken to be as skewed as the variable.
+            means = self._adjusted.combined(added, self._adjusted.skewness).each_variable().among(self.groups[None])
+            equal = AllEqual(means.sizes[..., 0])
+            inflation = inflation * (1 + lean(means, equal, expected(means, equal))[:, 0])
         adjusted = f_test(ratio(textbook["f"], inflation), df1, np.minimum(df2, textbook["df2"]))["p_value"]
         # In a census no mean varies, so there is nothing to scale by.
         return np.where(self.is_free, np.maximum(textbook["p_value"], np.nan_to_num(adjusted)), np.nan)
@@ -214,14 +218,16 @@ class Verdicts:
         scatter = tested.of_variables(self.free)
         root = scatter.roots_of(scatter.covariate_roots[[covariate]])[0]
         f, df1, df2 = rao_f(-np.log1p(root), p, 1, tested.df_within)
+        sides = self.estimates.sides
         if sandwich is None:
             # A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness.
-            sides = self.estimates.sides
             squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
             inflation = ASSUMED_INFLATION + 2 * squares.sum() / tested.n
             return float(f_test(f / inflation, df1, df2)["p_value"])
         sandwich = sandwich._replace(leverage=sandwich.leverage * self.pooled.slope_effect)
-        return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(sandwich.log_p(f, df2))))
+        skewness = ratio((sides.size * sides.skewness).sum(axis=0), sides.size.sum(axis=0))[self.free]
+        log_p = sandwich.log_p(less_skew(f, skewness, tested.n / self.pooled.slope_effect), df2)
+        return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(log_p)))
 
     @cached_property
     def _beyond_sizes(self) -> Array:

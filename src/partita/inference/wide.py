@@ -34,7 +34,7 @@ def any_variable(estimates: Estimates) -> float:
 
 
 def standardize(values: Array, frequency: Array) -> None:
-    """In place, to a sum of squares of 1. A gap counts as the variable's mean, which moves no group away from the others."""
+    """In place, to a sum of squares of 1. A gap counts as the variable's mean, which parts no groups."""
     is_gap = np.isnan(values)
     values[is_gap] = 0
     values -= ratio(frequency @ values, np.einsum("i,ij->j", frequency, ~is_gap), 0.0)

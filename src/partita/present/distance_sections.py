@@ -42,8 +42,8 @@ _METHODS = (
     "row's distance to its group's centroid. The map shows the first principal coordinates."
 )
 _WIDE_METHODS = (
-    "There were too many variables for a MANOVA. On each variable, each group was compared with the rest by a test that allows for unequal "
-    "spreads and skew, and these tests were joined by Simes's rule."
+    "There were too many variables for a MANOVA. On each variable, each group was compared with the rest by a "
+    "test that allows for unequal spreads and skew, and these tests were joined by Simes's rule."
 )
 _WIDE_ROWS = (
     " The groups' centroids were also compared on all standardized variables together, by a permutation test that "
@@ -84,7 +84,9 @@ def _caveats(result: PermanovaResult) -> list[str]:
         elif note.code in ("few_groupings", "few_permutations"):
             found.append(f"There were too few {note.code.removeprefix('few_')} to find any difference (see the notes).")
         elif note.code == "one_variable_dominates":
-            found.append(f"These distances measure little but {Wording(result.schema).quoted([note.parameters['name']])}.")
+            found.append(
+                f"These distances measure little but {Wording(result.schema).quoted([note.parameters['name']])}."
+            )
     return found + independence_findings(result)
 
 

@@ -13,15 +13,20 @@ from partita.rows.held import held, stacked
 from partita.rows.reader import GroupedRows, Grouping
 from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk, Place
+from partita.sources.columns import Kind, kind_of
 from partita.sources.dataset import Dataset
 from partita.sources.origin import group_places
+from partita.sources.source import Source
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.summary import Summary, merged
 from partita.summary.tidy import tidied
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import as_list
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Label, Schema
+
+_BOOLEANS: dict[Label, float] = {True: 1, "True": 1, "TRUE": 1, "true": 1, False: 0, "False": 0, "FALSE": 0, "false": 0}
 
 
 class _Piece(NamedTuple):
@@ -77,6 +82,16 @@ class HeldRows:
     def where(self, row: int) -> Note:
         place, number = self.citations[int(self.positions[row])]
         return place.at(number if self.index is None else self.index[int(self.positions[row])])
+
+
+def read_booleans_as_numbers(source: Source, by: Any) -> None:
+    """For a table of presences. True is then 1, and False 0."""
+    head, groups = source.head, set(map(str, as_list(by)))
+    labelled = (name for name in source.names if kind_of(head.columns[name]) in (Kind.LABEL, Kind.CELLS))
+    labels = {name: set(head.labels(name).labels) - {None} for name in labelled if name not in groups}
+    booleans = [name for name, own in labels.items() if own and own <= _BOOLEANS.keys()]
+    source.learn_steps(dict.fromkeys(booleans, tuple(_BOOLEANS.items())))
+    source.declared = replace(source.declared, scales=(*source.declared.scales, *booleans))
 
 
 def _piece(schema: Schema, chunk: Chunk) -> _Piece:

@@ -92,7 +92,9 @@ def test_every_distance_is_scipys_dense_or_sparse(distance):
 def test_one_variable_gives_the_analysis_of_variance():
     samples = [COUNTS[k == GROUPS, 0] for k in "abc"]
     result = pt.permanova(COUNTS[:, :1] + 1e7, GROUPS)
-    close([result.f, result.dispersion.f], [stats.f_oneway(*samples)[0], stats.levene(*samples, center="mean")[0]], 1e-7)
+    close(
+        [result.f, result.dispersion.f], [stats.f_oneway(*samples)[0], stats.levene(*samples, center="mean")[0]], 1e-7
+    )
     assert result.plot().get_xlabel()
 
 

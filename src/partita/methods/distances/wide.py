@@ -63,7 +63,9 @@ class WideVerdict:
             return None
         positions = np.flatnonzero([name in tested for name in summary.schema.numeric])
         names = tuple(summary.schema.numeric[j] for j in positions)
-        singly = any_variable(Sampling.of(summary).means(summary.moments, lambda x: x.available.of_variables(positions)))
+        singly = any_variable(
+            Sampling.of(summary).means(summary.moments, lambda x: x.available.of_variables(positions))
+        )
         if (together := _test_of_rows(summary, names, reader, description.seed)) is None:
             return cls(singly, singly < description.alpha, False, len(names), singly, None)
         p = either(singly, together.p_verdict)
