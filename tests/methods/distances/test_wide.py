@@ -35,7 +35,8 @@ def test_a_summary_gets_simess_test():
     values = table(60)
     values[GROUPS == "b", 7] += 4
     result = pt.analyze(pt.summarize(values, GROUPS))
-    assert result.wide.p_value >= stats.false_discovery_control(result.description.numeric["p_verdict"]).min()
+    # The difference is so large that the variable's own verdict is the stricter test.
+    close(result.wide.p_value, stats.false_discovery_control(result.description.numeric["p_verdict"]).min())
     close(result.wide.p_value, pt.analyze(values, GROUPS).wide.p_any_variable)
     assert result.wide.differs
     noted(result, "verdict_without_rows")
