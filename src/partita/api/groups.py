@@ -10,8 +10,9 @@ from partita.methods.analysis import Analysis
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
-from partita.methods.distances.wide import WideVerdict, require_scatter
+from partita.methods.distances.wide import WideVerdict, refuse_too_wide
 from partita.methods.means.manova import ManovaResult
+from partita.sources.matrix_sources import is_annotated
 from partita.sources.origin import Origin
 from partita.summary.lines import split
 from partita.summary.parts.part import Needs
@@ -98,7 +99,7 @@ def describe(
         >>> markers.query("group == 'Gentoo'")["variable"].head(2).tolist()
         ['flipper_length_mm', 'island']
     """
-    if by is None and not isinstance(data, Summary):
+    if by is None and not isinstance(data, Summary) and not is_annotated(data):
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:
@@ -144,7 +145,7 @@ def analyze(
 
     def part(kind: Any, *arguments: Any, is_asked_for: bool, **known: Any) -> Any:
         try:
-            require_scatter(summary, may_spare=spares_scatter)
+            refuse_too_wide(summary, may_spare=spares_scatter)
             return kind(*arguments, incomplete, description.active, _reader=origin, **known)
         except DataError as error:
             # A part that was asked for by its own options must not go missing quietly.

@@ -14,7 +14,9 @@ class Limit(NamedTuple):
             raise DataError(self.code, size=size, most=self.most, name=name)
 
 
-VARIABLES = Limit(8_000, "too_many_variables")
+VARIABLES = Limit(250_000, "too_many_variables")
+# For the methods that need the products of each pair of variables.
+CROSSED_VARIABLES = VARIABLES._replace(most=8_000)
 GROUPS = Limit(50_000, "too_many_groups")
 LEVELS = Limit(200_000, "too_many_levels")
 # Without numeric variables, a group costs no more than a level does.
@@ -39,6 +41,9 @@ DISTANCE_PERMUTATIONS = Limit(10**12, "too_many_distance_permutations")
 DISTANT_PAIRS = Limit(1_225, "too_many_permuted_pairs")
 DENSIFIED_CELLS = Limit(25_000_000, "too_large_if_dense")
 EXPORTED_CELLS = Limit(50_000_000, "too_large_to_export")
+# A result with more than `CROSSED_VARIABLES` has several tables that are as long.
+EXPORTED_CELLS_IF_WIDE = EXPORTED_CELLS._replace(most=3_000_000)
+VARIABLES_SIDE_BY_SIDE = Limit(2_000, "too_many_for_side_by_side")
 WORD_CELLS = Limit(100_000, "too_large_for_word")
 # SPSS and Stata files are written from memory.
 HELD_ROWS = Limit(2_000_000, "too_many_rows_to_write")
@@ -64,6 +69,11 @@ MOST_CELLS_IN_A_SURVEY = 2_000_000
 MOST_RESAMPLED_UNITS = 10_000
 # Past this, the slopes of covariates get a cautious test.
 MOST_SLOPE_SUMS = 4_000_000
+
+# Past this, no variable is binned, so a description compares no tails or zeros.
+MOST_BINNED_VARIABLES = 2_000
+# Past this, sparse rows get no scatter matrix, and neither does a PCA with fewer rows than variables.
+MOST_VARIABLES_FOR_SCATTER = 500
 
 # Past these a group column gets no letters, and a note says so.
 MOST_LETTER_TESTS = 2_000_000

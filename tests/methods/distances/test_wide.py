@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 
 import partita as pt
 from tests.helpers import close, noted
@@ -40,6 +40,15 @@ def test_a_summary_gets_simess_test():
     close(result.wide.p_value, pt.analyze(values, GROUPS).wide.p_any_variable)
     assert result.wide.differs
     noted(result, "verdict_without_rows")
+
+
+@pytest.mark.parametrize("width", [5, 8100])
+def test_sparse_rows_and_summaries_of_any_width(width):
+    values = np.maximum(table(width, 0.5), 0)
+    dense, others = pt.analyze(values, GROUPS), pt.analyze(sparse.csr_array(values), GROUPS)
+    close(others.verdict.p_value, dense.verdict.p_value)
+    alone = dense.wide.p_any_variable if dense.wide else dense.verdict.p_value
+    close(pt.analyze(pt.summarize(values, GROUPS)).verdict.p_value, alone)
 
 
 def test_weights_get_it_too():

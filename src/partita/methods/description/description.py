@@ -1,9 +1,10 @@
 """Group description: which variables explain the partition, and what marks each group?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,12 +15,14 @@ from partita.inference.multiplicity import any_table, benjamini_hochberg
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
+from partita.methods.description import abundance
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
 from partita.methods.description.cuts import Cuts
 from partita.methods.description.ranges import RangeTests
 from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
+from partita.methods.description.slabs import in_slabs
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -32,6 +35,7 @@ from partita.summary.moments import Moments
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, as_one_group
 from partita.vocabulary import limits
 from partita.vocabulary.dates import contrasted_dates
@@ -43,6 +47,7 @@ from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 _GAP_FIGURES = ["effect_size", "v_test", "p_verdict", "p_adjusted", "active"]
 _DATE_COLUMNS = ["date", "overall_date"]
 _COMPARED_FOR_REPEATS = 40
+_MANY_AMOUNTS = 20
 
 
 class Claims(NamedTuple):
@@ -67,7 +72,7 @@ class Description(SummaryModel):
     _saved_quartiles: Quartiles | None = field(default=None, kw_only=True)
 
     key = "describe"
-    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of)
+    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of, Zeros.of)
     exported = (
         *("n", "counts", "markers", "numeric", "numeric_by_group"),
         *("categorical", "categorical_by_group", "levels", "levels_by_group", "ranges_by_group"),
@@ -122,6 +127,24 @@ class Description(SummaryModel):
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
 
+    def _tested(self, test: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
+        return in_slabs(test, self._moments, self._sampling) or test(self._moments, self._estimates)
+
+    @cached_property
+    def _abundance(self) -> dict[str, Array]:
+        return abundance.abundance(self._summary, set(self.schema.numeric))
+
+    @property
+    def has_amounts(self) -> bool:
+        """Whether some numeric variable is never negative, and so has fold changes."""
+        return bool(self._abundance)
+
+    @property
+    def is_mostly_zero(self) -> bool:
+        """Whether the numeric variables are many amounts, with more zeros than other values."""
+        shares = self._abundance.get("nonzero_share", np.zeros((0, 0)))
+        return shares.shape[1] >= _MANY_AMOUNTS and bool(np.mean(shares < 0.5) > 0.5)
+
     @cached_property
     def _categories(self) -> Categories:
         labels = {name: self._labels[name] for name in self.schema.categorical}
@@ -157,9 +180,19 @@ class Description(SummaryModel):
     @property
     def _has_table(self) -> bool:
         with suppress(DataError):
-            check_table([self._summary])
+            self._check_shown_table()
             return True
         return False
+
+    def _check_shown_table(self) -> None:
+        limits.VARIABLES_SIDE_BY_SIDE.check(len(self.schema.numeric))
+        check_table([self._summary])
+
+    @property
+    def shown_tabulation(self) -> Tabulation:
+        """`tabulation`, unless it is too long for a report, which would show only a sliver of it."""
+        self._check_shown_table()
+        return self.tabulation
 
     @cached_property
     def _total(self) -> Summary:
@@ -233,12 +266,13 @@ class Description(SummaryModel):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, one_way(self._moments, self._estimates)), "eta2")
+        return _ranked(self._flat(self._numeric_keys, self._tested(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        table = self._flat(self._numeric_keys, group_means(self._moments, self._estimates, self.alpha), by_group=True)
+        table = self._flat(self._numeric_keys, self._tested(partial(group_means, alpha=self.alpha)), by_group=True)
+        table = table.assign(**{name: values.ravel() for name, values in self._abundance.items()})
         if self.schema.dates and len(dated := table[table["variable"].isin(self.schema.dates)]):
             texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
             table = table.join(pd.DataFrame(texts, dated.index, _DATE_COLUMNS))
@@ -293,8 +327,10 @@ class Description(SummaryModel):
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
             for part in (means, levels)
         )
-        is_marking = clear_means.reshape(len(self.counts), -1).any(axis=0)
-        clear_ranges = self._ranges.are_markers(self.schema.numeric[j] for j in np.flatnonzero(is_marking))
+        is_marking = np.asarray(clear_means.reshape(len(self.counts), -1).any(axis=0))
+        clear_ranges = self._ranges.are_markers(
+            compress(self.schema.numeric, is_marking), with_heaps=not self.is_mostly_zero
+        )
         labels = ["range", *(name for name in _DATE_COLUMNS if name in means)]
         parts = [
             _as_gaps(means, "mean", "overall_mean", labels, clear_means),
@@ -328,6 +364,10 @@ class Description(SummaryModel):
         return pd.Series(found, dtype=str, name="repeats")
 
     def claims(self) -> Claims:
+        return Claims(self._claimed, self.markers)
+
+    @cached_table
+    def _claimed(self) -> pd.DataFrame:
         numeric, categorical, levels = self.numeric, self.categorical, self.levels
         keys = zip(levels["variable"], levels["level"], strict=True)
         is_gap = np.array([level in self.schema.missing_levels(name) for name, level in keys], dtype=bool)
@@ -343,7 +383,7 @@ class Description(SummaryModel):
         both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
         # That a question is skipped equally often says nothing of its answers.
         both = both[both["is_clear"] | ~both["variable"].isin(list(self._skipped))]
-        return Claims(both.sort_values("strength", ascending=False, kind="stable"), self.markers)
+        return both.sort_values("strength", ascending=False, kind="stable")
 
     @property
     def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
@@ -370,10 +410,14 @@ class Description(SummaryModel):
         if by_group:
             lines = np.tile(np.arange(shape[1]), shape[0])
             keys = {"group": self.counts.index.repeat(shape[1])} | {name: key.take(lines) for name, key in keys.items()}
-        flat = {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
+        flat = {name: _in_one_line(values, shape) for name, values in columns.items()}
         if "p_adjusted" not in flat:
             flat["p_adjusted"] = benjamini_hochberg(np.where(active, np.nan, flat["p_verdict"]))
         return pd.DataFrame({**keys, **flat, "active": active}, copy=False)
+
+
+def _in_one_line(values: Array, shape: tuple[int, int]) -> Array:
+    return np.ravel(values) if np.shape(values) == shape else np.broadcast_to(values, shape).flatten()
 
 
 def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], is_clear: Array) -> pd.DataFrame:
@@ -382,7 +426,10 @@ def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], i
 
     keys = {"group": table["group"], "variable": table["variable"], "level": label("level")}
     figures = {"value": table[value], "overall": table[overall], **{name: table[name] for name in _GAP_FIGURES}}
-    return pd.DataFrame({**keys, **figures, **{name: label(name) for name in labels}, "is_clear": is_clear}, copy=False)
+    figures |= {name: label(name) for name in labels} | {
+        name: table[name] for name in abundance.COLUMNS if name in table
+    }
+    return pd.DataFrame({**keys, **figures, "is_clear": is_clear}, copy=False)
 
 
 def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def is_too_wide(n_variables: int, n_rows: int | None) -> bool:
     return n_variables > min(max(n_rows or _NEVER_SCATTERED, _ALWAYS_SCATTERED), _NEVER_SCATTERED)
 
 
-def require_scatter(summary: Summary, *, may_spare: bool) -> None:
+def refuse_too_wide(summary: Summary, *, may_spare: bool) -> None:
     n_variables, is_lacking = len(summary.schema.numeric), summary.moments.complete.products is None
     if is_lacking or (may_spare and is_too_wide(n_variables, summary.n)):
         raise DataError("too_wide_for_scatter", variables=n_variables, n=summary.n)
