@@ -40,9 +40,6 @@ DISTANCE_STEPS = Limit(10**11, "too_many_distance_steps")
 DISTANCE_PERMUTATIONS = Limit(10**12, "too_many_distance_permutations")
 DISTANT_PAIRS = Limit(1_225, "too_many_permuted_pairs")
 DENSIFIED_CELLS = Limit(25_000_000, "too_large_if_dense")
-EXPORTED_CELLS = Limit(50_000_000, "too_large_to_export")
-# A result with more than `CROSSED_VARIABLES` has several tables that are as long.
-EXPORTED_CELLS_IF_WIDE = EXPORTED_CELLS._replace(most=3_000_000)
 VARIABLES_SIDE_BY_SIDE = Limit(2_000, "too_many_for_side_by_side")
 WORD_CELLS = Limit(100_000, "too_large_for_word")
 # SPSS and Stata files are written from memory.
@@ -59,6 +56,11 @@ RESAMPLING_STEPS = Limit(10**9, "too_many_resamples")
 RESAMPLED_PULLS = RESAMPLING_STEPS._replace(most=10**11)
 REFITTED_CELLS = Limit(200_000_000, "too_many_cells_to_refit")
 REFIT_STEPS = Limit(10**12, "too_many_refits")
+
+# Past these an export leaves out its largest tables, or its matrices of variables × variables, and names them.
+MOST_JSON_CELLS = 30_000_000
+MOST_WORKBOOK_CELLS = 5_000_000
+MOST_EXPORTED_VARIABLES = 500
 
 # Past these a survey design is not refused: its rows are taken as independent, and the finding says so.
 MOST_UNITS = 250_000

@@ -7,6 +7,7 @@ import numpy as np
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.sides import Sides
 from partita.numerics import Array
+from partita.numerics.blocks import side_by_side, widest_block
 from partita.numerics.threads import in_parallel
 from partita.summary.moments import Moments
 
@@ -19,7 +20,7 @@ def in_slabs(
 ) -> dict[str, Array] | None:
     """The columns of a test that takes each variable by itself. None for few variables, and under a design."""
     n_groups, width = moments.origin.shape
-    step = max(_CELLS_IN_A_SLAB // n_groups, _FEWEST_VARIABLES)
+    step = min(max(_CELLS_IN_A_SLAB // n_groups, _FEWEST_VARIABLES), widest_block(n_groups))
     if sampling.layout or width < 2 * step:
         return None
 
@@ -27,9 +28,4 @@ def in_slabs(
         own = moments.of_variables(variables)
         return slice(variables[0], variables[-1] + 1), test(own, Estimates(Sides.of(own), sampling))
 
-    columns: dict[str, Array] = {}
-    for span, found in in_parallel(of_slab, np.array_split(np.arange(width), width // step)):
-        columns = columns or {name: np.empty((*np.shape(x)[:-1], width), x.dtype) for name, x in found.items()}
-        for name, values in found.items():
-            columns[name][..., span] = values
-    return columns
+    return side_by_side(in_parallel(of_slab, np.array_split(np.arange(width), width // step)), width)

@@ -37,8 +37,10 @@ def _leading(result: Description, cells: pd.DataFrame, labels: "pd.Index[Any]", 
 def dots(
     canvas: Canvas, result: Description, groups: Any = None, variables: Any = None, max_labels: int | None = None
 ) -> None:
-    labels, table = result.counts.index[chosen_groups(result, groups, _MOST_GROUPS)], result.numeric_by_group
-    cells = table[table["group"].isin(labels) & table["nonzero_share"].notna()]
+    shown, means = chosen_groups(result, groups, _MOST_GROUPS), result.mean_cells
+    labels = result.counts.index[shown]
+    table = means.of_groups(np.unique(shown))
+    cells = table[table["nonzero_share"].notna()]
     chosen = Names(result.schema.numeric, "numeric variable").find_all(variables)[:_MOST_CHOSEN]
     if unfit := sorted(set(chosen).difference(cells.loc[cells["variable"].isin(chosen), "variable"])):
         raise DataError("negative_in_dot_plot", names=unfit)
