@@ -251,7 +251,7 @@ def test_a_wide_description_is_printed_written_and_saved(tmp_path, monkeypatch):
     result = pt.describe(sparse.csr_array(values), groups)
     assert result.markers["variable"][0] in str(result)
     assert len(result.to_html()) < 2e6
-    monkeypatch.setattr(limits, "EXPORTED_CELLS_IF_WIDE", limits.EXPORTED_CELLS._replace(most=result.markers.size))
+    monkeypatch.setattr(limits, "MOST_JSON_CELLS", result.numeric_by_group.size)
     exported = json.loads(result.to_json())
     assert (len(exported["markers"]), type(exported["numeric_by_group"])) == (len(result.markers), str)
     result.save(tmp_path / "saved")

@@ -13,15 +13,21 @@ _MANY = 20_000
 def benjamini_hochberg(p: Array) -> Array:
     # Large tables of counts repeat a few p-values many times, so only the distinct ones are sorted.
     if len(p) > _MANY and 2 * len(np.unique(some := p[:: len(p) // 1000])) > len(some):
-        (tested,), adjusted = np.nonzero(~np.isnan(p)), np.full(len(p), np.nan)
-        order = tested[p[tested].argsort()]
-        scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
-        adjusted[order[::-1]] = np.minimum.accumulate(scaled[::-1])
-        return adjusted
+        return _by_sorting(p)
     codes, distinct = pd.factorize(p, sort=True)
     ranks = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].cumsum()
     scaled = distinct * ranks[-1:] / ranks
     return np.asarray(np.append(np.minimum.accumulate(scaled[::-1])[::-1], np.nan)[codes])
+
+
+def _by_sorting(p: Array) -> Array:
+    """A hash table of millions of distinct values would take several times the memory."""
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
+    scaled = p[order] * len(order)
+    scaled /= np.arange(len(order), 0, -1)
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled, out=scaled)
+    return adjusted
 
 
 def holm(p: Array) -> Array:
