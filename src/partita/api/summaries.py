@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from partita.methods.distances.wide import is_too_wide
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source, open_wide
@@ -55,11 +56,14 @@ def summarize(
 
 
 def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_totals: bool) -> tuple[Summary, Origin]:
-    """The tidy summary of data in groups, and the way back to the rows."""
+    """The tidy summary of data in groups, and the way back to the rows.
+
+    A method that can do without the scatter matrix of a wide table sets the option `spares_scatter`.
+    """
     options = {**options, "by": by}
 
     require_by(data, by)
-    takes_wide = GroupMoments.with_products not in needs
+    takes_wide = GroupMoments.with_products not in needs or options.get("spares_scatter")
     if isinstance(data, Summary):
         if not takes_wide:
             require_scatter(data)
@@ -68,8 +72,12 @@ def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_t
     options |= {"takes_labels": Crosstabs.of in needs, "guesses_unit": True, "takes_wide": takes_wide}
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
-        summarize = dataset.summarize if takes_wide else dataset.summarize_complete_rows
-        return tidy_groups(summarize(needs), keep_totals), Origin(dataset.source, reading)
+        # A file may have more rows than its size suggests.
+        own, n_rows = needs, dataset.source.n_rows or 2 * (dataset.source.expected_rows or 0)
+        if options.get("spares_scatter") and is_too_wide(len(dataset.schema.numeric), n_rows):
+            own = [GroupMoments.of if need == GroupMoments.with_products else need for need in needs]
+        summarize = dataset.summarize_complete_rows if GroupMoments.with_products in own else dataset.summarize
+        return tidy_groups(summarize(own), keep_totals), Origin(dataset.source, reading)
 
     return on_dataset((open_wide if takes_wide else open_source)(data, reading), options, summary_of)
 

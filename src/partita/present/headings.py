@@ -48,6 +48,7 @@ _WORDS = {
     "p_verdict": "p (verdict)",
     "partial_wilks": "Partial Wilks' Λ",
     "pillai": "Pillai's trace",
+    "r2": "R²",
     "rest_nonzero_share": "Not zero in the rest",
     "roy": "Roy's largest root",
     "sd": "Standard deviation",
