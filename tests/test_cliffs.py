@@ -1,6 +1,7 @@
 """Jobs that once grew faster than their size. The tests count passes, lines and cells, and time nothing."""
 
 import json
+import threading
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from partita.inference import multiplicity
 from partita.methods.description.by_group import ByGroup
 from partita.numerics import blocks
 from partita.present import export
+from partita.sources import dataset
 from partita.sources.source import Source
 from partita.vocabulary import limits
 from tests.helpers import close, mixed, pieces, same_frame
@@ -56,6 +58,20 @@ def test_blocks_change_no_figure(monkeypatch, options):
     monkeypatch.setattr(blocks, "BLOCK_CELLS", 1)
     for got, wanted in zip(tables(), whole, strict=True):
         same_frame(got, wanted)
+
+
+def test_large_scatter_is_summed_one_batch_at_a_time(monkeypatch):
+    frame = numbers(90, 4, 3).assign(w=np.linspace(1, 2, 90))
+    wanted = pt.manova(frame, "g", weights="w").within
+    monkeypatch.setattr(dataset, "_PRODUCTS_IN_PARALLEL", 40)
+    threads, fold = set(), Source.fold
+
+    def watched(source, request, work, merge):
+        return fold(source, request, lambda rows: threads.add(threading.get_ident()) or work(rows), merge)
+
+    monkeypatch.setattr(Source, "fold", watched)
+    same_frame(pt.manova(pieces(frame, 30, 60), "g", weights="w").within, wanted)
+    assert threads == {threading.get_ident()}
 
 
 def test_many_distinct_p_values_are_adjusted_as_scipy_does():

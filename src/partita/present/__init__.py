@@ -13,6 +13,8 @@ from partita.vocabulary.output import PathLike, atomic_output
 if TYPE_CHECKING:
     from partita.present.side_by_side.printed import PrintedTable
 
+_WRITTEN_AT_ONCE = 2**24
+
 
 def text(result: Result, full: bool, title: str | None) -> str:
     from partita.present.terminal import render, render_table
@@ -114,6 +116,8 @@ def _notes(result: Tabulation) -> list[str]:
 
 def _saved(content: str, path: PathLike | None, result: Result) -> str:
     if path is not None:
-        with atomic_output(path, result.schema.files) as draft:
-            draft.write_text(content, encoding="utf-8")
+        with atomic_output(path, result.schema.files) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(
+                content[start : start + _WRITTEN_AT_ONCE] for start in range(0, len(content), _WRITTEN_AT_ONCE)
+            )
     return content

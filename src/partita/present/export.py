@@ -35,7 +35,11 @@ def render_json(result: Result, title: str | None) -> str:
     } | ({"captions": result.captions} if result.captions else {})
     if isinstance(result, Tabulation):
         head["table"] = _as_printed(printed(result, title))
-    return "".join(_pieces(head | tree))
+    # This grows in place, where `join` would hold the text twice.
+    text = ""
+    for piece in _pieces(head | tree):
+        text += piece
+    return text
 
 
 def _pieces(value: Any) -> Iterator[str]:

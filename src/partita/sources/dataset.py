@@ -34,6 +34,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 # Each batch finds its own bins, at a cost that does not grow with its rows.
 _ROWS_TO_BIN = 3 * 2**16
+_PRODUCTS_IN_PARALLEL = 2**25
 
 
 class _WrongGuess(Exception):
@@ -156,7 +157,18 @@ class Dataset:
         # Sums over sparse rows share the work out themselves, by group.
         if self.source.is_sparse and GroupMoments.with_products not in needs:
             return self.undivided
+        if GroupMoments.with_products in needs and self._n_products > _PRODUCTS_IN_PARALLEL:
+            return replace(self.request, rows=max(2**24 // len(self.schema.numeric), 4096), in_turn=True)
         return self._request(_ROWS_TO_BIN if Quantiles.of in needs and self.schema.numeric else 0)
+
+    @property
+    def _n_groups_at_first(self) -> int:
+        return len(groups_of(self.source.head, Schema(by=self.schema.by)).compacted().labels)
+
+    @property
+    def _n_products(self) -> int:
+        """Only with weights does each group keep its own, however many they are."""
+        return len(self.schema.numeric) ** 2 * (self._n_groups_at_first if self.schema.weights else 1)
 
     def confirmed_schema(self) -> Schema:
         """After a pass: the schema with the notes and the reasons that all rows give."""
@@ -233,7 +245,6 @@ class Dataset:
         if len(source.head) == source.n_rows and len(source.head) * len(schema.numeric) <= CELLS_IN_CACHE:
             return request
         width = max(len(schema.numeric), 1)
-        n_groups = len(groups_of(source.head, Schema(by=schema.by)).compacted().labels)
         n_levels = sum(
             len(source.head.labels(name).labels) for name in source_columns(schema.categorical, schema.answers)
         )
@@ -242,7 +253,7 @@ class Dataset:
             4096,
             3000 * len(schema.categorical),
             64 * n_levels,
-            rows_worth_a_group(width) * n_groups,
+            rows_worth_a_group(width) * self._n_groups_at_first,
             least_rows,
         )
         rows = min(rows, 2**18, max(2**24 // width, 2048))

@@ -37,6 +37,8 @@ class Request:
     labels: Sequence[str] = ()
     """Those that will be read as labels."""
     rows: int = 65_536
+    in_turn: bool = False
+    """What the work makes of a chunk is so large that only one is worked on at a time."""
 
     def joined(self, other: "Request") -> "Request":
         """With the columns of both, in chunks of this one's size."""
@@ -131,7 +133,8 @@ class Source(ABC):
             return len(chunk), chunk.notes, [work(rows) for rows in chunk.slices(request.rows)]
 
         with progress(self.n_rows or self.expected_rows) as advance:
-            for n_rows, notes, results in in_parallel(on_piece, self.pieces(request)):
+            run: Any = map if request.in_turn else in_parallel
+            for n_rows, notes, results in run(on_piece, self.pieces(request)):
                 advance(n_rows)
                 self.note(*notes)
                 yield from results

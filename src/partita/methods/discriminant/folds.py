@@ -52,7 +52,8 @@ def without(scatter: Scatter, rows: GroupedRows, weight_scale: float, *, by_grou
         centre=centre,
         deviations=means - centre,
         within=(scatter.within - lost.T @ lost) * scale,
-        by_group=own,
+        stack=own,
+        rescale=None,
         noise=(scatter.noise + _LEFT_BY_ROUNDING * scatter.within.diagonal()) * scale,
         df_within=max(n - np.count_nonzero(sizes), 1),
     )
