@@ -87,7 +87,7 @@ def _verdict_section(result: ManovaResult) -> Section:
         ("eta2", *F_TEST, "p_verdict", "p_adjusted"),
     )
     means = result.adjusted_means if result.covariates else result.means
-    gaps = ((means - result.grand_mean) / np.sqrt(np.diag(result.total))) ** 2
+    gaps = ((means - result.grand_mean) / np.sqrt(result.total_squares)) ** 2
     means = important_first(
         means.iloc[:, means.columns.get_indexer(univariate.index)], gaps.sum(axis=1) * result.counts
     )

@@ -133,17 +133,23 @@ class ManovaResult(SummaryModel):
     @cached_table
     def within(self) -> pd.DataFrame:
         """W: sums of squares and products about each group's own mean."""
-        return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None))
+        return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None), copy=False)
 
     @cached_table
     def between(self) -> pd.DataFrame:
         """B: the scatter of the group means about the grand mean."""
-        return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None))
+        return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None), copy=False)
 
     @cached_table
     def total(self) -> pd.DataFrame:
         """T = W + B."""
         return self.within + self.between
+
+    @property
+    def total_squares(self) -> Array:
+        """The diagonal of `total`."""
+        scatter = self._pooled.described
+        return np.asarray(scatter.within.diagonal() + np.square(scatter.between_root).sum(axis=0))
 
     @property
     def within_sd(self) -> "pd.Series[float]":

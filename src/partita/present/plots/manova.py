@@ -39,12 +39,12 @@ def _ranked(result: ManovaResult, variables: Any) -> list[int]:
 def _prominence(result: ManovaResult, variables: list[int]) -> Array:
     """The largest share of any of these variables' scatter that each group's mean accounts for."""
     gaps = np.nan_to_num((result.means - result.grand_mean).to_numpy()[:, variables])
-    shares = ratio(result.shares.to_numpy()[:, None] * gaps**2, result.total.to_numpy().diagonal()[variables], 0.0)
+    shares = ratio(result.shares.to_numpy()[:, None] * gaps**2, result.total_squares[variables], 0.0)
     return np.asarray(shares.max(axis=1))
 
 
 def _mean_texts(result: ManovaResult, j: int, values: Array) -> list[str]:
-    spread = float(np.sqrt(result.total.to_numpy()[j, j] / result.n))
+    spread = float(np.sqrt(result.total_squares[j] / result.n))
     return values_of_variable(values, spread, is_date=result.variables[j] in result.schema.dates)
 
 
