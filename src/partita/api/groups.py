@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from partita.api.correspondence import read_table
+from partita.api.designs import cells_of
 from partita.api.scales import with_chosen_scales
 from partita.api.summaries import grouped, narrowed, with_variables
 from partita.methods.analysis import Analysis
@@ -28,6 +29,8 @@ def manova(
     data: o.Data,
     by: o.By = None,
     *,
+    terms: o.Terms = None,
+    ss_type: o.SsType = 2,
     covariates: o.Covariates = None,
     incomplete: o.Incomplete = "auto",
     active: o.Active = None,
@@ -41,9 +44,8 @@ def manova(
         >>> pt.manova(pt.datasets.pottery(), by="Site").tests["statistic"].round(4).to_dict()
         {'wilks': 0.0123, 'pillai': 1.5539, 'hotelling_lawley': 35.4388, 'roy': 34.1611}
     """
-    needs = _with_slopes(ManovaResult.needs, covariates)
-    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals)
-    return ManovaResult(summary, alpha, as_texts(covariates), incomplete, as_texts(active), _reader=origin)
+    summary, origin, covariates, _ = cells_of(data, by, terms, covariates, options, ManovaResult.needs, keep_totals)
+    return ManovaResult(summary, alpha, covariates, incomplete, as_texts(active), terms, ss_type, _reader=origin)
 
 
 @public

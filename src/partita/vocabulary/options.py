@@ -144,7 +144,28 @@ Incomplete = Annotated[
         "tables and the axes use the complete rows while they are at least half."
     ),
 ]
-Covariates = Annotated[NameList, _names("Numeric columns that the MANOVA adjusts for.")]
+Covariates = Annotated[
+    NameList, _names("Columns that the MANOVA adjusts for: a number by its slope, and a label as a factor.")
+]
+Terms = Annotated[
+    str | None,
+    Option(
+        "The model of the MANOVA, such as 'Block + Contour*Depth'. By default, the columns of `by` are fully crossed.",
+        "text such as 'block + a*b'",
+    ),
+]
+SsType = Annotated[
+    int,
+    Option(
+        "2 tests each term after those that do not contain it, and 3 after all others.", "2 or 3", lambda x: x in (2, 3)
+    ),
+]
+TermName = Annotated[Hashable, Option("A term of the model, such as 'Depth' or 'Contour:Depth'.", "a name")]
+OfTerm = Annotated[Hashable | None, Option("The term whose levels are compared, such as 'Depth'.", "a name")]
+AtLevels = Annotated[
+    Mapping[Hashable, Hashable] | None,
+    Option("A level of each of some other factors, at which the term is looked at.", "{factor: level}"),
+]
 Contrast = Annotated[
     Hashable | Mapping[Hashable, float] | Iterable[Hashable | Mapping[Hashable, float]],
     Option(

@@ -41,7 +41,7 @@ def test_mancova(complete):
     close(result.contrast({"Adelie": 1, "Gentoo": -1}).tests[F_TEST], NEXT["adjusted_pair"])
     close(line(result.pairs, group="Adelie", other="Gentoo")["f"], NEXT["adjusted_pair"][0][1])
     with refused("unusable_covariate", reasons=[pt.Note("column_is", name="sex", reason="not_numeric")]):
-        pt.manova(complete, "species", covariates="sex")
+        pt.manova(pt.summarize(complete, "species"), covariates="sex")
 
 
 @pytest.fixture

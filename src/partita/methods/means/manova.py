@@ -17,9 +17,11 @@ from partita.inference.single_means import wald_tests
 from partita.methods.distributions import Distributions
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.effects import effects
+from partita.methods.means.estimability import require_testable
 from partita.methods.means.model import Basis, MeansModel
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
+from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
@@ -40,12 +42,14 @@ class ManovaResult(SummaryModel):
     covariates: tuple[str, ...] = option(())
     incomplete: str = option("drop")
     active: tuple[str, ...] = option(())
+    terms: str | None = option(None)
+    ss_type: int = option(2)
 
     key = "manova"
     needs = (GroupMoments.with_products,)
 
     def __post_init__(self) -> None:
-        self._model.require_full_model()
+        require_testable(self._term_model, is_stated=self.terms is not None)
 
     @property
     def exported(self) -> tuple[str, ...]:
@@ -64,8 +68,12 @@ class ManovaResult(SummaryModel):
         )
 
     @cached_property
+    def _term_model(self) -> TermModel:
+        return TermModel.of(self._summary, self.terms, self.ss_type, self.covariates, self.incomplete, self.active)
+
+    @property
     def _model(self) -> MeansModel:
-        return MeansModel.of(self._summary, self.incomplete, self.covariates, self.active)
+        return self._term_model.cells
 
     @property
     def _pooled(self) -> Pooled:
@@ -273,12 +281,12 @@ class ManovaResult(SummaryModel):
     @property
     def has_effects(self) -> bool:
         """Whether the design has several terms: crossed factors, or covariates."""
-        return len(self.schema.by) > 1 or bool(self.covariates)
+        return len(self.schema.by) > 1 or bool(self.covariates) or self.terms is not None
 
     @cached_table
     def effects(self) -> pd.DataFrame:
-        """Type II tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
-        return effects(self._model)
+        """The tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
+        return effects(self._term_model)
 
     @cached_table
     def clear_effects(self) -> "pd.Series[bool]":

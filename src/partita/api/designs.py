@@ -1,0 +1,94 @@
+"""Which columns of an experiment are factors and which are covariates, and the summary of its cells."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from partita.api.summaries import grouped, require_by, with_variables
+from partita.methods.means import formula
+from partita.sources.dataset import on_dataset
+from partita.sources.detect.special import ColumnFinder, special_roles, with_questions
+from partita.sources.files.options import FileOptions
+from partita.sources.opening import open_source
+from partita.sources.origin import Origin
+from partita.sources.source import Source
+from partita.summary.parts.part import Needs
+from partita.summary.parts.slopes import SlopeSums
+from partita.summary.summary import Summary
+from partita.vocabulary.names import as_texts
+from partita.vocabulary.notes import Note, note_on
+
+# A column with fractions and more values than this is a measurement, and not a set of doses.
+_MOST_DOSES = 20
+
+
+class Cells(NamedTuple):
+    summary: Summary
+    origin: Origin
+    covariates: tuple[str, ...]
+    by: tuple[str, ...]
+    """The factors that make the groups, without those that were only added for the model."""
+
+
+def cells_of(
+    data: Any,
+    by: Any,
+    terms: str | None,
+    covariates: Any,
+    options: Mapping[str, Any],
+    needs: Needs,
+    keep_totals: bool,
+    missing: str = "level",
+) -> Cells:
+    """The cells cross the columns of `by`, the other factors of the terms, and the covariates that are labels."""
+    covariates, groups = as_texts(covariates), None
+    numbers, notes = covariates, list[Note]()
+    if terms is None:
+        require_by(data, by)
+    if isinstance(data, Summary):
+        numbers = tuple(name for name in covariates if name not in data.schema.by)
+    elif terms is not None or covariates:
+        data = open_source(data, FileOptions.of(options))
+        data, special = special_roles(data, with_questions(data, options.get("multiple")), {**options, "by": by})
+        finder = ColumnFinder(data)
+        options = {**options, **{x: special.columns(x)[0] for x in _ONE_COLUMN if options.get(x) is not None}}
+        stated = [tuple(map(finder.find, term)) for term in formula.parse(terms)] if terms is not None else []
+        covariates = tuple(finder.find_all(covariates))
+        others = [name for name in formula.columns_of(stated) if name not in (*special.by, *covariates)]
+        numeric = _numeric(data, [name for name in (*covariates, *others) if name not in special.by], options)
+        measured = [name for name in others if name in numeric and _is_measurement(data, name)]
+        covariates, notes = (*covariates, *measured), note_on("taken_as_covariate", measured)
+        notes += note_on("taken_as_factor", (name for name in others if name in numeric and name not in measured))
+        numbers = tuple(name for name in covariates if name in numeric)
+        by = list(dict.fromkeys(name for name in (*special.by, *others, *covariates) if name not in numbers))
+        widest = max(reversed([[x for x in term if x in by] for term in stated]), key=len, default=())
+        groups = special.by or tuple(widest)
+    if numbers:
+        needs = (*needs, partial(SlopeSums.of, covariates=numbers))
+    summary, origin = grouped(data, by, with_variables(options, numbers or None), needs, keep_totals, missing)
+    summary = replace(summary, schema=summary.schema.noting(*notes)) if notes else summary
+    return Cells(summary, origin, covariates, groups or summary.schema.by)
+
+
+_ONE_COLUMN = ("weights", "frequency", "unit", "strata", "fpc")
+
+
+def _numeric(source: Source, names: list[str], options: Mapping[str, Any]) -> set[str]:
+    """Those of these columns that are not read as labels."""
+    if not names:
+        return set()
+    finder = ColumnFinder(source)
+    kinds = {kind: [x for x in finder.find_all(options.get(kind)) if x in names] for kind in ("categorical", "numeric")}
+    labels = on_dataset(
+        source, {"variables": names, "needed": names, **kinds}, lambda dataset: dataset.schema.categorical
+    )
+    return set(names) - set(labels)
+
+
+def _is_measurement(source: Source, name: str) -> bool:
+    values = source.head.numbers(name)
+    distinct = np.unique(values[np.isfinite(values)])
+    return bool((distinct % 1).any()) and len(distinct) > min(_MOST_DOSES, len(values) / 2)
