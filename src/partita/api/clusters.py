@@ -109,6 +109,7 @@ def cluster(
         return origin, schema if held else dataset.confirmed_schema(), factors
 
     roles = {**options, "variables": None, "named": options.get("variables")}
+    roles |= {"scaled": options.get("variables"), "unscaled": supplementary}
     return _cluster_rows(*on_dataset(source, roles, with_axes), wishes, alpha)
 
 

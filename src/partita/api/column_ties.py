@@ -13,7 +13,7 @@ from partita.summary.parts.target import TargetMoments
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
-from partita.vocabulary.checking import public
+from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
 
 
@@ -28,6 +28,7 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
     """
     if isinstance(data, Summary):
         raise DataError("column_needs_rows")
+    refuse_unused(options, ["scale", "zero_as"], "one_column")
     source = open_source(data, FileOptions.of(options))
     target = ColumnFinder(source).find(column)
 

@@ -113,6 +113,7 @@ def _levels_and_variables(raw: RawAnswers, either: list[Any], *of_sides: list[An
 
 
 def read_table(data: Any, rows: Any, columns: Any, options: Mapping[str, Any], missing: str = "level") -> TableRead:
+    refuse_unused(options, ["scale", "zero_as", "below_limit"], "counts")
     if not isinstance(data, Summary):
         return table_from(data, rows, columns, options, missing)
     refuse_unused(options, ["variables"], "a_long_table")

@@ -26,7 +26,7 @@ from partita.summary.parts.supplements import Supplements
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
-from partita.vocabulary.checking import public
+from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_texts
 from partita.vocabulary.notes import note_on
@@ -85,6 +85,7 @@ def mca(
         >>> pt.mca(pt.datasets.penguins(), passive_levels="(missing)").active
         ('species', 'island', 'sex')
     """
+    refuse_unused(options, ["scale", "zero_as"], "categories")
     passive = as_texts(passive_levels)
     return _fit(
         McaResult,
@@ -151,7 +152,7 @@ def _fit(
         if not keep_totals:
             refuse_sums(summary)
         return kind(summary, supplementary=extra, **settings, _reader=Origin())
-    source = open_source(data, reading := FileOptions.of(options))
+    source, options = open_source(data, reading := FileOptions.of(options)), {**options, "unscaled": supplementary}
     if (chosen := options.get("variables")) is not None:
         options = {**options, "named": supplementary, "as_labels": None if kind.takes_numbers else chosen}
 

@@ -12,13 +12,16 @@ from partita.sources.dataset import on_guess
 from partita.sources.detect.contents import Holds
 from partita.sources.detect.flags import flag_notes
 from partita.sources.detect.inquiry import Inquiry
+from partita.sources.detect.scaling import below_limits
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
 from partita.vocabulary.notes import Note
+from partita.vocabulary.scale_notes import limit_notes
 from partita.vocabulary.schema import MISSING_LEVEL, Schema
+from partita.vocabulary.transform import Transform
 
 
 @public
@@ -39,7 +42,9 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
         contents = inquiry.examine(source.names, labels=declared)
         contents = {name: found for name, found in contents.items() if name not in declared}
         numeric = tuple(name for name, found in contents.items() if found.holds is Holds.NUMBERS)
-        return Schema(numeric=numeric, orders=source.orders).noting(
+        limits = below_limits(inquiry, numeric)
+        transform = Transform(below_limit=source.stated.below_limit)
+        return Schema(numeric=numeric, orders=source.orders, transform=transform, below_limits=limits).noting(
             *(found.note for found in contents.values() if found.note),
             *flag_notes(found.dropped_flags for found in contents.values()),
         )
@@ -55,7 +60,7 @@ def read(path: o.Files, *, categorical: o.Categorical = None, **options: Unpack[
         else:
             columns[name] = _labels(rows, name, schema, notes, as_category=name in declared)
     frame = pd.DataFrame(columns)
-    frame.attrs["notes"] = list(dict.fromkeys([*notes, *schema.notes]))
+    frame.attrs["notes"] = list(dict.fromkeys([*notes, *schema.notes, *limit_notes(schema)]))
     # With these, the frame is analysed as its file would be.
     kinds = {"captions": dict, "questions": dict, "off_scale": dict, "nominal": list}
     frame.attrs |= {key: kind(x) for key, kind in kinds.items() if (x := getattr(source.declared, key))}

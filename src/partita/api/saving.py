@@ -73,6 +73,6 @@ def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack
     paths = [one for one in (data if isinstance(data, list | tuple) else [data]) if isinstance(one, str | os.PathLike)]
     check_outputs([output], [*saved, *paths])
     check_output(output, model.schema.files)
-    reading = replace(FileOptions.of(options), keeps_rows=True)
+    reading = replace(FileOptions.of(options).for_model(model.schema.transform), keeps_rows=True)
     reading = replace(reading, missing_values=model.missing_values) if reading.missing_values is None else reading
     return score_to_file(model.scorers(), open_source(with_row_labels(data), reading), output)

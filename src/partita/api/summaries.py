@@ -84,7 +84,7 @@ def tidy_groups(summary: Summary, missing: str, keep_totals: bool) -> Summary:
 
 def narrowed(summary: Summary, options: Mapping[str, Any]) -> Summary:
     """A ready summary under the choices that can still be made."""
-    refuse_unused(options, [*o.ReadOptions.__annotations__, "numeric", "multiple"], "a_summary")
+    refuse_unused(options, [*o.ReadOptions.__annotations__, "numeric", "multiple", "scale", "zero_as"], "a_summary")
     schema = narrowed_schema(summary.schema, options)
     if summary.moments.incomplete is not None and schema.numeric:
         dropped = (name for name in summary.schema.numeric if name not in schema.numeric)

@@ -116,10 +116,17 @@ def _captions(texts: list[str]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in texts)
 
 
+def _scales(text: str) -> str | dict[str, str]:
+    pairs = (pair.rpartition("=") for pair in text.split(","))
+    return {name.strip(): scale.strip() for name, _, scale in pairs} if "=" in text else text
+
+
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "priors": by_group,
     "multiple": _questions,
     "captions": _captions,
     "shrinkage": _number_or_word,
+    "scale": _scales,
+    "zero_as": lambda text: by_group(text, "zero_as") if "=" in text else _number_or_word(text),
     "missing_values": lambda lists: [word.strip() for words in lists for word in words.split(",")],
 }

@@ -19,6 +19,7 @@ from partita.vocabulary import options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
+from partita.vocabulary.scale_notes import scale_notes
 from partita.vocabulary.schema import ROLES, Reason, Schema
 
 T = TypeVar("T")
@@ -89,7 +90,7 @@ class Result:
             if reason not in (Reason.EXCLUDED, Reason.NOT_CHOSEN):
                 by_reason.setdefault(reason, []).append(name)
         set_aside = (Note("set_aside", names=names, reason=reason) for reason, names in by_reason.items())
-        return (*set_aside, *self.schema.notes)
+        return (*set_aside, *self.schema.notes, *scale_notes(self.schema))
 
     @property
     def captions(self) -> dict[str, str]:

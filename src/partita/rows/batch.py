@@ -116,6 +116,8 @@ class Batch:
     """With a survey design, the units of all the chunk's rows."""
     unit_codes: Array | None = None
     """Each row's position among them."""
+    totals: Array | None = None
+    """With a composition, the sum of its parts on all the chunk's rows."""
     _built: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:

@@ -11,6 +11,7 @@ from partita.rows.batch import Batch
 from partita.rows.labels import LabelIndex
 from partita.rows.sample import Sample
 from partita.vocabulary.schema import Answer, Label, Schema
+from partita.vocabulary.transform import Transform
 
 T = TypeVar("T")
 
@@ -43,6 +44,12 @@ class Scorer:
     """Whether `compute` is left to say, by NaN, which rows cannot be scored. A level that is not known is at −1."""
     fitted_levels: Mapping[str, LabelIndex] = field(default_factory=dict)
     """Where such a level counts as a gap: all that the fit saw, so that a new one can be pointed out."""
+    transform: Transform = field(default_factory=Transform)
+
+    @property
+    def measured(self) -> list[Any]:
+        """The columns that are read as numbers."""
+        return self.transform.columns_for(self.numeric)
 
 
 class Fit(NamedTuple):

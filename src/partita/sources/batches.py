@@ -10,18 +10,35 @@ from partita.rows.batch import Batch, Coded
 from partita.sources.answers import with_answers
 from partita.sources.chunk import Chunk
 from partita.sources.detect.bookkeeping import is_trial
+from partita.sources.transforming import Unfit, transformed
 from partita.sources.units import units_of
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import MISSING_LEVEL, NO_ANSWER, Schema
 
 
 def to_batch(chunk: Chunk, schema: Schema, groups: Coded | None = None) -> Batch:
+    """The rows that count, with their numbers on the scale that is analysed."""
+    batch, is_unfit = _counted_rows(chunk, schema, groups)
+    if is_unfit is not None and is_unfit[batch.kept].any():
+        raise Unfit.of(chunk, schema.numeric, schema.transform, batch.kept).error()
+    return batch
+
+
+def unfit_values(schema: Schema, chunk: Chunk) -> Unfit:
+    return Unfit.of(chunk, schema.numeric, schema.transform, _counted_rows(chunk, schema, None)[0].kept)
+
+
+def _counted_rows(chunk: Chunk, schema: Schema, groups: Coded | None) -> tuple[Batch, Array | None]:
     """The rows that are no survey's trials, and have a group, every required category and a positive weight."""
     chunk = with_answers(chunk, schema.answers)
-    groups, numbers = groups_of(chunk, schema) if groups is None else groups, chunk.all_numbers(schema.numeric)
+    groups = groups_of(chunk, schema) if groups is None else groups
+    numbers, totals, is_unfit = transformed(chunk, schema.numeric, schema.transform)
     levels = [chunk.labels(name) for name in schema.categorical]
     roles = {role: _weights(chunk, schema, role) for role in ("weights", "frequency") if schema.columns(role)}
-    batch, counts = Batch(schema, groups, levels, numbers, roles), [values > 0 for values in roles.values()]
+    batch, counts = (
+        Batch(schema, groups, levels, numbers, roles, totals=totals),
+        [values > 0 for values in roles.values()],
+    )
     if None in groups.labels:
         counts.append(~groups.is_missing())
     is_real: Array | bool = True
@@ -39,7 +56,8 @@ def to_batch(chunk: Chunk, schema: Schema, groups: Coded | None = None) -> Batch
             ungrouped=float(frequency[ungrouped].sum()),
             weightless=float(frequency[~is_kept & ~ungrouped].sum()),
         )
-    return replace(batch, groups=batch.groups.compacted(), levels=[column.compacted() for column in batch.levels])
+    levels = [column.compacted() for column in batch.levels]
+    return replace(batch, groups=batch.groups.compacted(), levels=levels), is_unfit
 
 
 def groups_of(chunk: Chunk, schema: Schema) -> Coded:

@@ -11,6 +11,7 @@ import pandas as pd
 from partita.numerics import Array
 from partita.rows.batch import Coded, Numbers
 from partita.sources.columns import Column, as_coded, as_numbers, concatenate, split_cells, words_as_numbers
+from partita.sources.detect.limits import advice_on
 from partita.sources.detect.spelling import Spelling
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
@@ -73,7 +74,8 @@ class Chunk:
         values, odd_rows, _ = self.parsed(name)
         if odd_rows.size:
             cell = as_coded(self.columns[name][odd_rows[0] : odd_rows[0] + 1]).compacted().labels[0]
-            raise DataError("not_a_number", name=name, place=self.where(odd_rows[0]), cell=cell)
+            advice = advice_on([cell], [name], reads_limits=self.spelling.below_limit is not None)
+            raise DataError("not_a_number", name=name, place=self.where(odd_rows[0]), cell=cell, advice=advice)
         return values
 
     def parsed(self, name: str) -> tuple[Array, Array, list[str]]:

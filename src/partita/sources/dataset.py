@@ -1,6 +1,7 @@
 """A source with its roles, which owns every pass over the rows."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self, TypeVar
@@ -8,17 +9,19 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from partita.numerics.threads import WORKERS
-from partita.sources.batches import groups_of, in_any_group, to_batch
+from partita.sources.batches import groups_of, in_any_group, to_batch, unfit_values
 from partita.sources.blank_counts import with_blanks_as_zero
 from partita.sources.chunk import Chunk, stack
 from partita.sources.columns import Kind, kind_of
 from partita.sources.detect.census import Ask, Oddities
 from partita.sources.detect.choices import Choices
 from partita.sources.detect.guess import Censuses, Decide, Guess, adding, counting, take_censuses, widened
+from partita.sources.detect.limits import advice_on
 from partita.sources.detect.roles import assign_roles
 from partita.sources.detect.special import special_roles, with_questions
 from partita.sources.files.paths import reading_errors
 from partita.sources.source import InMemory, Request, Source
+from partita.sources.transforming import UNFIT_VALUES, Unfit
 from partita.summary.parts.part import Needs
 from partita.summary.parts.quantiles import Quantiles
 from partita.summary.summary import Summary, merged, merged_each
@@ -89,10 +92,13 @@ def _odd_cells(censuses: Censuses, schema: Schema) -> DataError | None:
     }
     places = [{"name": name, "place": found.first[0], "cell": found.first[1]} for name, found in odd.items()]
     cells = sorted({cell for found in odd.values() for cell in found.cells})
+    if not places:
+        return None
+    advice = advice_on(cells, odd, reads_limits=schema.transform.below_limit is not None)
     if len(places) * len(cells) < 2:
-        return DataError("not_a_number", **places[0]) if places else None
+        return DataError("not_a_number", **places[0], advice=advice)
     clauses = [Note("column_has_cell", **place) for place in places]
-    return DataError("not_numbers", names=odd, columns=clauses, cells=cells, pasted=repr(cells))
+    return DataError("not_numbers", names=odd, columns=clauses, cells=cells, pasted=repr(cells), advice=advice)
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,7 @@ class Dataset:
     def _pass(self, fold: Callable[..., tuple[Censuses, R]], work: Any, merge: Callable[..., R], request: Request) -> R:
         source, guess = self.source, self.guess
         asks = [ask for ask in guess.open if ask not in source.censuses] if guess else []
-        with reading_errors("the data"):
+        with reading_errors("the data"), self._naming_all_unfit_values():
             found, value = fold(widened(request, asks), partial(counting, asks, request, work), partial(adding, merge))
         source.censuses.update(found)
         if guess and asks and source.repeatable and not self._settled.agrees_with(guess):
@@ -124,6 +130,16 @@ class Dataset:
         if error := _odd_cells(found, self.schema):
             raise error
         return value
+
+    @contextmanager
+    def _naming_all_unfit_values(self) -> Iterator[None]:
+        """One chunk may show only some of the columns that have no logarithms."""
+        try:
+            yield
+        except DataError as error:
+            if error.code != UNFIT_VALUES or not self.source.repeatable:
+                raise
+            raise self.source.fold(self.request, partial(unfit_values, self.schema), Unfit.merged).error() from None
 
     @cached_property
     def _settled(self) -> Guess:
@@ -157,6 +173,7 @@ class Dataset:
             if found.unit != guessed.unit:
                 notes = _with_unit_as_guessed(notes, guessed, found.unit)
             schema = replace(schema.without(reasons), notes=notes, missing_words=found.missing_words)
+            schema = replace(schema, below_limits=found.below_limits)
         orders = {name: source.orders.get(name, order) for name, order in schema.orders.items()}
         early = [note for note in schema.notes if note.code not in ("words_read_as_missing", "words_read_as_labels")]
         return replace(schema, orders=orders, notes=()).noting(*early, *source.notes, *schema.notes)

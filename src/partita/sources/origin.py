@@ -26,6 +26,7 @@ from partita.sources.source import InMemory, Request, Source
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.transform import Transform
 
 T = TypeVar("T")
 _NAMED_ROWS = 300
@@ -77,11 +78,12 @@ class Origin:
     def can_reread(self) -> bool:
         return self.source is not None and self.source.repeatable
 
-    def _open(self, data: Any, *, keeps_rows: bool = False) -> Source:
-        return open_source(data, replace(self.options, is_inherited=True, keeps_rows=keeps_rows))
+    def _open(self, data: Any, transform: Transform, *, keeps_rows: bool = False) -> Source:
+        return open_source(data, replace(self.options.for_model(transform), is_inherited=True, keeps_rows=keeps_rows))
 
     def score(self, scorer: Scorer, rows: Any) -> Any:
-        return score(scorer, self._open(as_rows(rows, scorer), keeps_rows=not self.options.is_cross_table))
+        keeps_rows = not self.options.is_cross_table
+        return score(scorer, self._open(as_rows(rows, scorer), scorer.transform, keeps_rows=keeps_rows))
 
     def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
         source = self._fitted_rows(data, fit.schema)
@@ -108,7 +110,7 @@ class Origin:
             if self.source is None:
                 raise DataError("rows_needed")
             return self.source
-        source = self._open(data)
+        source = self._open(data, schema.transform)
         absent = [name for name in schema.used if name not in source.head.columns]
         if isinstance(source, InMemory) and isinstance(self.source, InMemory) and source.n_rows == self.source.n_rows:
             loose = {name: self.source.chunk.columns[name] for name in absent if name not in schema.numeric}

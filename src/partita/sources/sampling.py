@@ -121,6 +121,9 @@ def _second_look(drawing: _Drawing, chances: Array, chunk: Chunk) -> Drawn:
 def _chosen(scorer: Scorer, chunk: Chunk, batch: Batch, keys: Array, rows: Array) -> Drawn:
     schema, places = batch.schema, batch.kept[rows]
     columns = dict(zip(schema.numeric, batch.numbers.take(rows).T, strict=True))
+    # The sample holds the numbers as they were read, since a scorer transforms them itself.
+    scaled = filter(schema.transform.scale_of, schema.transform.columns_for(schema.numeric))
+    columns |= {name: chunk.numbers(name)[places] for name in scaled}
     columns |= {name: chunk.columns[name][places] for name in source_columns(schema.categorical, schema.answers)}
     taken = Chunk(columns, range(len(rows)), spelling=chunk.spelling)
     scored = np.flatnonzero(~np.isnan(values_of(scorer, taken)[0]))

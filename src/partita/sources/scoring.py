@@ -23,6 +23,7 @@ from partita.sources.engines import Engine
 from partita.sources.files.paths import reading_errors
 from partita.sources.files.writing import write_rows
 from partita.sources.source import Request, Source
+from partita.sources.transforming import transformed, with_zeros_replaced
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.names import names_no_answer
@@ -150,33 +151,38 @@ def bound(scorer: Scorer, source: Source) -> Scorer:
     known, fitted = (
         {renamed[name]: x for name, x in one.items()} for one in (scorer.categorical, scorer.fitted_levels)
     )
-    return replace(scorer, numeric=numeric, categorical=known, fitted_levels=fitted, steps=steps)
+    parts = {name: find(name) for name in scorer.measured[len(numeric) :]}
+    transform = scorer.transform.renamed(dict(zip(scorer.numeric, numeric, strict=True)) | parts)
+    return replace(scorer, numeric=numeric, categorical=known, fitted_levels=fitted, steps=steps, transform=transform)
 
 
 def _as_scored(scorer: Scorer, inquiry: Inquiry) -> Schema:
     """New rows need no roles, but their spelling is guessed like any other."""
     inquiry.source.learn_steps(scorer.steps)
-    inquiry.examine(scorer.numeric, numeric=set(scorer.numeric))
-    return Schema(numeric=tuple(scorer.numeric))
+    inquiry.examine(scorer.measured, numeric=set(scorer.measured))
+    return Schema(numeric=tuple(scorer.numeric), transform=scorer.transform)
 
 
 def request_of(scorer: Scorer) -> Request:
     width = max(len(scorer.numeric), len(scorer.outputs), 0 if scorer.choices is None else len(scorer.choices))
     rows = max(300_000 // width, 1024, 1500 * len(scorer.categorical))
     labels = source_columns(scorer.categorical, scorer.answers)
-    return Request([*scorer.numeric, *labels], scorer.numeric, labels, rows)
+    return Request([*scorer.measured, *labels], scorer.measured, labels, rows)
 
 
 def values_of(scorer: Scorer, rows: Chunk) -> Array:
     """Outputs × rows, with NaN for a row that cannot be scored."""
     rows, scales = with_answers(rows, scorer.answers), scorer.steps.keys() & set(scorer.numeric)
     rows = rows.with_columns({name: renumbered(rows.columns[name], dict(scorer.steps[name])) for name in scales})
-    centred = rows.all_numbers(scorer.numeric).minus(scorer.centre)
+    numbers, _, is_unfit = transformed(rows, scorer.numeric, scorer.transform)
+    centred = numbers.minus(scorer.centre)
     coded = {name: as_coded(rows.columns[name]) for name in scorer.categorical}
     places = {name: _places(known, coded[name], rows) for name, known in scorer.categorical.items()}
     levels = [places[name].take(column.codes) for name, column in coded.items()]
     with np.errstate(invalid="ignore", over="ignore"):
         values = scorer.compute(centred, *levels)
+        if is_unfit is not None:
+            values[:, is_unfit] = np.nan
         if scorer.takes_gaps:
             return values
         # A product with a zero coefficient may hide a gap, so gaps are looked for in the input.
@@ -254,14 +260,16 @@ def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> 
     faults = list(_faults(scorer, row, place))
     if not scorer.takes_gaps or len(faults) < 2:
         return faults[0] if faults else Note("row_has_no_count", place=place)
-    infinite = (fault for fault in faults if fault.code == "row_is_infinite")
+    infinite = (fault for fault in faults if fault.code in ("row_is_infinite", "row_has_no_log"))
     return next(infinite, Note("row_lacks_many", place=place, count=len(faults)))
 
 
 def _faults(scorer: Scorer, row: Chunk, place: Note) -> Iterator[Note]:
-    for name in scorer.numeric:
+    for name in scorer.measured:
         if not np.isfinite(value := row.numbers(name)[0]):
             yield Note("row_lacks" if np.isnan(value) else "row_is_infinite", place=place, name=name)
+        elif scorer.transform.scale_of(name) and with_zeros_replaced(row, name, scorer.transform)[0] <= 0:
+            yield Note("row_has_no_log", place=place, name=name, value=value)
     for name, known in scorer.categorical.items():
         column = as_coded(row.columns[name])
         if _places(known, column, row)[column.codes[0]] < 0:

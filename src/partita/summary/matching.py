@@ -9,6 +9,7 @@ from partita.vocabulary.names import Names, as_texts
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.phrases import quoted
 from partita.vocabulary.schema import ROLES, Reason, Schema
+from partita.vocabulary.transform import Transform
 
 
 def common_schema(first: Schema, second: Schema) -> Schema:
@@ -17,6 +18,7 @@ def common_schema(first: Schema, second: Schema) -> Schema:
         first, second = (
             _without_guesses(one, guessed).noting(*note_on("unit_not_in_all_parts", guessed)) for one in (first, second)
         )
+    transform = _common_transform(first, second)
     first, second = _with_lacking(first, second), _with_lacking(second, first)
     differences = [
         Note("role_differs", role=role, first=_shown(first, role), second=_shown(second, role))
@@ -45,9 +47,33 @@ def common_schema(first: Schema, second: Schema) -> Schema:
         missing_words=tuple(sorted({*first.missing_words, *second.missing_words})),
         declared=tuple(dict.fromkeys((*first.declared, *second.declared))),
         dates=tuple(dict.fromkeys((*first.dates, *second.dates))),
+        transform=transform,
+        below_limits=_added_limits(first, second),
         files=(*first.files, *second.files),
         typed_as_text=first.typed_as_text or second.typed_as_text,
     )
+
+
+def _common_transform(first: Schema, second: Schema) -> Transform:
+    ours, theirs = first.transform, second.transform
+    shared = {*set(first.numeric).intersection(second.numeric), *ours.parts, *theirs.parts}
+    if names := sorted(name for name in shared if ours.scale_of(name) != theirs.scale_of(name)):
+        raise DataError("scales_differ", option="scale", names=names)
+    if names := sorted(name for name in shared if ours.zero_as.get(name) != theirs.zero_as.get(name)):
+        raise DataError("scales_differ", option="zero_as", names=names)
+    fractions = {ours.below_limit, theirs.below_limit} - {None}
+    if len(fractions) > 1:
+        raise DataError("scales_differ", option="below_limit", names=first.numeric)
+    logged = tuple(dict.fromkeys((*ours.logged, *theirs.logged)))
+    return Transform(logged, ours.parts, {**ours.zero_as, **theirs.zero_as}, next(iter(fractions), None))
+
+
+def _added_limits(first: Schema, second: Schema) -> dict[str, tuple[int, int]]:
+    added = dict(first.below_limits)
+    for name, (count, n_rows) in second.below_limits.items():
+        earlier_count, earlier_rows = added.get(name, (0, 0))
+        added[name] = earlier_count + count, earlier_rows + n_rows
+    return added
 
 
 def _without_guesses(schema: Schema, guessed: list[str], reason: Reason = Reason.REPEATS) -> Schema:
@@ -97,4 +123,8 @@ def narrowed_schema(schema: Schema, options: Mapping[str, Any]) -> Schema:
         chosen = dict.fromkeys(schema.expanded(summarized.find_all(options["variables"])))
         reasons = {name: Reason.NOT_CHOSEN for name in schema.variables if name not in chosen} | reasons
         schema = replace(schema, order=tuple(chosen))
+    # Fewer parts would have other log-ratios, so only the whole composition can go.
+    parts = set(schema.transform.parts)
+    if parts & {*reasons, *columns.find_all(options.get("needed"))} and not parts <= set(reasons):
+        raise DataError("parts_were_fixed", names=schema.transform.parts)
     return schema.without(reasons).captioned(options.get("captions"))

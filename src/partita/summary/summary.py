@@ -17,6 +17,7 @@ from partita.summary.parts.crosstabs import Crosstab, Crosstabs
 from partita.summary.parts.design import Design
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Kept, Moves, Needs, Part
+from partita.summary.parts.wholes import Wholes
 from partita.summary.tally import Tally, tally_by
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
@@ -46,6 +47,9 @@ class Summary:
     def of(cls, batch: Batch, needs: Needs) -> Self:
         groups, levels = tuple(batch.groups.labels), tuple(tuple(column.labels) for column in batch.levels)
         check_size(batch.schema, groups, levels)
+        if batch.totals is not None:
+            # The mean of one part depends on all the others, so its interval needs their products.
+            needs = [*(GroupMoments.with_products if need == GroupMoments.of else need for need in needs), Wholes.of]
         parts = {part.name: part for part in map(batch.shared, needs)}
         # Where every row is complete, the moments have already counted them.
         moments = cast(GroupMoments | None, parts.get(GroupMoments.name))

@@ -10,6 +10,7 @@ import numpy as np
 from partita.numerics import Array
 from partita.rows.batch import unite
 from partita.rows.labels import tidy_labels
+from partita.summary.parts.wholes import Wholes
 from partita.summary.summary import Relabelling, Summary, combined
 from partita.summary.totals import groups_of_totals, without_groups
 from partita.vocabulary.errors import DataError
@@ -45,6 +46,8 @@ def tidied(summary: Summary, missing: str = "level", *, keep_totals: bool = Fals
         notes.append(Note("rows_without_category", count=summary.ungrouped))
     if summary.weightless:
         notes.append(Note("rows_without_weight", count=summary.weightless))
+    if wholes := summary.part(Wholes):
+        schema = replace(schema, transform=replace(schema.transform, total=wholes.usual))
     return replace(summary, schema=schema.noting(*notes))
 
 

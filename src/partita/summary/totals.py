@@ -39,6 +39,8 @@ def groups_of_totals(
         called_mean = np.array([names_a_mean(group) for group in groups])
         totals |= holds_sums & (called_total | lone & ((~absent).sum(axis=1) > 1) & (counts.sum() > 9))
         totals |= lone & (called_total & is_outsize | (called_total | called_mean) & holds_means)
+        # Logarithms do not add up as the values did, so only the name can tell.
+        totals |= lone & (called_total | called_mean) & bool(schema.transform.names)
     totals &= (~totals).sum() > 1
     return totals, note_on("group_of_totals", map(group_name, compress(groups, totals)))
 

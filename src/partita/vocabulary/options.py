@@ -1,5 +1,6 @@
 """Every option: its type, its description and the values that it takes. `help()` and the command both show these."""
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Annotated, Any, Literal, TypedDict
@@ -73,6 +74,22 @@ class ColumnOptions(TypedDict, total=False):
             "{column: wording}",
         ),
     ]
+    scale: Annotated[
+        Literal["log", "clr"] | Mapping[Hashable, Literal["log", "clr"]] | None,
+        Option(
+            "Analyse the measurements as logarithms ('log') or as the parts of a whole ('clr'), and report them in "
+            "their own units. Or a scale for each of some columns, which the command takes as Fe=log,Mg=log.",
+            "'log', 'clr', or {column: one of these}",
+        ),
+    ]
+    zero_as: Annotated[
+        float | Mapping[Hashable, float] | None,
+        Option(
+            "With `scale`, the small value that a 0 stands for; or one for each of some columns, as Ba=0.03,Fe=0.005.",
+            "a number above 0, or {column: such a number}",
+            lambda given: all(0 < x < math.inf for x in (dict(given).values() if hasattr(given, "items") else [given])),
+        ),
+    ]
     weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
     frequency: Annotated[
         Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
@@ -91,6 +108,9 @@ class ReadOptions(TypedDict, total=False):
     missing_values: Annotated[
         str | float | Iterable[str | float] | None,
         Option("The words or codes for a missing value, in place of the usual ones.", "a word, a number or a list"),
+    ]
+    below_limit: Annotated[
+        float | None, _fraction("The fraction of its limit that a cell such as <0.05 stands for, such as 0.5.")
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from partita.vocabulary.names import Names, names_a_refusal
 from partita.vocabulary.notes import Note
+from partita.vocabulary.transform import Transform
 
 Label = Any
 """A group or a level: text, a number or a boolean; a tuple for crossed groups; None when missing."""
@@ -115,6 +116,9 @@ class Schema:
     """The variables of both kinds, as the file or the option `variables` lists them."""
     dates: tuple[str, ...] = ()
     """The numeric variables that count days since 1970, and are shown as dates."""
+    transform: Transform = field(default_factory=Transform)
+    below_limits: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """With `below_limit`: each numeric variable's number of cells such as <0.05, and of rows."""
     declared: tuple[str, ...] = ()
     """Group columns that the user or the data declares categorical, whatever they look like."""
     answers: Mapping[str, Answer] = field(default_factory=dict)
@@ -166,7 +170,8 @@ class Schema:
     @property
     def measured(self) -> tuple[str, ...]:
         """The columns read as numbers."""
-        return (*self.numeric, *(name for role in ROLES if ROLES[role].holds_numbers for name in self.columns(role)))
+        special = (name for role in ROLES if ROLES[role].holds_numbers for name in self.columns(role))
+        return (*self.transform.columns_for(self.numeric), *special)
 
     @property
     def labelled(self) -> tuple[str, ...]:
@@ -229,8 +234,8 @@ class Schema:
         )
 
     def without_variables(self) -> Self:
-        """The special roles alone."""
-        special = type(self)(status=self.status, unit_is_guessed=self.unit_is_guessed)
+        """The special roles alone, and the transform for any variables that are put back."""
+        special = type(self)(status=self.status, unit_is_guessed=self.unit_is_guessed, transform=self.transform)
         return special.with_roles({role: self.columns(role) for role in ROLES})
 
     def captioned(self, captions: Mapping[Any, str] | None, names: Iterable[str] = ()) -> Self:
@@ -253,6 +258,8 @@ class Schema:
             "captions": self.captions.items(),
             "answers": [(name, answer._asdict()) for name, answer in self.answers.items()],
         }
+        if self.transform != Transform():
+            roles |= {"transform": self.transform.record(), "below_limits": self.below_limits.items()}
         return {"roles": roles | by_column, "notes": self.notes}
 
     @classmethod
@@ -260,8 +267,9 @@ class Schema:
         roles = dict(record.get("roles", {}))
         set_aside = {name: Reason(code) for name, code in roles.pop("set_aside", ())}
         by_column: dict[str, Any] = {
-            name: dict(roles.pop(name, ())) for name in ("orders", "off_scale", "steps", "captions")
+            name: dict(roles.pop(name, ())) for name in ("orders", "off_scale", "steps", "captions", "below_limits")
         }
+        by_column["transform"] = Transform.from_record(roles.pop("transform", {}))
         by_column["answers"] = {name: Answer(**answer) for name, answer in roles.pop("answers", ())}
         return cls(set_aside=set_aside, **by_column, notes=record.get("notes", ()), **roles)
 

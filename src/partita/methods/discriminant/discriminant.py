@@ -317,7 +317,8 @@ class DiscriminantResult(SummaryModel):
 
     def _scorer(self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]") -> Scorer:
         layout, schema = self._summary.schema.numeric, self.schema
-        return Scorer(schema.numeric, self._scatter.centre, compute, outputs, array_layout=layout, steps=schema.steps)
+        scorer = Scorer(schema.numeric, self._scatter.centre, compute, outputs, array_layout=layout, steps=schema.steps)
+        return replace(scorer, transform=schema.transform)
 
     def _correlations(self, scatter: Array) -> pd.DataFrame:
         covariances = scatter @ self._coefficients

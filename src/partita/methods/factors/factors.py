@@ -482,6 +482,7 @@ class Factors(SummaryModel):
             array_layout=() if known else self._summary.schema.numeric,
             row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
             steps=self.schema.steps,
+            transform=self.schema.transform,
             takes_gaps=gaps is not None,
             fitted_levels={name: LabelIndex(given[name]) for name in plain} if gaps and gaps.in_levels else {},
         )

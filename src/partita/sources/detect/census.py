@@ -14,7 +14,8 @@ from partita.numerics import Array
 from partita.sources.batches import groups_of
 from partita.sources.chunk import Chunk
 from partita.sources.columns import Column, Kind, arrow_text, as_coded, kind_of, split_cells, split_labels
-from partita.sources.detect.spelling import Unit, matching
+from partita.sources.detect.limits import without_signs
+from partita.sources.detect.spelling import Unit, matching, normalized
 from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Schema
@@ -156,6 +157,27 @@ class Oddities:
         self.cells, self.first = set(sorted(self.cells | other.cells)[:_ODD_EXAMPLES]), self.first or other.first
         self.gap_words |= other.gap_words
         self.has_codes, self.has_marks = self.has_codes or other.has_codes, self.has_marks or other.has_marks
+
+
+@dataclass
+class BelowLimits:
+    """How many cells such as <0.05 a column has."""
+
+    count: int
+    n_rows: int
+
+    @classmethod
+    def of(cls, chunk: Chunk, name: str, *_: Any) -> tuple[Self, Column]:
+        column = chunk.columns[name]
+        if kind_of(column) is not Kind.CELLS:
+            return cls(0, len(chunk)), column
+        text, counts = Cells.of(chunk, name)[0].text.items()
+        cells = normalized(text)
+        is_gap = chunk.spelling.are_gaps(cells).to_numpy(zero_copy_only=False)
+        return cls(int(counts[without_signs(cells)[1] & ~is_gap].sum()), len(chunk)), column
+
+    def add(self, other: Self) -> None:
+        self.count, self.n_rows = self.count + other.count, self.n_rows + other.n_rows
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar, cast
 
 from partita.sources.chunk import Chunk
 from partita.sources.columns import Column, Kind, kind_of
-from partita.sources.detect.census import Ask, Cells, Oddities
+from partita.sources.detect.census import Ask, BelowLimits, Cells, Oddities
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.detect.spelling import Spelling
 from partita.sources.engines import Engine
@@ -52,7 +52,8 @@ class Guess:
     def agrees_with(self, other: "Guess") -> bool:
         """Whether rows read by one are read the same by the other."""
         ours, theirs = (
-            replace(one.schema, notes=(), missing_words=(), set_aside={}, orders={}) for one in (self, other)
+            replace(one.schema, notes=(), missing_words=(), set_aside={}, orders={}, below_limits={})
+            for one in (self, other)
         )
         # A word for a gap matters only where it hides labels.
         hides = any(note.code == "words_read_as_missing" for one in (self, other) for note in one.schema.notes)
@@ -87,7 +88,7 @@ def widened(request: Request, asks: Sequence[Ask]) -> Request:
 
 def counting(asks: Sequence[Ask], request: Request, work: Callable[[Chunk], T], chunk: Chunk) -> tuple[Censuses, T]:
     """The censuses of a chunk, and the work on it. A worker changes nothing that it shares."""
-    found, wanted = {}, {Oddities: set(request.numeric), Cells: set(request.labels)}
+    found, wanted = {}, {Oddities: set(request.numeric), Cells: set(request.labels), BelowLimits: set()}
     parsed: dict[str, Column] = {}
     for ask in asks:
         found[ask], column = ask.of(chunk.with_columns(parsed) if ask.kind not in wanted else chunk)

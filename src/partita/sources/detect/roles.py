@@ -13,6 +13,7 @@ from partita.sources.detect.contents import Contents, Holds
 from partita.sources.detect.flags import flag_notes
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.detect.role_censuses import Containers, Total
+from partita.sources.detect.scaling import below_limits, transform_of
 from partita.sources.detect.spelling import Form, matching
 from partita.sources.detect.trials import without_trials
 from partita.sources.source import Source
@@ -99,7 +100,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
     labelled = [name for name in (*special.by, *candidates) if name not in measured]
     declared = (x for x in special.by if x in choices.categorical or kind_of(source.head.columns[x]) is Kind.LABEL)
     orders = {x: source.orders[x] for x in (*special.by, *categorical) if x in source.orders and x not in used}
-    return (
+    schema = (
         replace(
             special.noting(*notes, *questions.answer_notes(used), *_gap_notes(inquiry, contents, labelled, set_aside)),
             numeric=tuple(numeric),
@@ -120,6 +121,9 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
         )
         .without(choices.answers_left_out(used))
         .captioned(options.get("captions"), source.names)
+    )
+    return replace(
+        schema, transform=transform_of(inquiry, schema, options), below_limits=below_limits(inquiry, numeric)
     )
 
 

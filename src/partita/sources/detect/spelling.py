@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partita.numerics import Array
+from partita.sources.detect.limits import without_signs
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Label
 
@@ -92,6 +93,8 @@ class Spelling:
     units: Mapping[str, Unit] = field(default_factory=dict)
     steps: Mapping[str, Sequence[tuple[Label, float]]] = field(default_factory=dict)
     """For the columns whose words stand for numbers, each word with its number."""
+    below_limit: float | None = None
+    """The fraction of its limit that a cell such as <0.05 stands for."""
 
     def taught(self, whole: Self) -> Self:
         """The spelling of one piece or one file, with what has been learned of the whole source."""
@@ -141,6 +144,7 @@ class Spelling:
         is_gap = pc.fill_null(self.are_gaps(text), False)
         gap_words = [word for word in text.filter(is_gap).unique().to_pylist() if word]
         text = pc.if_else(is_gap, None, text)
+        text, is_below = (text, None) if self.below_limit is None else without_signs(text)
         if unit is Form.FLAGGED:
             text, unit = pc.replace_substring_regex(text, unit.value, r"\1"), None
             text = pc.if_else(pc.equal(text, ""), None, text)
@@ -149,6 +153,7 @@ class Spelling:
             if isinstance(unit, Form)
             else self._numbers(_without_unit(text, *unit) if unit else text)
         )
+        values = values if is_below is None else np.where(is_below, values * self.below_limit, values)
         return values, np.flatnonzero(np.isnan(values) & text.is_valid().to_numpy(zero_copy_only=False)), gap_words
 
     def _numbers(self, text: Any) -> Array:

@@ -1,7 +1,7 @@
 """What a user may state about a file in place of what would be inferred."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from partita.sources.detect.spelling import Spelling
@@ -9,6 +9,7 @@ from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import as_list
 from partita.vocabulary.options import ReadOptions
+from partita.vocabulary.transform import Transform
 
 _OF_SOME_FORMATS = {"sheet", "header", "encoding", "separator"}
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -22,6 +23,7 @@ class FileOptions:
     separator: str | None = None
     decimal: str | None = None
     missing_values: Any = None
+    below_limit: float | None = None
     is_cross_table: bool = False
     """Rows of totals stay, to be checked against the cells."""
     keeps_rows: bool = False
@@ -33,6 +35,10 @@ class FileOptions:
     def of(cls, options: Mapping[str, Any], *, is_cross_table: bool = False) -> Self:
         given: dict[str, Any] = {name: options.get(name) for name in ReadOptions.__annotations__}
         return cls(**given, is_cross_table=is_cross_table)
+
+    def for_model(self, transform: Transform) -> Self:
+        """New rows are read as the fitted ones were, unless the user says otherwise."""
+        return replace(self, below_limit=transform.below_limit) if self.below_limit is None else self
 
     def require_used(self, subject: str, taken: Iterable[str]) -> None:
         """Refuse an option of some formats, if these data do not take it."""
@@ -54,4 +60,6 @@ class FileOptions:
 
     def spelling(self) -> Spelling:
         stated = None if self.missing_values is None else frozenset(map(str, as_list(self.missing_values)))
-        return Spelling(self.decimal, expects_counts=self.is_cross_table, missing_values=stated)
+        return Spelling(
+            self.decimal, expects_counts=self.is_cross_table, missing_values=stated, below_limit=self.below_limit
+        )

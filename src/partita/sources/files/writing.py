@@ -102,7 +102,8 @@ def _cells(rows: Chunk, name: str, numeric: Collection[str], source: Source) -> 
     column, spelling = rows.columns[name], rows.spelling
     if not spelling.untyped:
         return as_cells(column)
-    if name not in numeric or kind_of(column) is not Kind.CELLS:
+    # A cell such as <0.05 is written as it came.
+    if name not in numeric or kind_of(column) is not Kind.CELLS or spelling.below_limit is not None:
         return narrowed(as_cells(column, source.spelling.decimal or "."))
     if spelling.missing_numbers:
         # A number that stands for a missing value is written as it came.

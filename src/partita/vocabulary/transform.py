@@ -1,0 +1,45 @@
+"""How measurements become the numbers that are analysed. It is part of a schema, and is saved with it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+LOG, CLR = "log", "clr"
+
+
+@dataclass(frozen=True)
+class Transform:
+    logged: tuple[str, ...] = ()
+    """The variables that are analysed as natural logarithms."""
+    parts: tuple[str, ...] = ()
+    """The parts of a composition. Each is analysed as its logarithm less the mean of the row's logarithms."""
+    zero_as: Mapping[str, float] = field(default_factory=dict)
+    """For some of these, the value that a 0 stands for."""
+    below_limit: float | None = None
+    """The fraction of its limit that a cell such as <0.05 stands for."""
+    total: float = 1.0
+    """What the parts usually add up to. Only a tidy summary knows it."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.logged, *self.parts)
+
+    def scale_of(self, name: object) -> str | None:
+        return LOG if name in self.logged else CLR if name in self.parts else None
+
+    def columns_for(self, variables: Iterable[Any]) -> list[Any]:
+        """The columns that these variables are computed from. One part needs all the others."""
+        names = list(variables)
+        return list(dict.fromkeys([*names, *self.parts])) if self.parts and set(names) & set(self.parts) else names
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        logged, parts = (tuple(names[name] for name in own if name in names) for own in (self.logged, self.parts))
+        zero_as = {names[name]: value for name, value in self.zero_as.items() if name in names}
+        return replace(self, logged=logged, parts=parts, zero_as=zero_as)
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self) | {"zero_as": list(self.zero_as.items())}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{**record, "zero_as": dict(record.get("zero_as", ()))})
