@@ -38,6 +38,7 @@ from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Reason, Schema
+from partita.vocabulary.transform import Transform
 from partita.vocabulary.version import __version__
 
 __all__ = [
@@ -76,6 +77,7 @@ __all__ = [
     "Summary",
     "Tabulation",
     "Ties",
+    "Transform",
     "__version__",
     "analyze",
     "ca",

@@ -64,6 +64,7 @@ def test_an_unknown_option_is_also_a_type_error():
 
 
 READING = {"sheet": 1, "header": 1, "encoding": "utf-8", "separator": ",", "decimal": ".", "missing_values": "?"}
+READING |= {"below_limit": 0.5, "scale": "log", "zero_as": 0.1}
 
 
 @pytest.mark.parametrize("option", options.ReadOptions.__annotations__)

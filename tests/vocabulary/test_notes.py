@@ -95,7 +95,7 @@ def test_a_note_is_text_with_a_code():
 
 @pytest.mark.parametrize("kind", [pt.Note, pt.DataError, pt.DataWarning])
 def test_a_message_keeps_its_code_between_processes(kind):
-    message = kind("not_a_number", name="x", place=pt.Note("row", number="3"), cell="{y}")
+    message = kind("not_a_number", name="x", place=pt.Note("row", number="3"), cell="{y}", advice="")
     for other in (pickle.loads(pickle.dumps(message)), copy.deepcopy(message)):
         assert (type(other), str(other)) == (kind, str(message))
         assert (other.code, other.parameters) == ("not_a_number", message.parameters)

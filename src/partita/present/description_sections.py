@@ -6,7 +6,7 @@ import pandas as pd
 
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Claims, Description
-from partita.present import methods, portraits, terms
+from partita.present import methods, portraits, scales, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized, degree_of, independence_findings, leaders, the_groups
 from partita.present.listings import untested_if_active
@@ -104,7 +104,7 @@ def brief_section(result: Description) -> Section:
     section, shown = tests_section(result, False), portraits.sitters(result)
     section.portraits = portraits.portraits(result, shown, 12, 5, 40)
     section.portraits_left_out = len(shown.groups) - len(section.portraits)
-    section.portraits_reading = " ".join(portraits.omissions(result, shown))
+    section.portraits_reading = (" ".join(portraits.omissions(result, shown)) + scales.of_means(result.schema)).strip()
     return section
 
 
@@ -118,8 +118,12 @@ def group_sections(result: Description) -> list[Section]:
         portraits=drawn,
         portraits_left_out=len(shown.groups) - len(drawn),
         portraits_reading=" ".join(
-            portraits.omissions(result, shown) + portraits.bases(result, shown.markers["variable"])
-        ),
+            [
+                *portraits.omissions(result, shown),
+                *portraits.bases(result, shown.markers["variable"]),
+                scales.of_means(result.schema).strip(),
+            ]
+        ).strip(),
         remark="" if drawn else "Nothing clearly marks any group.",
     )
     kinds = ["heatmap", "boxes"] if result.schema.numeric else ["heatmap"]
@@ -149,14 +153,24 @@ def tests_section(result: Description, full: bool) -> Section:
     ]
     share = ("group", "variable", "level", "count", "share_of_group", "overall_share")
     if full:
-        mean = ("group", "variable", "n", "mean", "overall_mean", "date", "sd")
+        of_scaled = ("low", "high", "geometric_sd", "ratio") * scales.is_scaled(result.schema)
+        mean = ("group", "variable", "n", "mean", "overall_mean", "date", "sd", *of_scaled)
         listings += [
             Listing(
                 "Means by group",
                 portraits.strongest_first(result.numeric_by_group),
                 "The v-test is the gap to the overall mean in standard errors; the effect size is that gap in "
-                "standard deviations.",
-                (*mean, *precision, "effect_size", "v_test", "p_adjusted"),
+                "standard deviations." + scales.of_means(result.schema),
+                (
+                    *(
+                        x
+                        for x in (*mean, *precision)
+                        if x not in ("sd", "se") or result.numeric_by_group[x].notna().any()
+                    ),
+                    "effect_size",
+                    "v_test",
+                    "p_adjusted",
+                ),
             ),
             Listing(
                 "Levels by group",

@@ -25,6 +25,7 @@ _WORDS = {
     "df2": "df (error)",
     "eta2": "Variance explained (η²)",
     "f": "F",
+    "geometric_sd": "Geometric SD (a factor)",
     "greenacre_share": "Share (Greenacre)",
     "high": "Upper limit",
     "hotelling_lawley": "Hotelling–Lawley trace",

@@ -10,7 +10,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
-from partita.present import methods
+from partita.present import methods, scales
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
 from partita.present.formats import figure, p_equals, percent, plain
@@ -24,7 +24,7 @@ _LISTED_PAIRS, _LISTED_INTERVALS = 20_000, 600
 
 def follow_ups(result: ManovaResult) -> list[Section]:
     """Those that the summary can answer at little cost."""
-    builders: list[Callable[[ManovaResult], Section | None]] = [_which_groups, _which_variables]
+    builders: list[Callable[[ManovaResult], Section | None]] = [_geometric_means, _which_groups, _which_variables]
     return [section for build in builders if (section := build(result))]
 
 
@@ -48,6 +48,14 @@ def effects(result: ManovaResult) -> tuple[list[str], list[Listing]]:
     ]
 
 
+def _geometric_means(result: ManovaResult) -> Section | None:
+    if not scales.is_scaled(result.schema) or len(result.counts) * len(result.variables) > _LISTED_INTERVALS:
+        return None
+    reading = f"Each mean{', unadjusted,' * bool(result.covariates)} has its {1 - result.alpha:.0%} interval."
+    table, reading = result.mean_intervals, reading + scales.of_means(result.schema)
+    return Section("In the original units", [], [Listing("Means with intervals", table, reading, tuple(table.columns))])
+
+
 def _which_groups(result: ManovaResult) -> Section | None:
     n_pairs = result.n_pairs
     if n_pairs > _LISTED_PAIRS:
@@ -68,7 +76,8 @@ def _which_groups(result: ManovaResult) -> Section | None:
             f"The group less the other one. A variable's {1 - result.alpha:.0%} intervals hold together; "
             "one without 0 is a clear difference."
         )
-        columns = ("variable", "group", "other", "difference", "low", "high", "p_adjusted")
+        reading += scales.of_ratios(result.schema)
+        columns = ("variable", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
         clearest_first = result.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
         listings.append(Listing(title, clearest_first, reading, columns))
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
@@ -93,7 +102,8 @@ def _pairs_finding(result: ManovaResult, pairs: pd.DataFrame) -> str:
 
 
 def _which_variables(result: ManovaResult) -> Section | None:
-    if result.n_variables < 2:
+    # Each part follows from the others, so none has anything of its own to add.
+    if result.n_variables < 2 or result.schema.transform.parts:
         return None
     unique = result.unique_contributions.sort_values("partial_wilks", kind="stable")
     reading = (
@@ -126,9 +136,9 @@ def _contrast(result: Contrast, full: bool) -> list[Section]:
             ("statistic", *F_TEST, "p_verdict", "effect_size"),
         ),
         Listing(
-            "Its value on each variable",
+            "Its value on each variable" + " (a ratio, for a transformed one)" * scales.is_scaled(result.schema),
             result.estimates,
-            "The weighted sum of the groups' means.",
+            "The weighted sum of the groups' means." + scales.of_ratios(result.schema),
             scale=result.within_sd.to_dict(),
         ),
     ]

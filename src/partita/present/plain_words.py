@@ -7,7 +7,7 @@ import pandas as pd
 
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
-from partita.present import portraits
+from partita.present import portraits, scales
 from partita.present.description_sections import Differences, differences, other_differences, standing_out
 from partita.present.findings import capitalized, degree_of, the_groups
 from partita.present.formats import contrasted, plain
@@ -41,7 +41,10 @@ def average_sentence(schema: Schema, name: str, means: "pd.Series[float]") -> st
     """The two ends of a variable's means; or, if one group lies far from all the rest, that one."""
     words, means = Wording(schema), means.dropna().sort_values(kind="stable")
     contrast: Callable[[float, float], tuple[Any, Any]] = contrasted_dates if name in schema.dates else contrasted
-    (low, high), start = contrast(means.iloc[0], means.iloc[-1]), f"The average of {words.quoted([name])}"
+    (low, high), start = (
+        contrast(means.iloc[0], means.iloc[-1]),
+        f"The {scales.average(schema, name)} of {words.quoted([name])}",
+    )
     lowest, highest, steps = words.group(means.index[0]), words.group(means.index[-1]), means.diff()
     if len(means) > 3 and 2 * steps.iloc[-1] > steps.sum():
         rest = contrast(means.iloc[-2], means.iloc[-1])[0]
@@ -149,7 +152,8 @@ def _trait(schema: Schema, marker: Any, here: str, there: str) -> str:
     figures, side = f"{value}, against {other} {there}", int(marker.effect_size > 0)
     if pd.isna(marker.level):
         how = ("earlier", "later") if portraits.is_date(marker) else ("lower", "higher")
-        return f"{name} is {how[side]}{here} (on average {figures})"
+        mean = "geometric mean" if schema.transform.scale_of(marker.variable) else "on average"
+        return f"{name} is {how[side]}{scales.relative(schema, marker.variable)}{here} ({mean} {figures})"
     if marker.range == Kind.TAILS:
         return f"{name} varies {('less', 'more')[side]}{here} (values {marker.level} make up {figures})"
     level = "missing" if marker.level == MISSING_LEVEL else f"‘{plain(marker.level, 60)}’"

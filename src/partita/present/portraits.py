@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from partita.present import scales
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
 from partita.present.document import Marker, Portrait
-from partita.present.formats import contrasted, implied_sd, percent, plain, shortened
+from partita.present.formats import contrasted, figure, implied_sd, percent, plain, shortened
 from partita.present.palette import looks
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
@@ -133,9 +134,18 @@ def portraits(result: Description, shown: Sitters, most_groups: int, most_marker
     groups, found = shown.groups[:most_groups], []
     where = "overall" if shown.other is None else f"in {words.group(shown.other, 30)}"
 
+    def compared_with(marker: Any) -> str:
+        """A part's share may even move against its test, so the ratio that was tested stands beside it."""
+        if marker.variable not in result.schema.transform.parts or pd.notna(marker.level):
+            return where
+        means = result.numeric_by_group
+        ratios = means[means["variable"] == marker.variable].set_index("group")["ratio"]
+        ratio = ratios.loc[marker.group] / (1 if shown.other is None else ratios.loc[shown.other])
+        return f"{where}; ×{figure(ratio, 3)} {scales.RELATIVE}"
+
     def strongest(markers: pd.DataFrame) -> list[Marker]:
         return [
-            Marker(name(one), *marker_values(one), one.effect_size, one.v_test, one.active, where)
+            Marker(name(one), *marker_values(one), one.effect_size, one.v_test, one.active, compared_with(one))
             for one in telling_first(markers.head(most_markers))
         ]
 

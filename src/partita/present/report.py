@@ -9,6 +9,7 @@ from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
+from partita.present import scales
 from partita.present.document import Report
 from partita.present.factor_sections import CLUSTERS
 from partita.present.formats import plain
@@ -39,6 +40,6 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         list(told.points),
         found,
         all_notes(result, with_captions=True),
-        [section.methods for section in found if section.methods],
+        [*scales.methods(schema), *(section.methods for section in found if section.methods)],
         results_of(result) if full else [],
     )

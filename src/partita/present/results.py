@@ -22,6 +22,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
+from partita.present import scales
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.headings import Headings, Holds
@@ -128,6 +129,7 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
         return [f"Every numeric variable helped to build {groups}, so their means were not tested."]
     allowing = f", adjusting for {_names(wording, result.adjusted_for)}" if result.covariates else ""
     variables = _names(wording, names) if len(names) <= _MOST_QUOTED else counted(len(names), "variable")
+    variables += scales.as_analysed(result.schema)
     kind = f"{'multivariate ' * (len(names) > 1)}analysis of {'covariance' if allowing else 'variance'}"
     opening = f"{'A' if len(names) > 1 else 'An'} {kind} compared {groups} on {variables}{allowing}"
     found = f"the groups {'differed' if result.differs else 'did not differ significantly'}"
@@ -262,7 +264,7 @@ def _description(result: Description) -> list[str]:
     is_active = tests["variable"].isin(own["variable"][own["active"].astype(bool)])
     built, claims = _listed(result, tests[is_active], _size), result.claims().variables
     unanswered = _names(Wording(result.schema), claims["variable"][claims["is_clear"] & claims["is_gaps"]])
-    on_each = " on each variable" * (len(tests) > 1)
+    on_each = " on each variable" * (len(tests) > 1) + scales.as_analysed(result.schema)
     return [
         _sentences(
             f"{_groups(result, len(result.counts))} (N = {result.n:,}) were compared{on_each}.",

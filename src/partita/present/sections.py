@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from partita.inference.original_units import OriginalUnits
 from partita.methods.analysis import Analysis
 from partita.methods.clouds import PointCloud
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import factor_sections, findings, methods, next_questions, terms  # noqa: F401  Each registers its sections.
+from partita.present import factor_sections, findings, methods, next_questions, scales, terms  # noqa: F401  Each registers its sections.
 from partita.present.description_sections import brief_section, group_sections, tests_section
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
@@ -86,7 +87,8 @@ def _verdict_section(result: ManovaResult) -> Section:
         ("eta2", *F_TEST, "p_verdict", "p_adjusted"),
     )
     means = result.adjusted_means if result.covariates else result.means
-    gaps = ((means - result.grand_mean) / np.sqrt(np.diag(result.total))) ** 2
+    units = OriginalUnits(result.schema.transform, result.variables)
+    gaps = ((units.analysed(means) - units.analysed(result.grand_mean)) / np.sqrt(np.diag(result.total))) ** 2
     means = important_first(
         means.iloc[:, means.columns.get_indexer(univariate.index)], gaps.sum(axis=1) * result.counts
     )
@@ -101,10 +103,11 @@ def _verdict_section(result: ManovaResult) -> Section:
         tests,
         singly,
         Listing(
-            "Adjusted means" if result.covariates else "Group means",
+            scales.means_title(result.schema, "Adjusted means" if result.covariates else "Group means"),
             means,
-            "Each mean is over the same rows as the tests above, or over those of them that have its variable.",
-            scale=result.within_sd.to_dict(),
+            "Each mean is over the same rows as the tests above, or over those of them that have its variable."
+            + scales.of_means(result.schema),
+            scale=result.within_sd.drop(list(result.schema.transform.names), errors="ignore").to_dict(),
         ),
     ]
     return Section(
@@ -157,13 +160,14 @@ def _discriminant(result: DiscriminantResult, full: bool, *, is_alone: bool = Tr
             Listing(
                 "Raw coefficients",
                 pd.concat([important_first(result.coefficients, weights), intercept]).rename_axis("variable"),
-                "A row's score is its values times these, plus the intercept.",
+                "A row's score is its values times these, plus the intercept." + scales.of_coefficients(result.schema),
                 mixes_units=True,
                 scale={"(intercept)": 1},
             ),
         ]
         if (functions := result.classification_functions) is not None:
             reading = "Multiply a new row's values by a column and add the constant. The largest sum gives its group."
+            reading += scales.of_coefficients(result.schema)
             listings.append(Listing("Classification functions", functions, reading, mixes_units=True))
     kinds = (
         ["plane", "circle"]

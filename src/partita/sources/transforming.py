@@ -13,6 +13,7 @@ from partita.vocabulary.notes import Note
 from partita.vocabulary.transform import Transform
 
 UNFIT_VALUES = "unfit_for_scale"
+_CAUSES = ("zeros_under_scale", "negatives_under_scale", "infinities_under_scale", "gaps_under_scale")
 # Martín-Fernández, Barceló-Vidal and Pawlowsky-Glahn's fraction of a limit of detection.
 _ADVISED_FRACTION = 0.65
 
@@ -84,10 +85,10 @@ class Unfit(NamedTuple):
 
     def error(self) -> DataError:
         causes = []
-        for code, counts in zip(("zeros", "negatives", "infinities", "gaps"), self.counts, strict=True):
+        for code, counts in zip(_CAUSES, self.counts, strict=True):
             if (found := np.flatnonzero(counts)).size:
                 columns = [Note("column_with_count", name=self.names[j], count=counts[j]) for j in found.tolist()]
-                causes.append(Note(f"{code}_under_scale", columns=columns, advised=self._advised(found)))
+                causes.append(Note(code, columns=columns, advised=self._advised(found)))
         names = [name for name, counts in zip(self.names, self.counts.T, strict=True) if counts.any()]
         return DataError(UNFIT_VALUES, names=names, causes=causes, text=" ".join(causes))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from partita.inference.original_units import unlogged
 from partita.methods.description.bounds import bound_between
 from partita.numerics import Array, binning
 from partita.store.archive import Record
@@ -62,9 +63,11 @@ class Cuts:
         histograms = zip(schema.numeric, (quantiles and quantiles.histograms) or (), strict=False)
         # The mean says all that there is to say about two values.
         cut = [(name, one) for name, one in histograms if name in variables and len(one.bins) > 2]
+        # A range of log-ratios is no range of the part.
+        cut = [(name, one) for name, one in cut if name not in schema.transform.parts]
         step = max(_CELLS_AT_A_TIME // max((one.tally.layers.size for _, one in cut), default=1), 1)
         for start in range(0, len(cut), step):
-            found += _ranges_of(dict(cut[start : start + step]), schema.dates)
+            found += _ranges_of(dict(cut[start : start + step]), schema.dates, schema.transform.logged)
         found += [(one, cells) for one, cells in _gaps(summary) if one.variable in variables]
         layers = np.zeros((*summary.sizes.layers.shape, len(found), 2))
         for j, (_, cells) in enumerate(found):
@@ -100,7 +103,9 @@ def _gaps(summary: Summary) -> Iterator[tuple[Range, Array]]:
         yield Range(summary.schema.numeric[j], Kind.MISSING, MISSING_LEVEL), cells
 
 
-def _ranges_of(histograms: Mapping[str, Histogram], dates: Collection[str]) -> Iterator[tuple[Range, Array]]:
+def _ranges_of(
+    histograms: Mapping[str, Histogram], dates: Collection[str], logged: Collection[str]
+) -> Iterator[tuple[Range, Array]]:
     """Each range, with its tally. Arrays have a line for each variable, which empty bins fill up."""
     each = list(histograms.values())
     sizes, dropped_bits = np.array([(len(one.bins), one.dropped_bits) for one in each]).T[..., None]
@@ -123,6 +128,8 @@ def _ranges_of(histograms: Mapping[str, Histogram], dates: Collection[str]) -> I
     is_common = is_zero & (shares.round(9) >= _COMMON) & (tally.count.sum(axis=1) > 1)
     low_ends, high_starts = n_low.tolist(), (sizes[:, 0] - n_high).tolist()
     for j, (name, end, start) in enumerate(zip(histograms, low_ends, high_starts, strict=True)):
+        if name in logged:
+            least[j], most[j] = unlogged(least[j]), unlogged(most[j])
         if end:
             low = bound_between(most.item(j, end - 1), least.item(j, end), is_date=name in dates)
             yield Range(name, Kind.LOWEST, low.wording, -math.inf, low.last), lows[:, j]
@@ -132,7 +139,7 @@ def _ranges_of(histograms: Mapping[str, Histogram], dates: Collection[str]) -> I
         if n_high[j] and 0 < end < start:
             yield Range(name, Kind.TAILS, "", high.last, low.last), tails[:, j]
             yield Range(name, Kind.FAR), far[:, j]
-        for zero in () if name in dates else is_common[j].nonzero()[0].tolist():
+        for zero in () if name in dates or name in logged else is_common[j].nonzero()[0].tolist():
             is_heap = bool(round(shares[j, zero] / shares[j, abs(places - zero) == 1].max(), 9) > 3)
             yield Range(name, Kind.ZERO, "0", 0.0, 0.0, is_heap, zero == 0), zeros[:, j]
 

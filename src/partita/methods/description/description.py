@@ -11,6 +11,7 @@ import pandas as pd
 
 from partita.inference.independence import small_cell_notes
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
@@ -98,9 +99,13 @@ class Description(SummaryModel):
         useless |= {name: Reason.ONE_LEVEL for name, labels in self._labels.items() if len(labels) < 2}
         return schema.without(useless)
 
-    def _described(self, moments: GroupMoments) -> Moments:
+    @cached_property
+    def _positions(self) -> Array:
         used = set(self.schema.numeric)
-        return moments.available.of_variables(np.flatnonzero([name in used for name in self._summary.schema.numeric]))
+        return np.flatnonzero([name in used for name in self._summary.schema.numeric])
+
+    def _described(self, moments: GroupMoments) -> Moments:
+        return moments.available.of_variables(self._positions)
 
     @cached_property
     def _moments(self) -> Moments:
@@ -113,6 +118,11 @@ class Description(SummaryModel):
     @cached_property
     def _estimates(self) -> Estimates:
         return self._sampling.means(self._summary.moments, self._described)
+
+    @cached_property
+    def _group_means(self) -> dict[str, Array]:
+        """On the scale that is analysed."""
+        return group_means(self._moments, self._estimates, self.alpha)
 
     @cached_property
     def _categories(self) -> Categories:
@@ -222,7 +232,10 @@ class Description(SummaryModel):
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        table = self._flat(self._numeric_keys, group_means(self._moments, self._estimates, self.alpha), by_group=True)
+        figures, units = self._group_means, OriginalUnits(self.schema.transform, self.schema.numeric)
+        if units.applies:
+            figures = units.figures(figures, scatter_of(self._summary.moments.pairwise.of_variables(self._positions)))
+        table = self._flat(self._numeric_keys, figures, by_group=True)
         if self.schema.dates and len(dated := table[table["variable"].isin(self.schema.dates)]):
             texts = list(map(contrasted_dates, dated["mean"], dated["overall_mean"]))
             table = table.join(pd.DataFrame(texts, dated.index, _DATE_COLUMNS))
@@ -301,7 +314,10 @@ class Description(SummaryModel):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        found = repeats(self.numeric_by_group, self.levels_by_group, self.counts.to_numpy(), candidates)
+        means = self._flat(self._numeric_keys, self._group_means, by_group=True) if schema.transform.names else None
+        found = repeats(
+            self.numeric_by_group if means is None else means, self.levels_by_group, self.counts.to_numpy(), candidates
+        )
         return pd.Series(found, dtype=str, name="repeats")
 
     def claims(self) -> Claims:

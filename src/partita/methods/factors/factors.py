@@ -28,6 +28,7 @@ from partita.numerics.one_cloud import OneCloud
 from partita.numerics.partitions import Points
 from partita.rows.labels import LabelIndex
 from partita.rows.reader import Scorer
+from partita.summary.closure import closure_notes
 from partita.summary.moments import Moments
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.supplements import JointSums, Supplements
@@ -193,6 +194,7 @@ class Factors(SummaryModel):
                 "missing_as_level", (joint.columns[j][0] for j in self._used if joint.columns[j][1] == MISSING_LEVEL)
             ),
             *self._scale_notes,
+            *closure_notes(self._summary, tuple(x for x in self.active if x in self.schema.numeric)),
             *note_on("placed_where_present", self._gapped),
             *weight_notes(self.schema, joint.rows),
             *note_on("passive_levels", self._labels(np.setdiff1d(self._candidates, active))),

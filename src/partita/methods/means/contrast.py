@@ -51,10 +51,10 @@ class Contrast(FollowUp):
 
     @cached_table
     def estimates(self) -> pd.DataFrame:
-        """The weighted sum of the groups' means, for each variable."""
+        """The weighted sum of the groups' means, for each variable. With a `scale`, its exponential: a ratio."""
         estimates = self._weights @ self._model.pooled.described.deviations
         estimates[(self._weights != 0) @ self._model.lacking] = np.nan
-        return pd.DataFrame(estimates, self.weights.index, self._model.variables)
+        return pd.DataFrame(self._model.original_units.ratios(estimates), self.weights.index, self._model.variables)
 
     @cached_table
     def tests(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 from partita.inference import intervals
 from partita.inference.laws import ChiSquareTest, FTest
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import scatter_of, with_ratios
 from partita.inference.pooled import Pooled
 from partita.inference.separate import BoxTest, Separate
 from partita.inference.single_means import wald_tests
@@ -52,6 +53,7 @@ class ManovaResult(SummaryModel):
         where_they_apply = {
             "effects": self.has_effects,
             "adjusted_means": self.covariates,
+            "mean_intervals": self.schema.transform.names,
             "pairs": self.n_pairs <= _EXPORTED_PAIRS,
             **dict.fromkeys(
                 ["differences", "tukey", "games_howell"], self.n_pairs * len(self.variables) <= _EXPORTED_PAIRS
@@ -113,22 +115,35 @@ class ManovaResult(SummaryModel):
 
     @cached_table
     def means(self) -> pd.DataFrame:
-        return self._model.by_group(self._model.means)
+        """With a `scale`, geometric means in the original units."""
+        return self._model.by_group(self._model.original_units.means(self._model.means))
 
     @cached_table
     def mean_margins(self) -> pd.DataFrame:
-        """Half the width of the confidence interval of each of `means`."""
+        """Half the width of the confidence interval of each of `means`, on the scale that is analysed."""
         margins = intervals.plotted_margins(self._model.estimates, self.alpha)
         return self._model.by_group(margins[self._model.present, : len(self.variables)])
 
     @cached_table
+    def mean_intervals(self) -> pd.DataFrame:
+        """A line for each variable and group: the `mean`, from `low` to `high`, in the original units."""
+        model, margins, p = self._model, self.mean_margins.to_numpy(), len(self.variables)
+        scatter = scatter_of(self._pooled.moments)
+        scatter = None if scatter is None else scatter[..., :p, :p]
+        low, high = model.original_units.limits(model.means, model.means - margins, model.means + margins, scatter)
+        keys = {"variable": self.variables.repeat(len(margins)), "group": model.groups[np.tile(range(len(low)), p)]}
+        figures = {"mean": self.means.to_numpy(), "low": low, "high": high}
+        return pd.DataFrame(keys | {name: values.T.ravel() for name, values in figures.items()})
+
+    @cached_table
     def adjusted_means(self) -> pd.DataFrame:
         """The groups' means at the overall mean of the covariates."""
-        return self._model.by_group(self._pooled.described.centre + self._pooled.described.deviations)
+        means = self._pooled.described.centre + self._pooled.described.deviations
+        return self._model.by_group(self._model.original_units.means(means))
 
     @cached_table
     def grand_mean(self) -> "pd.Series[float]":
-        return pd.Series(self._pooled.described.centre, self.variables, name="mean")
+        return pd.Series(self._model.original_units.means(self._pooled.described.centre), self.variables, name="mean")
 
     @cached_table
     def within(self) -> pd.DataFrame:
@@ -352,4 +367,4 @@ class ManovaResult(SummaryModel):
         keys = {"variable": self.variables.repeat(self.n_pairs), **self._pair_names(len(self.variables))}
         table = pd.DataFrame(keys | {name: x.ravel() for name, x in columns().items()})
         is_lacking = self._model.lacking[np.array(np.triu_indices(len(self.counts), 1))].any(axis=0).T.ravel()
-        return table.assign(difference=table["difference"].mask(is_lacking))
+        return with_ratios(table.assign(difference=table["difference"].mask(is_lacking)), self.schema.transform)

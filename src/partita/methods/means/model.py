@@ -9,6 +9,7 @@ import pandas as pd
 
 from partita.inference.incomplete import AllValues
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import OriginalUnits
 from partita.inference.pooled import Pooled
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.scatter import Scatter
@@ -28,6 +29,7 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.rows.labels import group_index, group_name
 from partita.rows.reader import Fit
+from partita.summary.closure import closure_notes
 from partita.summary.moments import Moments
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.slopes import SlopeSums
@@ -206,6 +208,10 @@ class MeansModel:
     def means(self) -> Array:
         return self.pooled.moments.means[:, : len(self.variables)]
 
+    @cached_property
+    def original_units(self) -> OriginalUnits:
+        return OriginalUnits(self.schema.transform, self.variables)
+
     def by_group(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(np.where(self.lacking, np.nan, values), self.groups, self.variables)
 
@@ -277,6 +283,10 @@ class MeansModel:
 
     def test_notes(self) -> list[Note]:
         redundant, relations = self.pooled.sized.redundant, []
+        # Log-ratios add up to 0, so one part always follows from the others.
+        redundant = np.delete(
+            redundant, np.flatnonzero(self.variables[redundant].isin(self.schema.transform.parts))[-1:]
+        )
         for j in redundant[:3]:
             others = self._explaining(j)
             relations.append(
@@ -287,6 +297,7 @@ class MeansModel:
         fuller = [Note("verdict_uses_dropped_rows")] if self._tests_all_values and self.basis.n > self.n else []
         is_cautious = self.covariates and self.verdicts.is_free.any() and not self.sandwiches
         slopes = note_on("cautious_slopes", self.covariates if is_cautious else (), times=ASSUMED_INFLATION)
+        collinear += closure_notes(self.summary, tuple(self.variables))
         return [*collinear, *self.size_notes(), *note_on("built_the_groups", self.active), *fuller, *slopes]
 
 

@@ -11,6 +11,7 @@ from partita.inference import pairwise
 from partita.inference.independence import IndependenceTest
 from partita.inference.intervals import student_margins
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import one_way
 from partita.inference.sizes import effective_size
@@ -54,7 +55,7 @@ class Banner:
 
     @cached_property
     def numeric(self) -> dict[str, Array]:
-        """Each as groups × variables."""
+        """Each as groups × variables, on the scale that is analysed."""
         moments, shape = self._moments, self._moments.origin.shape
         n, size = (np.broadcast_to(x, shape) for x in (moments.tally.count, effective_size(moments.tally)))
         mean, margin = np.where(n > 0, moments.means, np.nan), student_margins(self.estimates, self.alpha)
@@ -76,6 +77,11 @@ class Banner:
             "quartile_error": self.quartiles.errors,
             "is_low": pairwise.is_under(size, pairwise.LOW_BASE),
         }
+
+    @property
+    def in_original_units(self) -> dict[str, Array]:
+        units = OriginalUnits(self.summary.schema.transform, self.summary.schema.numeric)
+        return units.figures(self.numeric, scatter_of(self.summary.moments.pairwise) if units.applies else None)
 
     @cached_property
     def levels(self) -> dict[str, Array]:

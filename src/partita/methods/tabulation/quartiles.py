@@ -131,6 +131,10 @@ class _Search:
         low, high, t = self.guess[..., 0], self.guess[..., 1], self.fractions
         # NumPy's own form, to the last bit.
         values: Array = np.where(t < 0.5, low + (high - low) * t, high - (high - low) * (1 - t))
+        if (is_logged := np.isin(self.schema.numeric, self.schema.transform.logged)).any():
+            # A quantile lies on the straight line between two values as they were measured.
+            with np.errstate(invalid="ignore"):
+                values[:, is_logged] = (low + np.log1p(np.expm1((high - low) * is_logged[:, None]) * t))[:, is_logged]
         values[~self.has_interval, len(_SHARES) :] = np.nan
         return values
 

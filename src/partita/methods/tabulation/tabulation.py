@@ -67,6 +67,8 @@ class Tabulation(Result):
             raise DataError("no_variable_to_describe", why=self.schema.why_set_aside)
         if both := sorted(set(self._named("medians")).intersection(self._named("means"))):
             raise DataError("median_and_mean", names=both)
+        if parts := [name for name in self._named("medians") if name in self.schema.transform.parts]:
+            raise DataError("median_of_part", names=parts)
         _ = [banner.sampling for banner in self._banners]  # A wrong name or design is refused now, not on first use.
 
     def _named(self, option: str) -> list[str]:
@@ -155,7 +157,11 @@ class Tabulation(Result):
         names = self._total.schema.numeric
         wanted = np.isin(names, self._named("medians")) | (is_skewed & (q1 < q3) & ~has_two_values)
         is_known = [~np.isnan(banner.numeric["median"]) | (banner.numeric["n"] == 0) for banner in self._banners]
-        return np.asarray(wanted & ~np.isin(names, self._named("means")) & np.vstack(is_known).all(axis=0))
+        return np.asarray(
+            wanted
+            & ~np.isin(names, [*self._named("means"), *self.schema.transform.parts])
+            & np.vstack(is_known).all(axis=0)
+        )
 
     @cached_table
     def variables(self) -> pd.DataFrame:
@@ -173,7 +179,7 @@ class Tabulation(Result):
         """Each numeric variable in each column. `letters` names the columns that a cell is clearly above."""
         position = {name: j for j, name in enumerate(self._total.schema.numeric)}
         names = [name for name in self.schema.in_order if name in position]
-        each = [banner.numeric for banner in self._banners]
+        each = [banner.in_original_units for banner in self._banners]
         figures = self._joined(each, lambda banner: banner.means_above(self._by_median))
         lines = np.array([position[name] for name in names], dtype=np.intp)
         return self._flat({"variable": pd.Index(names, dtype=str)}, {name: x[:, lines] for name, x in figures.items()})

@@ -10,11 +10,12 @@ from partita.methods.description.description import Description
 from partita.methods.distributions import Distributions
 from partita.methods.means.manova import ManovaResult
 from partita.numerics import Array
+from partita.present import scales
 from partita.present.palette import Look, darker, looks
 from partita.present.plots.canvas import INK, Canvas
 from partita.present.plots.naming import by_name
 from partita.present.plots.panels import VariablePanels
-from partita.present.plots.ticks import values_of_variable
+from partita.present.plots.ticks import texts_of_positions
 
 MOST_BOXES = 6
 _LINE_HEIGHT, _HALF = 26, 0.36
@@ -78,14 +79,14 @@ def draw_boxes(
     layout = VariablePanels(schema, list(groups), prominence, variables, most_variables=most, least_line=_LINE_HEIGHT)
     found = result.distributions(layout.variables, layout.groups)
     shown, remarks = looks(result.all_groups, groups[layout.groups]), set[str]()
-    for j, (ax, name) in enumerate(zip(layout.draw(canvas), layout.variables, strict=True)):
+    for j, (ax, name) in enumerate(zip(layout.draw(canvas, shows_ratios=True), layout.variables, strict=True)):
         quartiles = found.quartiles[:, j]
         if found.values is not None:
             n_points = sum(len(own) for values in found.values for own in values)
             remarks |= _draw_rows(ax, found.values[j], quartiles, shown, as_image=n_points > 1500)
         _draw_boxes(ax, quartiles, found.means[:, j], shown)
         lines = np.flatnonzero(~np.isnan(quartiles[:, 1]))
-        figures = np.reshape(values_of_variable(quartiles[lines].ravel(), is_date=name in schema.dates), (-1, 3))
+        figures = np.reshape(texts_of_positions(quartiles[lines].ravel(), schema, name, shows_ratios=True), (-1, 3))
         texts = [
             f"{layout.names[k]}: median {median}, middle half {q1} to {q3}"
             for k, (q1, median, q3) in zip(lines, figures, strict=True)
@@ -95,5 +96,8 @@ def draw_boxes(
     canvas.explain(
         "Half of a group's rows lie within its box, with a quarter on either side. The less two boxes overlap, the "
         "more those groups differ.",
-        on_plot=layout.left_out + _note(found, is_weighted=bool(schema.weights)) + "".join(sorted(remarks)),
+        on_plot=layout.left_out
+        + _note(found, is_weighted=bool(schema.weights))
+        + "".join(sorted(remarks))
+        + scales.of_axes(schema, layout.variables, shows_ratios=True),
     )

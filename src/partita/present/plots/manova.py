@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from partita.inference.original_units import OriginalUnits
 from partita.methods.means.manova import ManovaResult
 from partita.methods.scores import is_flat
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
+from partita.present import scales
 from partita.present.palette import looks
 from partita.present.plots.boxes import MOST_BOXES, draw_boxes
 from partita.present.plots.canvas import FAINT, INK, RULE, Canvas, axis_labels
@@ -15,7 +17,7 @@ from partita.present.plots.labels import Tag, place_labels
 from partita.present.plots.naming import by_name, captions, group_names
 from partita.present.plots.panels import VariablePanels
 from partita.present.plots.plane import MOST_LABELS, draw_ellipse, ellipse
-from partita.present.plots.ticks import number_ticks, values_of_variable
+from partita.present.plots.ticks import texts_of_positions, variable_ticks
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list
 
@@ -36,20 +38,26 @@ def _ranked(result: ManovaResult, variables: Any) -> list[int]:
     return leading + [j for j in order.tolist() if j not in leading]
 
 
+def _units(result: ManovaResult) -> OriginalUnits:
+    return OriginalUnits(result.schema.transform, result.variables)
+
+
 def _prominence(result: ManovaResult, variables: list[int]) -> Array:
     """The largest share of any of these variables' scatter that each group's mean accounts for."""
-    gaps = np.nan_to_num((result.means - result.grand_mean).to_numpy()[:, variables])
+    analysed = _units(result).analysed
+    gaps = np.nan_to_num((analysed(result.means) - analysed(result.grand_mean)).to_numpy()[:, variables])
     shares = ratio(result.shares.to_numpy()[:, None] * gaps**2, result.total.to_numpy().diagonal()[variables], 0.0)
     return np.asarray(shares.max(axis=1))
 
 
-def _mean_texts(result: ManovaResult, j: int, values: Array) -> list[str]:
+def _mean_texts(result: ManovaResult, j: int, values: Array, *, shows_ratios: bool = False) -> list[str]:
     spread = float(np.sqrt(result.total.to_numpy()[j, j] / result.n))
-    return values_of_variable(values, spread, is_date=result.variables[j] in result.schema.dates)
+    return texts_of_positions(values, result.schema, result.variables[j], spread, shows_ratios=shows_ratios)
 
 
 def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
-    ranked, values, margins = _ranked(result, variables), result.means, result.mean_margins.to_numpy()
+    ranked, values, placed = _ranked(result, variables), result.means, _units(result).logs
+    ends = [placed(result.mean_intervals[x].to_numpy().reshape(-1, len(values)).T) for x in ("mean", "low", "high")]
     layout = VariablePanels(
         result.schema,
         list(values.index),
@@ -59,21 +67,20 @@ def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
     )
     shown = looks(result.all_groups, values.index[layout.groups])
     for ax, j in zip(layout.draw(canvas), ranked, strict=False):
-        ax.axvline(result.grand_mean.iloc[j], color=RULE, linewidth=1, zorder=0)
-        centres, margin = values.to_numpy()[layout.groups, j], margins[layout.groups, j]
-        lows, highs, lines = centres - margin, centres + margin, np.arange(len(centres))
+        ax.axvline(placed(result.grand_mean)[j], color=RULE, linewidth=1, zorder=0)
+        (centres, lows, highs), lines = (x[layout.groups, j] for x in ends), np.arange(len(layout.groups))
         for line, look in enumerate(shown):
             ax.plot([lows[line], highs[line]], [line, line], color=look.colour, linewidth=1.6)
             ax.plot(centres[line], line, color=look.colour, marker=look.marker, markersize=5)
         figures = zip(layout.names, *(_mean_texts(result, j, x) for x in (centres, lows, highs)), strict=True)
         canvas.hover(ax, np.column_stack([centres, lines]), ["{}: {} ({} to {})".format(*x) for x in figures])
-    canvas.headline(f"Means by {by_name(result.schema)}")
+    canvas.headline(scales.means_title(result.schema, f"Means by {by_name(result.schema)}"))
     canvas.explain(
         "Each mark is a group's average, and its bar shows how uncertain that average is. Groups whose bars are far "
         "apart differ on that variable.",
         on_plot=f"{layout.left_out}Bars are {1 - result.alpha:.0%} confidence "
         f"intervals{' of the raw means' if result.covariates else ''}. "
-        "The grey line is the overall mean.",
+        "The grey line is the overall mean." + scales.of_axes(result.schema, layout.variables, shows_ratios=False),
     )
 
 
@@ -89,7 +96,7 @@ def hypothesis_error(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), v
     if len(set(numbers)) != 2 or not all(number in range(1, len(ranked) + 1) for number in numbers):
         raise DataError("plot_needs_two_variables")
     pair, scale = [ranked[number - 1] for number in numbers], result.error_scale
-    centre = result.grand_mean.to_numpy()[pair]
+    centre = _units(result).analysed(result.grand_mean).to_numpy()[pair]
     error, hypothesis = (matrix.to_numpy()[np.ix_(pair, pair)] for matrix in (result.within, result.between))
     ax = canvas.one("Scatter between and within groups", 320)
     if is_flat(error):
@@ -101,7 +108,10 @@ def hypothesis_error(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), v
         about = "The dashed ellipse holds 68% of a group's rows, and the solid one is on the same scale."
     groups = np.argsort(-_prominence(result, pair), kind="stable")[:MOST_LABELS]
     groups = groups[result.means.iloc[groups, pair].notna().all(axis=1).to_numpy()]
-    points, labels = result.adjusted_means.to_numpy()[np.ix_(groups, pair)], result.means.index[groups]
+    points, labels = (
+        _units(result).analysed(result.adjusted_means).to_numpy()[np.ix_(groups, pair)],
+        result.means.index[groups],
+    )
     names, tags = group_names(result.schema, labels), []
     for point, name, look in zip(points, names, looks(result.all_groups, labels), strict=True):
         ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
@@ -109,14 +119,17 @@ def hypothesis_error(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), v
     ax.margins(0.1)
     axis_labels(ax, *captions(result.schema, result.variables[pair]))
     for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
-        number_ticks(axis, is_date=name in result.schema.dates)
-    figures = zip(names, *(_mean_texts(result, j, x) for j, x in zip(pair, points.T, strict=True)), strict=True)
+        variable_ticks(axis, result.schema, name, shows_ratios=True)
+    figures = zip(
+        names, *(_mean_texts(result, j, x, shows_ratios=True) for j, x in zip(pair, points.T, strict=True)), strict=True
+    )
     canvas.hover(ax, points, ["{}: {}, {}".format(*x) for x in figures])
     some = f"the {len(groups)} of {len(result.means):,} " if len(result.means) > MOST_LABELS else "the "
     canvas.explain(
         "The dashed ellipse shows how much rows vary within a group, and the solid one how much the groups' averages "
         "vary. Where the solid one reaches past the dashed one, groups differ more than the rows of one group do.",
-        on_plot=f"Marks are {some}groups' means{'; those that stand out most are named' * (len(tags) > 12)}. {about}",
+        on_plot=f"Marks are {some}groups' means{'; those that stand out most are named' * (len(tags) > 12)}. {about}"
+        + scales.of_axes(result.schema, result.variables[pair], shows_ratios=True),
     )
     place_labels(ax, tags[:12], marks=points)
 

@@ -8,7 +8,7 @@ from partita.numerics import Array
 from partita.present.plots.canvas import TALLEST, WIDTH, Canvas, RowNames, foremost, panel_title
 from partita.present.plots.lettering import TEXT, Font
 from partita.present.plots.naming import captions, group_names
-from partita.present.plots.ticks import number_ticks
+from partita.present.plots.ticks import variable_ticks
 from partita.vocabulary.schema import Schema
 
 _NAME_WIDTH, _MARGINS = 130, 50
@@ -39,7 +39,7 @@ class VariablePanels:
         fitting = self._n_columns * max(int(TALLEST // (self._body + _MARGINS)), 1)
         self.variables = variables[: most_variables and min(most_variables, fitting)]
 
-    def draw(self, canvas: Canvas) -> list[Axes]:
+    def draw(self, canvas: Canvas, *, shows_ratios: bool = False) -> list[Axes]:
         font, n_columns = Font(TEXT + 0.5), self._n_columns
         width = (WIDTH - self._rows.width - 15) / n_columns - 28
         titles = font.fitted(captions(self._schema, self.variables), width, 3)
@@ -50,7 +50,7 @@ class VariablePanels:
                 ax.set(yticks=[], ylim=panels[0].get_ylim())
             else:
                 self._rows.draw(ax)
-            number_ticks(ax.xaxis, is_date=name in self._schema.dates)
+            variable_ticks(ax.xaxis, self._schema, name, shows_ratios=shows_ratios)
             panel_title(ax, title)
         return panels
 

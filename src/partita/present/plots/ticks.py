@@ -1,7 +1,7 @@
 """Ticks that have room, and figures with no more digits than they need."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +14,8 @@ from partita.numerics import Array
 from partita.present.formats import NO_VALUE, figure
 from partita.present.plots.lettering import Font
 from partita.vocabulary.dates import date_text
+from partita.vocabulary.schema import Schema
+from partita.vocabulary.transform import CLR
 
 _UNITS = ((1e9, "bn"), (1e6, "M"))
 
@@ -74,13 +76,37 @@ class _Dates(Formatter):
         return [num2date(x).strftime(form) for x in values]  # type: ignore[no-untyped-call]
 
 
+class _Logs(Formatter):
+    """The axis holds natural logarithms, and is labelled with the values."""
+
+    def __init__(self, suffix: str) -> None:
+        self.suffix = suffix
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        value = float(f"{math.exp(min(x, 700)):.9g}")
+        return (f"{value:,.9g}" if 3000 <= value < 1e9 else f"{value:.9g}") + self.suffix
+
+
+def _log_ticks(low: float, high: float) -> Iterator[Array]:
+    """From many to few: round values on a short axis, then 1, 2 and 5 in each decade, and then powers of ten."""
+    low, high = np.clip([low, high], -700, 700)
+    if high - low < math.log(6):
+        for count in range(6, 0, -1):
+            values = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(math.exp(low), math.exp(high)))
+            yield np.log(values[values > 0])
+    decades = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1) * math.log(10)
+    for steps in ([1, 2, 5], [1, 3]) if len(decades) < 6 else ():
+        yield np.add.outer(decades, np.log(steps)).ravel()
+    yield from (decades[1::every] for every in range(1, len(decades) + 1))
+
+
 class _Roomy(Locator):
     """As many round ticks as have room for their labels."""
 
     axis: Any
 
-    def __init__(self, is_date: bool) -> None:
-        self.is_date = is_date
+    def __init__(self, is_date: bool, is_log: bool = False) -> None:
+        self.is_date, self.is_log = is_date, is_log
         self._known: dict[tuple[float, ...], Any] = {}
 
     def __call__(self) -> Any:
@@ -94,7 +120,10 @@ class _Roomy(Locator):
 
     def _ticks(self, start: float, end: float, length: float) -> Any:
         low, high = sorted((start, end))
-        if self.is_date:
+        choices: Iterator[Any]
+        if self.is_log:
+            choices = _log_ticks(low, high)
+        elif self.is_date:
             dates = num2date([low, high])  # type: ignore[no-untyped-call]
             ticks = AutoDateLocator(minticks=3, maxticks=12).tick_values(*dates)  # type: ignore[no-untyped-call]
             choices = (ticks[(ticks >= low) & (ticks <= high)][::every] for every in range(1, 13))
@@ -114,6 +143,23 @@ class _Roomy(Locator):
 def number_ticks(axis: Axis, *, is_date: bool = False) -> None:
     axis.set_major_locator(_Roomy(is_date))
     axis.set_major_formatter(_Dates() if is_date else _Numbers())
+
+
+def variable_ticks(axis: Axis, schema: Schema, name: str, *, shows_ratios: bool = False) -> None:
+    """For an axis that holds a variable's logarithms, if it has a scale. With `shows_ratios`, a part's log-ratios."""
+    if not (scale := schema.transform.scale_of(name)):
+        return number_ticks(axis, is_date=name in schema.dates)
+    axis.set_major_locator(_Roomy(is_date=False, is_log=True))
+    return axis.set_major_formatter(_Logs("×" * (shows_ratios and scale == CLR)))
+
+
+def texts_of_positions(
+    positions: Array, schema: Schema, name: str, spread: float = 0.0, *, shows_ratios: bool = False
+) -> list[str]:
+    """The values that lie at these positions on such an axis."""
+    if not (scale := schema.transform.scale_of(name)):
+        return values_of_variable(positions, spread, is_date=name in schema.dates)
+    return [figure(value) + "×" * (shows_ratios and scale == CLR) for value in np.exp(positions.clip(max=700))]
 
 
 class _Shares(_Numbers):

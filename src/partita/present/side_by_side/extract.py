@@ -63,6 +63,9 @@ class Extract:
         if self.bounds is None or n_columns <= self.bounds.groups + 1:
             return list(range(n_columns))
         mean, sd = self.numeric["mean"], self.numeric["sd"]
+        if self.tabulation.schema.transform.names and "geometric_sd" in self.tabulation.numeric:
+            logs = np.log(self.numeric["geometric_sd"])
+            mean, sd = np.log(mean, where=~np.isnan(logs), out=mean.copy()), np.fmax(sd, logs)
         gaps = np.nan_to_num(self.numeric["n"] * ratio(mean - mean[:, :1], sd[:, :1]) ** 2)
         farthest = np.vstack([gaps, self._level_gaps]).max(axis=0)[1:]
         return [0, *(1 + j for j in _largest(farthest, self.bounds.groups))]

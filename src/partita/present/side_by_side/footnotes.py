@@ -1,6 +1,7 @@
 """The footnotes of the side-by-side table. They explain only what it uses."""
 
 from partita.inference.pairwise import LOW_BASE, TOO_LOW_TO_COMPARE
+from partita.present import scales
 from partita.present.side_by_side.extract import Extract
 from partita.present.side_by_side.printed import PrintedTable
 from partita.vocabulary.phrases import joined
@@ -10,7 +11,12 @@ _OF_SHARES = {
     "chi2": "Pearson's χ² test",
     "rao_scott": "the Rao–Scott test",
 }
-_ABBREVIATIONS = {"CI": "confidence interval", "Q1, Q3": "quartiles", "SD": "standard deviation"}
+_ABBREVIATIONS = {
+    "CI": "confidence interval",
+    "Q1, Q3": "quartiles",
+    "SD": "standard deviation",
+    "GSD": "geometric standard deviation, a factor",
+}
 
 
 def footnotes(extract: Extract, table: PrintedTable) -> list[str]:
@@ -32,12 +38,21 @@ def footnotes(extract: Extract, table: PrintedTable) -> list[str]:
 
 def _figures(extract: Extract, table: PrintedTable) -> str:
     tabulation, shown = extract.tabulation, set(extract.variables["shown"])
-    is_used = {"CI": tabulation.intervals, "Q1, Q3": "median" in shown, "SD": "mean" in shown}
+    is_scaled = extract.variables["variable"][extract.variables["shown"] == "mean"].isin(
+        tabulation.schema.transform.names
+    )
+    is_used = {
+        "CI": tabulation.intervals,
+        "Q1, Q3": "median" in shown,
+        "SD": not is_scaled.all(),
+        "GSD": is_scaled.any(),
+    }
     terms = "; ".join(f"{short}: {words}" for short, words in _ABBREVIATIONS.items() if is_used[short])
     errors = extract.numeric["quartile_error"]
     medians = extract.variables["variable"][extract.variables["shown"] == "median"]
     sentences = {
         f"{terms}.": terms,
+        scales.of_means(tabulation.schema).strip(): tabulation.schema.transform.parts,
         "Figures are weighted, but counts (n) are not.": tabulation.schema.weights,
         "Percentages are of each column.": shown & {"levels", "answer"},
         "Where several answers were allowed, they can add up to over 100.": "answer" in shown,
@@ -54,7 +69,7 @@ def _tests(extract: Extract) -> str:
     if (tested["effect"] == "eta2").any():
         also = ", also where medians are shown" * bool((variables["shown"] == "median").any())
         whose = "Welch's" if tabulation.groups["by"].value_counts().max() == 2 else "the Brown–Forsythe"
-        names.append(f"{whose} test of the means, corrected for skew{also}")
+        names.append(f"{whose} test of the means{scales.as_analysed(tabulation.schema)}, corrected for skew{also}")
     for code, name in _OF_SHARES.items():
         if len(own := tested[tested["test"] == code]):
             is_small = code == "chi2" and bool((own["p_verdict"] != own["p_value"]).any())

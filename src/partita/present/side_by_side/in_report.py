@@ -2,7 +2,7 @@
 
 from partita.methods.description.description import Description
 from partita.methods.tabulation.tabulation import Tabulation
-from partita.present import paper
+from partita.present import paper, scales
 from partita.present.document import Section, own_sections
 from partita.present.formats import plain
 from partita.present.side_by_side.extract import IN_A_REPORT, Bounds, Extract
@@ -26,6 +26,7 @@ def _methods(groups: Description | Tabulation) -> str:
     sentences = {
         "Numeric variables were summarized by their mean and standard deviation or, if skewed, by their median and "
         "quartiles.": schema.numeric,
+        "For transformed variables, the mean and the standard deviation are geometric.": scales.is_scaled(schema),
         "Percentages are of those who answered.": schema.categorical,
         "Means were compared by an F test with Brown and Forsythe's adjustment for unequal spreads, corrected for "
         "skew.": tested.intersection(schema.numeric),

@@ -129,6 +129,11 @@ class _Layout:
             style = _style(values, _typical(q3 - q1) or _typical(sd), is_date, may_be_round=True)
             statistic = "median [Q1, Q3]"
             figures = {j: (style(median[j]), _range(style, q1[j], q3[j])) for j in columns}
+        elif self.schema.transform.scale_of(name):
+            factors = grid["geometric_sd"][line]
+            style = digits.number_style(mean, min(_typical(mean * np.log(factors)) or math.inf, np.nanmin(mean)))
+            statistic, of_factors = "geometric mean (GSD)", digits.number_style(factors, 0.3)
+            figures = {j: (style(mean[j]), _bracketed(of_factors(factors[j]))) for j in columns}
         else:
             style = _style([*mean, *sd], _typical(sd), is_date)
             of_sds = digits.number_style(sd, _typical(sd)) if is_date else style
