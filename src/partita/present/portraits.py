@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from partita.present import scales
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
+from partita.present import scales
 from partita.present.document import Marker, Portrait
 from partita.present.formats import contrasted, figure, implied_sd, percent, plain, shortened
 from partita.present.palette import looks
