@@ -28,6 +28,7 @@ from partita.numerics.one_cloud import OneCloud
 from partita.numerics.partitions import Points
 from partita.rows.labels import LabelIndex
 from partita.rows.reader import Scorer
+from partita.summary.closure import closure_notes
 from partita.summary.moments import Moments
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.supplements import JointSums, Supplements
@@ -193,6 +194,7 @@ class Factors(SummaryModel):
                 "missing_as_level", (joint.columns[j][0] for j in self._used if joint.columns[j][1] == MISSING_LEVEL)
             ),
             *self._scale_notes,
+            *closure_notes(self._summary, tuple(x for x in self.active if x in self.schema.numeric)),
             *note_on("placed_where_present", self._gapped),
             *weight_notes(self.schema, joint.rows),
             *note_on("passive_levels", self._labels(np.setdiff1d(self._candidates, active))),
@@ -482,6 +484,7 @@ class Factors(SummaryModel):
             array_layout=() if known else self._summary.schema.numeric,
             row_names=next((name for name, why in self.schema.set_aside.items() if why in _NAMES), None),
             steps=self.schema.steps,
+            transform=self.schema.transform,
             takes_gaps=gaps is not None,
             fitted_levels={name: LabelIndex(given[name]) for name in plain} if gaps and gaps.in_levels else {},
         )
