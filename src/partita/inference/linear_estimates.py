@@ -70,7 +70,7 @@ def _both_kinds(verdicts: LinearVerdicts, weights: Array) -> list[tuple[Array, A
 
 def _singly(verdicts: LinearVerdicts, weights: Array) -> Array:
     each = [verdicts.each(orthonormal(line[None])).log_p for line in weights]
-    return np.exp(np.array(each, dtype=float)).reshape(len(weights), len(verdicts.is_free))
+    return np.asarray(np.exp(np.reshape(each, (len(weights), len(verdicts.is_free)))))
 
 
 def _simultaneous(value: Array, kinds: list[tuple[Array, Array]], n_means: int, alpha: float) -> dict[str, Array]:
