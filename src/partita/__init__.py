@@ -31,6 +31,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.means.term import TermResult
 from partita.methods.result import Result
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
@@ -76,6 +77,7 @@ __all__ = [
     "Structure",
     "Summary",
     "Tabulation",
+    "TermResult",
     "Ties",
     "Transform",
     "__version__",

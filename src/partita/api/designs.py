@@ -9,6 +9,7 @@ import numpy as np
 
 from partita.api.summaries import grouped, require_by, with_variables
 from partita.methods.means import formula
+from partita.rows.batch import unite
 from partita.sources.dataset import on_dataset
 from partita.sources.detect.special import ColumnFinder, special_roles, with_questions
 from partita.sources.files.options import FileOptions
@@ -17,9 +18,11 @@ from partita.sources.origin import Origin
 from partita.sources.source import Source
 from partita.summary.parts.part import Needs
 from partita.summary.parts.slopes import SlopeSums
-from partita.summary.summary import Summary
+from partita.summary.summary import Summary, combined
+from partita.summary.tidy import tidied
 from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import ROLES, Reason
 
 # A column with fractions and more values than this is a measurement, and not a set of doses.
 _MOST_DOSES = 20
@@ -31,6 +34,18 @@ class Cells(NamedTuple):
     covariates: tuple[str, ...]
     by: tuple[str, ...]
     """The factors that make the groups, without those that were only added for the model."""
+
+    @property
+    def of_groups(self) -> Summary:
+        """The summary that the methods without a model read."""
+        summary = self.summary.without_part(SlopeSums)
+        schema, places = summary.schema, [summary.schema.by.index(name) for name in self.by]
+        if self.by == schema.by:
+            return summary
+        labels = [tuple(cell[j] for j in places) if len(places) > 1 else cell[places[0]] for cell in summary.groups]
+        others = {name: Reason.IN_THE_MODEL for name in schema.by if name not in self.by}
+        pooled = combined([summary], unite([labels]))
+        return tidied(replace(pooled, schema=replace(schema, by=self.by).without(others)), keep_totals=True)
 
 
 def cells_of(
@@ -54,7 +69,7 @@ def cells_of(
         data = open_source(data, FileOptions.of(options))
         data, special = special_roles(data, with_questions(data, options.get("multiple")), {**options, "by": by})
         finder = ColumnFinder(data)
-        options = {**options, **{x: special.columns(x)[0] for x in _ONE_COLUMN if options.get(x) is not None}}
+        options = {**options, **{x: special.columns(x)[0] for x in ROLES if x != "by" and options.get(x) is not None}}
         stated = [tuple(map(finder.find, term)) for term in formula.parse(terms)] if terms is not None else []
         covariates = tuple(finder.find_all(covariates))
         others = [name for name in formula.columns_of(stated) if name not in (*special.by, *covariates)]
@@ -65,15 +80,12 @@ def cells_of(
         numbers = tuple(name for name in covariates if name in numeric)
         by = list(dict.fromkeys(name for name in (*special.by, *others, *covariates) if name not in numbers))
         widest = max(reversed([[x for x in term if x in by] for term in stated]), key=len, default=())
-        groups = special.by or tuple(widest)
+        groups = special.by or tuple(name for name in by if name in widest)
     if numbers:
         needs = (*needs, partial(SlopeSums.of, covariates=numbers))
     summary, origin = grouped(data, by, with_variables(options, numbers or None), needs, keep_totals, missing)
     summary = replace(summary, schema=summary.schema.noting(*notes)) if notes else summary
     return Cells(summary, origin, covariates, groups or summary.schema.by)
-
-
-_ONE_COLUMN = ("weights", "frequency", "unit", "strata", "fpc")
 
 
 def _numeric(source: Source, names: list[str], options: Mapping[str, Any]) -> set[str]:

@@ -1,12 +1,11 @@
 """The functions that compare the groups of a table."""
 
-from functools import partial
 from typing import Any, Unpack
 
 from partita.api.correspondence import read_table
 from partita.api.designs import cells_of
 from partita.api.scales import with_chosen_scales
-from partita.api.summaries import grouped, narrowed, with_variables
+from partita.api.summaries import grouped, narrowed
 from partita.methods.analysis import Analysis
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
@@ -14,8 +13,6 @@ from partita.methods.discriminant.rules import plain_priors
 from partita.methods.means.manova import ManovaResult
 from partita.sources.origin import Origin
 from partita.summary.lines import split
-from partita.summary.parts.part import Needs
-from partita.summary.parts.slopes import SlopeSums
 from partita.summary.summary import Summary
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
@@ -115,6 +112,8 @@ def analyze(
     active: o.Active = None,
     mid_p: o.MidP = False,
     missing: o.Missing = "level",
+    terms: o.Terms = None,
+    ss_type: o.SsType = 2,
     covariates: o.Covariates = None,
     incomplete: o.Incomplete = "auto",
     priors: o.Priors = None,
@@ -133,11 +132,11 @@ def analyze(
         >>> result.manova.differs, result.discriminant.n_clear_axes, len(result.description.markers)
         (True, 2, 20)
     """
-    needs = _with_slopes(Analysis.needs, covariates)
-    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals, missing)
-    unadjusted = summary.without_part(SlopeSums)
+    cells = cells_of(data, by, terms, covariates, options, Analysis.needs, keep_totals, missing)
+    summary, origin, unadjusted = cells.summary, cells.origin, cells.of_groups
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
-    rest, causes = narrowed(unadjusted, {"exclude": covariates}), {}
+    numbers = [name for name in cells.covariates if name not in summary.schema.by]
+    rest, causes = narrowed(unadjusted, {"exclude": numbers}), {}
 
     def part(kind: Any, *arguments: Any, is_asked_for: bool, **known: Any) -> Any:
         try:
@@ -149,15 +148,12 @@ def analyze(
             causes[f"no_{kind.key}"] = error.note
 
     rule = plain_priors(priors), covariance, shrinkage
-    means = part(ManovaResult, summary, alpha, as_texts(covariates), is_asked_for=covariates is not None)
+    has_model = covariates is not None or terms is not None or ss_type != 2
+    means = part(ManovaResult, summary, alpha, cells.covariates, is_asked_for=has_model, terms=terms, ss_type=ss_type)
     wants_axes = n_axes is not None or rule != (None, "pooled", None)
-    model = means._model if means and rest is summary else None
+    model = means._model if means and rest is summary and not means.is_reduced else None
     axes = part(DiscriminantResult, rest, alpha, n_axes, *rule, is_asked_for=wants_axes, _known_model=model)
     if len(causes) > len(set(causes.values())):
         causes = {"no_manova_or_discriminant": causes["no_manova"]}
     why_absent = tuple(Note(code, cause=cause) for code, cause in causes.items())
     return Analysis(means, axes, description, why_absent, _reader=origin)
-
-
-def _with_slopes(needs: Needs, covariates: Any) -> Needs:
-    return (*needs, partial(SlopeSums.of, covariates=names)) if (names := as_texts(covariates)) else needs

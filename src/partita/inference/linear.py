@@ -24,7 +24,7 @@ class Lines:
     scatter: Scatter
     """Of the variables alone. Its `within` is what no line holds."""
     cells: Array
-    """The cell that each line comes from."""
+    """The cell that each line comes from; −1 for one that serves all cells."""
     regressors: Array
     """Lines × (the constant, then each centred covariate)."""
     responses: Array
@@ -43,7 +43,8 @@ class Lines:
             values, vectors = np.linalg.eigh(products[:, xs][:, :, xs] * scale * scale[:, None])
             is_kept = values > 1e-3 * RANK_TOLERANCE * values[:, -1:] + 1e-24
             within = (vectors.mT @ (products[:, xs] * scale[:, None]))[is_kept] / np.sqrt(values[is_kept])[:, None]
-            lines, cells = np.vstack([lines, np.pad(within, ((0, 0), (0, 1)))]), np.r_[cells, is_kept.nonzero()[0]]
+            owners = is_kept.nonzero()[0] if by_cell else np.full(len(within), -1)
+            lines, cells = np.vstack([lines, np.pad(within, ((0, 0), (0, 1)))]), np.r_[cells, owners]
             noise = scatter.noise + 1e-3 * RANK_TOLERANCE * scatter.within.diagonal()
             scatter = replace(scatter, within=scatter.within - within[:, ys].T @ within[:, ys], noise=noise)
         return cls(scatter, cells, lines[:, np.r_[-1, xs].astype(np.intp)], lines[:, ys], whole.centre[xs])
@@ -72,6 +73,14 @@ class Lines:
 
     def estimate(self, weights: Array) -> Array:
         return np.asarray(weights @ self.responses + np.outer(self.constant_in(weights), self.scatter.centre))
+
+    def slack(self, weights: Array) -> Array:
+        """For each line of weights, how many times less certain the slopes make it."""
+        return ratio(np.square(weights).sum(axis=1), np.square(weights[:, : self.n_cells]).sum(axis=1), 1.0)
+
+    def of_each(self, values: Array) -> Array:
+        """For each line, its cell's value; for one that serves all cells, their average."""
+        return np.asarray(np.append(values, np.average(values, weights=self.scatter.sizes))[self.cells])
 
     def by_cell(self, values: Array) -> Array:
         """Sums over each cell's lines, which lie along the last axis."""
@@ -210,7 +219,7 @@ class Textbook:
 
     def relative_variances(self, weights: Array) -> Array:
         """Of the described estimates with these weights, in units of one row's."""
-        return self._inflation(weights * np.sqrt(self.unevenness)[self.described.lines.cells])
+        return self._inflation(weights * np.sqrt(self.described.lines.of_each(self.unevenness)))
 
     def variances(self, weights: Array) -> Array:
         return np.asarray(self.relative_variances(weights) * self.tested.within_sd**2)

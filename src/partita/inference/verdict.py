@@ -215,13 +215,15 @@ class Verdicts:
         root = scatter.roots_of(scatter.covariate_roots[[covariate]])[0]
         f, df1, df2 = rao_f(-np.log1p(root), p, 1, tested.df_within)
         if sandwich is None:
-            # A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness.
-            sides = self.estimates.sides
-            squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
-            inflation = ASSUMED_INFLATION + 2 * squares.sum() / tested.n
-            return float(f_test(f / inflation, df1, df2)["p_value"])
+            return float(f_test(f / self.assumed_inflation(covariate), df1, df2)["p_value"])
         sandwich = sandwich._replace(leverage=sandwich.leverage * self.pooled.slope_effect)
         return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(sandwich.log_p(f, df2))))
+
+    def assumed_inflation(self, covariate: int) -> float:
+        """A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness."""
+        sides = self.estimates.sides
+        squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
+        return float(ASSUMED_INFLATION + 2 * squares.sum() / self.pooled.tested.n)
 
     @cached_property
     def _beyond_sizes(self) -> Array:

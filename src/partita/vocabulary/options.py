@@ -326,6 +326,7 @@ PlotColour = Annotated[
 class PlotOptions(TypedDict, total=False):
     ax: Annotated[Any, Option("The matplotlib axes to draw on. By default, a new figure.")]
     axes: PlotAxes
+    term: Annotated[Hashable | None, Option("The term of a MANOVA to show, such as 'Depth'.", "a name")]
     colour: PlotColour
     ellipses: Annotated[
         Literal["rows", "mean", "none"] | None,

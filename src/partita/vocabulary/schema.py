@@ -56,6 +56,7 @@ class Reason(StrEnum):
     REPEATS = auto()
     BOOKKEEPING = auto()
     WRITTEN_IN = auto()
+    IN_THE_MODEL = auto()
 
 
 class Answer(NamedTuple):

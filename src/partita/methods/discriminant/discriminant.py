@@ -21,7 +21,7 @@ from partita.methods.means.model import Basis, MeansModel
 from partita.methods.result import SummaryModel, axis_names, cached_table, option
 from partita.methods.scores import GroupScores, projected
 from partita.numerics import Array
-from partita.numerics.decomposition import axis_signs, log_of, ratio
+from partita.numerics.decomposition import log_of, ratio
 from partita.rows.reader import GroupedRows, Measured, Scorer, all_rows
 from partita.rows.sample import Sample
 from partita.summary.parts.moments import GroupMoments
@@ -81,12 +81,7 @@ class DiscriminantResult(SummaryModel):
 
     @cached_property
     def _all_coefficients(self) -> Array:
-        """Scaled for a pooled within-group variance of 1, and signed by the within-group correlations."""
-        scatter = self._scatter
-        weights = scatter.whitening.coefficients(scatter.canonical[1]) * np.sqrt(scatter.df_within)
-        weights = self._as_log_contrasts(weights)
-        loadings = ratio(scatter.within @ weights, np.sqrt(scatter.within.diagonal())[:, None], 0.0)
-        return np.asarray(weights * axis_signs(loadings, self._model.schema.numeric))
+        return self._model.axis_coefficients(self._scatter)
 
     @property
     def _coefficients(self) -> Array:
@@ -193,7 +188,7 @@ class DiscriminantResult(SummaryModel):
             return None
         scatter = self._scatter
         means = scatter.whitening.whiten(scatter.centre + scatter.deviations) * np.sqrt(scatter.df_within)
-        slopes = self._as_log_contrasts(scatter.whitening.coefficients(means.T) * np.sqrt(scatter.df_within))
+        slopes = self._model.as_log_contrasts(scatter.whitening.coefficients(means.T) * np.sqrt(scatter.df_within))
         constants = log_of(self._priors) - np.square(means).sum(axis=1) / 2
         terms = pd.Index([*self._model.variables, "(constant)"], name="variable")
         return pd.DataFrame(np.vstack([slopes, constants]), terms, self._model.groups)
@@ -325,11 +320,6 @@ class DiscriminantResult(SummaryModel):
         covariances = scatter @ self._coefficients
         variances = np.outer(scatter.diagonal(), (covariances * self._coefficients).sum(axis=0))
         return self._by_variable(np.clip(ratio(covariances, np.sqrt(np.maximum(variances, 0))), -1, 1))
-
-    def _as_log_contrasts(self, weights: Array) -> Array:
-        """Of all the weights of parts that give the same scores, those that add up to 0 treat every part alike."""
-        is_part = self._model.variables.isin(self.schema.transform.parts)
-        return weights - np.outer(is_part, weights[is_part].mean(axis=0)) if is_part.any() else weights
 
     def _by_variable(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self._model.variables, axis_names(values.shape[1]))

@@ -40,7 +40,7 @@ class Coding:
 
     def codes(self, factors: Sequence[str], points: Points) -> Array:
         """One number for each combination of these factors' levels, in their order."""
-        codes = np.zeros(len(next(iter(points.values()), np.zeros(self.n_cells))), dtype=np.int64)
+        codes = np.zeros(len(next(iter(points.values()), [None])), dtype=np.int64)
         for name in factors:
             codes = codes * len(self.levels[name]) + points[name]
         return codes
@@ -86,7 +86,7 @@ class Coding:
         """Every combination that nesting allows, and its share when each factor's levels count equally."""
         shape = [len(self.levels[name]) for name in factors]
         limits.CODED_CELLS.check(prod(shape) * len(shape))
-        points = dict(zip(factors, np.indices(shape).reshape(len(shape), -1), strict=True))
+        points = dict(zip(factors, np.indices(shape).reshape(len(shape), prod(shape)), strict=True))
         shares = np.ones(prod(shape))
         for name in (name for name in factors if self._parents[name]):
             family = [*self._parents[name], name]

@@ -16,6 +16,23 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 
 
+def contrast_weights(groups: "pd.Index[Any]", contrast: Any) -> Array:
+    """A group's name sets it against the mean of the others."""
+    names, n_groups, lines = Names(groups, "group"), len(groups), []
+    is_several = isinstance(contrast, Iterable) and not isinstance(contrast, str | Mapping | pd.Series)
+    for one in contrast if is_several else [contrast]:
+        has_weights = isinstance(one, Mapping | pd.Series)
+        line = np.full(n_groups, 0.0 if has_weights else -1 / (n_groups - 1))
+        for group, weight in one.items() if has_weights else [(one, 1)]:
+            line[names.position(group)] = weight
+        if not line.any() or not abs(line.sum()) <= 1e-9 * np.abs(line).sum():
+            raise DataError("bad_contrast", total=line.sum())
+        lines.append(line)
+    if not lines:
+        raise DataError("no_contrast")
+    return np.array(lines)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Contrast(FollowUp):
     """The test that some weighted sums of the groups' means are all 0."""
@@ -28,20 +45,7 @@ class Contrast(FollowUp):
 
     @classmethod
     def of(cls, model: MeansModel, contrast: Any, alpha: float) -> Self:
-        """A group's name sets it against the mean of the others."""
-        names, n_groups, lines = Names(model.groups, "group"), len(model.groups), []
-        is_several = isinstance(contrast, Iterable) and not isinstance(contrast, str | Mapping | pd.Series)
-        for one in contrast if is_several else [contrast]:
-            has_weights = isinstance(one, Mapping | pd.Series)
-            line = np.full(n_groups, 0.0 if has_weights else -1 / (n_groups - 1))
-            for group, weight in one.items() if has_weights else [(one, 1)]:
-                line[names.position(group)] = weight
-            if not line.any() or not abs(line.sum()) <= 1e-9 * np.abs(line).sum():
-                raise DataError("bad_contrast", total=line.sum())
-            lines.append(line)
-        if not lines:
-            raise DataError("no_contrast")
-        return cls(model, np.array(lines), alpha)
+        return cls(model, contrast_weights(model.groups, contrast), alpha)
 
     @cached_table
     def weights(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from partita.vocabulary.errors import DataError
 
 
 def effects(model: TermModel) -> pd.DataFrame:
-    if len(model.coding.levels) == 1 and not model.is_reduced:
+    if model.is_one_way:
         tests = _of_one_factor(model)
     else:
         tests = {name_of(term): model.tests(model.hypothesis(term)) for term in model.testable}

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,15 @@ from partita.inference.pooled import Pooled
 from partita.inference.separate import BoxTest, Separate
 from partita.inference.single_means import wald_tests
 from partita.methods.distributions import Distributions
+from partita.methods.means.by_term import ByTerm
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.effects import effects
 from partita.methods.means.estimability import require_testable
+from partita.methods.means.formula import name_of
 from partita.methods.means.model import Basis, MeansModel
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
+from partita.methods.means.term import TermResult, find_term
 from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
@@ -32,7 +35,18 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import Schema
 
+T = TypeVar("T")
 _EXPORTED_PAIRS = 5000
+
+
+def _of_the_model(of_cells: Callable[["ManovaResult"], T]) -> Callable[["ManovaResult"], T]:
+    """Where the terms are not simply a mean for each cell, the attribute comes from their model and its error."""
+
+    @wraps(of_cells)
+    def build(result: "ManovaResult") -> T:
+        return getattr(result._fitted_groups, of_cells.__name__) if result.is_reduced else of_cells(result)
+
+    return build
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,8 +68,11 @@ class ManovaResult(SummaryModel):
 
     @property
     def exported(self) -> tuple[str, ...]:
+        if self.is_reduced or self.terms is not None:
+            return ("n", "n_variables", "effects", "by_term", "verdict", "tests", "counts", "means", "within")
         where_they_apply = {
             "effects": self.has_effects,
+            "by_term": self.has_terms,
             "adjusted_means": self.covariates,
             "mean_intervals": self.schema.transform.names,
             "pairs": self.n_pairs <= _EXPORTED_PAIRS,
@@ -77,6 +94,14 @@ class ManovaResult(SummaryModel):
     def _model(self) -> MeansModel:
         return self._term_model.cells
 
+    @cached_property
+    def _fitted_groups(self) -> TermResult:
+        return TermResult.of_groups(self._term_model, self.alpha)
+
+    def _refuse_terms(self, name: str) -> None:
+        if self.is_reduced:
+            raise DataError("not_with_terms", name=name)
+
     @property
     def _pooled(self) -> Pooled:
         return self._model.pooled
@@ -87,7 +112,16 @@ class ManovaResult(SummaryModel):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        return (*super().notes, *note_on("adjusted", self.adjusted_for), *self._model.test_notes())
+        model = self._term_model
+        shared = [
+            x for x in self._model.covariates if sum(x in term for term in model.terms) == 1 and (x,) in model.terms
+        ]
+        adjusted = note_on("adjusted", shared) + note_on("adjusted_for_factor", model.blocks)
+        return (
+            *super().notes,
+            *adjusted,
+            *self._model.test_notes(model.textbook.sized.error if self.is_reduced else None),
+        )
 
     @property
     def n(self) -> int:
@@ -101,14 +135,16 @@ class ManovaResult(SummaryModel):
     @property
     def adjusted_for(self) -> tuple[str, ...]:
         """The covariates, as the data name them."""
-        return self._model.covariates
+        return (*self._term_model.blocks, *self._model.covariates)
 
     @property
+    @_of_the_model
     def n_variables(self) -> int:
         """The number of dimensions that the variables span."""
         return self._pooled.rank
 
     @property
+    @_of_the_model
     def n_pairs(self) -> int:
         return len(self.counts) * (len(self.counts) - 1) // 2
 
@@ -145,7 +181,9 @@ class ManovaResult(SummaryModel):
 
     @cached_table
     def adjusted_means(self) -> pd.DataFrame:
-        """The groups' means at the overall mean of the covariates."""
+        """The groups' means at the overall mean of the covariates; with `terms`, as the model fits them."""
+        if self.is_reduced:
+            return self._fitted_groups.means
         means = self._pooled.described.centre + self._pooled.described.deviations
         return self._model.by_group(self._model.original_units.means(means))
 
@@ -154,11 +192,13 @@ class ManovaResult(SummaryModel):
         return pd.Series(self._model.original_units.means(self._pooled.described.centre), self.variables, name="mean")
 
     @cached_table
+    @_of_the_model
     def within(self) -> pd.DataFrame:
         """W: sums of squares and products about each group's own mean."""
         return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None))
 
     @cached_table
+    @_of_the_model
     def between(self) -> pd.DataFrame:
         """B: the scatter of the group means about the grand mean."""
         return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None))
@@ -169,11 +209,13 @@ class ManovaResult(SummaryModel):
         return self.within + self.between
 
     @property
+    @_of_the_model
     def within_sd(self) -> "pd.Series[float]":
         """Each variable's standard deviation within groups."""
         return pd.Series(self._pooled.described.within_sd, self.variables)
 
     @property
+    @_of_the_model
     def error_scale(self) -> float:
         """What `within` is multiplied by, for its ellipse on two variables to hold 68 % of a group's rows."""
         return intervals.error_scale(self._pooled)
@@ -187,16 +229,19 @@ class ManovaResult(SummaryModel):
         return pd.DataFrame(stack.reshape(len(index), -1), index, self.variables)
 
     @cached_table
+    @_of_the_model
     def tests(self) -> pd.DataFrame:
         """Wilks, Pillai, Hotelling–Lawley and Roy. Roy's F is an upper bound."""
         return self._pooled.test_groups(p_verdict=self._model.verdicts.p_value)
 
     @cached_property
+    @_of_the_model
     def bartlett(self) -> ChiSquareTest:
         """Bartlett's χ² for Wilks' Λ, on p(K − 1) degrees of freedom."""
         return self._pooled.bartlett(self.alpha)
 
     @cached_table
+    @_of_the_model
     def univariate(self) -> pd.DataFrame:
         """Each variable's own analysis of variance, on the same rows as `tests`."""
         model, columns = self._model, self._pooled.test_variables()
@@ -208,21 +253,25 @@ class ManovaResult(SummaryModel):
         )
 
     @property
+    @_of_the_model
     def verdict(self) -> FTest | None:
         """The test that the finding rests on. None if every variable helped to build the groups."""
         return self._model.verdicts.overall
 
     @property
+    @_of_the_model
     def differs(self) -> bool:
         """Whether the verdict finds a difference, at the level `alpha`."""
         return self._model.verdicts.p_value < self.alpha
 
     @property
+    @_of_the_model
     def tested_variables(self) -> "pd.Index[str]":
         """Those that did not help to build the groups."""
         return self.variables[self._model.verdicts.is_free]
 
     @property
+    @_of_the_model
     def clear_variables(self) -> "pd.Index[str]":
         """Those on which the groups clearly differ, each taken by itself, strongest first."""
         return self._model.clear_variables(self.alpha)
@@ -233,12 +282,15 @@ class ManovaResult(SummaryModel):
         return self._model.basis
 
     @property
+    @_of_the_model
     def effect_interval(self) -> tuple[float, float]:
         """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
         return self._model.verdicts.effect_interval(self.alpha)
 
     @cached_property
     def _separate(self) -> Separate:
+        if self.is_reduced and (is_small := self._pooled.counts <= self.n_variables).any():
+            raise DataError("no_own_covariance", names=self._model.groups[is_small])
         separate = Separate.of(self._pooled)
         if not separate.is_own.all():
             raise DataError("no_own_covariance", names=self._model.groups[~separate.is_own])
@@ -252,10 +304,12 @@ class ManovaResult(SummaryModel):
     @cached_property
     def johansen(self) -> FTest:
         """Johansen's (Welch–James) test of the means, which does not assume one covariance."""
+        self._refuse_terms("johansen")
         self._model.refuse_covariates("johansen_with_covariates")
         return self._separate.johansen()
 
     @cached_table
+    @_of_the_model
     def pairs(self) -> pd.DataFrame:
         """Each pair's Mahalanobis distance, Hotelling's test, and the verdict with Holm's adjustment."""
         limits.PAIRS.check(self.n_pairs)
@@ -264,16 +318,19 @@ class ManovaResult(SummaryModel):
         return pd.DataFrame(self._pair_names(1) | distances | self._pooled.test_pairs() | self._model.verdicts.pairs())
 
     @cached_table
+    @_of_the_model
     def clear_pairs(self) -> "pd.Series[bool] | None":
         """Which lines of `pairs` show a difference; None if the verdict finds none."""
         return self.pairs["p_adjusted"] < self.alpha if self.differs else None
 
     @cached_table
+    @_of_the_model
     def differences(self) -> pd.DataFrame:
         """For each variable, simultaneous intervals for `group` less `other`, whatever the skew and the spreads."""
         return self._differences(lambda: self._model.verdicts.differences(self.alpha))
 
     @cached_table
+    @_of_the_model
     def tukey(self) -> pd.DataFrame:
         """The textbook's intervals, which assume one variance."""
         from partita.inference.differences import tukey
@@ -285,12 +342,14 @@ class ManovaResult(SummaryModel):
         """The same, with each group's own variance."""
         from partita.inference.differences import games_howell
 
+        self._refuse_terms("games_howell")
         self._model.refuse_covariates("games_howell_with_covariates")
         return self._differences(lambda: games_howell(self._model.estimates, self._model.present, self.alpha))
 
     @cached_table
     def unique_contributions(self) -> pd.DataFrame:
         """What each variable adds to all the others: partial Wilks' Λ, F to remove, and tolerance."""
+        self._refuse_terms("unique_contributions")
         return unique_contributions(self._model)
 
     @property
@@ -308,15 +367,61 @@ class ManovaResult(SummaryModel):
         """Which terms have an effect."""
         return self.effects["p_verdict"].xs("wilks", level="test") < self.alpha
 
+    @property
+    def has_terms(self) -> bool:
+        """Whether the findings are about terms, and not about one set of groups."""
+        return not self._term_model.is_one_way
+
+    @property
+    def is_reduced(self) -> bool:
+        """Whether the model is anything but a mean for each cell, with slopes that all cells share."""
+        return self._term_model.is_reduced
+
+    @cached_property
+    def all_terms(self) -> dict[str, TermResult]:
+        """The follow-ups of each line of `effects`."""
+        model = self._term_model
+        return {name_of(term): TermResult.of(model, term, self.alpha) for term in model.testable}
+
+    @cached_property
+    def by_term(self) -> ByTerm:
+        """The main tables of all the terms, stacked."""
+        return ByTerm(tuple(self.all_terms.values()))
+
     @public
-    def contrast(self, contrast: options.Contrast) -> Contrast:
-        """Test a comparison of the groups that was chosen before seeing the data.
+    def term(self, term: options.TermName, *, within: options.AtLevels = None) -> TermResult:
+        """The follow-ups of one term: its tests, marginal means, pairs, trends, axes and plots.
+
+        Example:
+            >>> manova = pt.manova(pt.datasets.penguins(), terms="species*sex", exclude="year")
+            >>> manova.term("sex", within={"species": "Gentoo"}).clear_variables[0]
+            'body_mass_g'
+        """
+        found = find_term(self._term_model, term)
+        return TermResult.of(self._term_model, found, self.alpha, within) if within else self.all_terms[name_of(found)]
+
+    @public
+    def marginal_means(self, term: options.TermName) -> pd.DataFrame:
+        """The model's mean at each level of a term: over the other factors' levels equally, as emmeans gives it.
+
+        Example:
+            >>> manova = pt.manova(pt.datasets.penguins(), terms="species + sex", variables="body_mass_g")
+            >>> manova.marginal_means("sex")["mean"].round().tolist()
+            [3841.0, 4508.0]
+        """
+        return self.term(term).marginal_means
+
+    @public
+    def contrast(self, contrast: options.Contrast, *, term: options.OfTerm = None) -> Contrast:
+        """Test a comparison of the groups, or of a term's levels, that was chosen before seeing the data.
 
         Example:
             >>> manova = pt.manova(pt.datasets.iris(), by="Species")
             >>> manova.contrast({"versicolor": 1, "virginica": -1}).differs
             True
         """
+        if term is not None or self.is_reduced:
+            return (self._fitted_groups if term is None else self.term(term)).contrast(contrast)
         return Contrast.of(self._model, contrast, self.alpha)
 
     @public
@@ -333,6 +438,7 @@ class ManovaResult(SummaryModel):
             >>> pt.manova(pt.datasets.pottery(), by="Site").select("forward", enter=0.01).variables
             ('Fe', 'Ca')
         """
+        self._refuse_terms("select")
         # Both may be set for all directions alike. The idle one alone is a mix-up.
         if direction == "forward" and enter == THRESHOLD != remove:
             raise DataError("unused_option", option="remove", subject="forward_selection")
@@ -360,6 +466,7 @@ class ManovaResult(SummaryModel):
             >>> pt.manova(pt.datasets.pottery(), by="Site").permutation_test(permutations=999).p_value
             0.001
         """
+        self._refuse_terms("permutation_test")
         return PermutationTest.of(self._model.of_complete_rows, self._reader, data, permutations, seed)
 
     def distributions(self, variables: Sequence[str], groups: Array) -> Distributions:

@@ -26,7 +26,7 @@ from partita.methods.requirements import (
 )
 from partita.methods.result import Result
 from partita.numerics import Array
-from partita.numerics.decomposition import ratio
+from partita.numerics.decomposition import axis_signs, ratio
 from partita.rows.labels import group_index, group_name
 from partita.rows.reader import Fit
 from partita.summary.closure import closure_notes
@@ -244,6 +244,18 @@ class MeansModel:
         variables, covariates = np.split(values, [len(self.variables)], axis=1)
         return np.asarray(variables - covariates @ self.pooled.described.slopes) if self.covariates else values
 
+    def axis_coefficients(self, scatter: Scatter) -> Array:
+        """Scaled for a pooled within-group variance of 1, and signed by the within-group correlations."""
+        weights = scatter.whitening.coefficients(scatter.canonical[1]) * np.sqrt(scatter.df_within)
+        weights = self.as_log_contrasts(weights)
+        loadings = ratio(scatter.within @ weights, np.sqrt(scatter.within.diagonal())[:, None], 0.0)
+        return np.asarray(weights * axis_signs(loadings, self.schema.numeric))
+
+    def as_log_contrasts(self, weights: Array) -> Array:
+        """Of all the weights of parts that give the same scores, those that add up to 0 treat every part alike."""
+        is_part = self.variables.isin(self.schema.transform.parts)
+        return weights - np.outer(is_part, weights[is_part].mean(axis=0)) if is_part.any() else weights
+
     def refuse_covariates(self, code: str) -> None:
         if self.covariates:
             raise DataError(code)
@@ -264,13 +276,12 @@ class MeansModel:
             sizes = {"variables": n_variables, "groups": n_groups, "needed": n_variables + n_groups, "n": scatter.n}
             raise DataError(code, **sizes, dropped=next(iter(self.gap_notes), ""))
         if separating.size:
-            name, others = self.variables[separating[0]], self._explaining(separating[0])
+            name, others = self.variables[separating[0]], self._explaining(separating[0], self.pooled.sized)
             raise DataError("separates_together" if others else "separates_alone", name=name, others=others)
         if not scatter.whitening.rank:
             raise DataError("covariates_explain_all", names=self.variables)
 
-    def _explaining(self, variable: int) -> list[str]:
-        scatter = self.pooled.sized
+    def _explaining(self, variable: int, scatter: Scatter) -> list[str]:
         sd = np.sqrt(np.maximum(scatter.within.diagonal(), 0))
         if sd[variable] ** 2 <= scatter.noise[variable]:
             return []
@@ -281,24 +292,31 @@ class MeansModel:
         weights = weight_notes(self.schema, self.pooled.moments.tally)
         return [*lone_group_notes(self.cells, self.pooled.counts), *weights, *self.sampling.notes]
 
-    def test_notes(self) -> list[Note]:
-        redundant, relations = self.pooled.sized.redundant, []
+    def test_notes(self, error: Scatter | None = None) -> list[Note]:
+        """`error` is that of a model of terms, where it is not the scatter within the groups."""
+        scatter = error or self.pooled.sized
+        redundant, relations = scatter.redundant, []
         # Log-ratios add up to 0, so one part always follows from the others.
         redundant = np.delete(
             redundant, np.flatnonzero(self.variables[redundant].isin(self.schema.transform.parts))[-1:]
         )
         for j in redundant[:3]:
-            others = self._explaining(j)
+            others = self._explaining(j, scatter)
             relations.append(
                 Note("follows_from" if others else "follows_from_covariates", name=self.variables[j], others=others)
             )
         relations += note_on("likewise", self.variables[redundant[3:]])
-        collinear = note_on("collinear", relations, count=len(self.variables), rank=self.pooled.rank)
+        collinear = note_on("collinear", relations, count=len(self.variables), rank=scatter.whitening.rank)
         fuller = [Note("verdict_uses_dropped_rows")] if self._tests_all_values and self.basis.n > self.n else []
         is_cautious = self.covariates and self.verdicts.is_free.any() and not self.sandwiches
         slopes = note_on("cautious_slopes", self.covariates if is_cautious else (), times=ASSUMED_INFLATION)
         collinear += closure_notes(self.summary, tuple(self.variables))
-        return [*collinear, *self.size_notes(), *note_on("built_the_groups", self.active), *fuller, *slopes]
+        sizes = self.size_notes()
+        if error:
+            # The residuals serve the smallest cells, and the slopes among them.
+            sizes = [note for note in sizes if note.code not in ("lone_groups", "groups_in_one_unit")]
+            slopes = slopes if self.pooled.counts.max() > 2 else []
+        return [*collinear, *sizes, *note_on("built_the_groups", self.active), *fuller, *slopes]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from partita.inference.laws import FTest
 from partita.inference.linear import LeastSquares, LinearHypothesis, Lines, Textbook, added_by
-from partita.inference.linear_verdict import ROWS_FOR_OWN_SPREAD, LinearVerdicts
+from partita.inference.linear_verdict import ROWS_FOR_OWN_SPREAD, LinearVerdicts, are_large
 from partita.inference.scatter import Scatter
 from partita.methods.means import formula
 from partita.methods.means.coding import Coding
@@ -63,6 +63,8 @@ class TermModel:
             raise DataError("term_not_summarized", names=strays)
         if products := [term for term in stated if len(set(term) - set(schema.by)) > 1]:
             raise DataError("product_of_covariates", name=formula.name_of(products[0]))
+        if schema.by and not set(named) - set(covariates):
+            raise DataError("no_groups_in_terms")
         all_terms = formula.in_order([*((name,) for name in covariates if name not in named), *stated])
 
         def fitted(incomplete: str) -> "TermModel":
@@ -98,6 +100,10 @@ class TermModel:
         limits.MODEL_LINES.check(self.coding.n_cells)
         columns = np.hstack([self.coding.of_cells[x] for x in self._all_terms if not self.covariate_of(x)])
         return len(added_by(columns, columns[:, :0])) < self.coding.n_cells
+
+    @property
+    def is_one_way(self) -> bool:
+        return len(self.coding.levels) == 1 and not self.is_reduced
 
     @cached_property
     def testable(self) -> tuple[Term, ...]:
@@ -139,12 +145,17 @@ class TermModel:
         tested = self.verdicts.together(hypothesis(self.textbook.described))
         return tested and tested.as_one()
 
-    def marginal_weights(self, factors: Term, fit: LeastSquares) -> Array:
-        """For the mean at each point of the factors' grid, over all others' levels and at the covariates' means."""
+    def marginal_weights(self, factors: Term, fit: LeastSquares, slope_of: str | None = None) -> Array:
+        """For the mean at each point of the factors' grid, over all others' levels and at the covariates' means.
+
+        With `slope_of`, for that covariate's slope in place of the mean.
+        """
         points = []
         for term in self._all_terms:
             name, at = self.covariate_of(term), 1.0
-            if name:
+            if slope_of:
+                at = float(name == slope_of)
+            elif name:
                 at = 0.0 if self._is_centred(term, self._all_terms) else fit.lines.covariate_means[self._place(name)]
             points.append(self.coding.averaged(term, factors) * at)
         return fit.weights_for(np.hstack(points))
@@ -174,7 +185,7 @@ class TermModel:
         cells, sandwiches = self.cells.verdicts, None
         if self.cells.covariates and self.combinations is None and cells.is_free.any():
             sandwiches = self.cells.sandwiches
-        return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, self._has_own_spreads, sandwiches)
+        return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, self.is_reduced, sandwiches)
 
     @cached_property
     def slopes(self) -> Array:
@@ -200,18 +211,11 @@ class TermModel:
         return any(self.covariate_of(term) and len(term) > 1 for term in self.terms)
 
     @property
-    def _has_own_spreads(self) -> bool:
-        if not self.is_reduced or self._slopes_vary:
-            return not self.is_reduced
-        return bool(self.cells.sampling.layout or self.cells.pooled.unadjusted.sizes.min() >= ROWS_FOR_OWN_SPREAD)
-
-    @property
     def _may_use_all_values(self) -> bool:
         """Residuals need whole rows."""
-        if not self.is_reduced:
-            return True
-        counts = self.cells.summary.moments.available.tally.count
-        return not self.cells.covariates and counts.min() >= 2 and self._has_own_spreads
+        if not self.is_reduced or self.cells.covariates:
+            return not self.is_reduced
+        return self.cells.summary.moments.available.tally.count.min() > 1 and are_large(self.cells.verdicts)
 
     def _place(self, covariate: str) -> int:
         return self.cells.covariates.index(covariate)

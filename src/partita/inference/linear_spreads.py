@@ -1,0 +1,207 @@
+"""Three ways to tell how much a linear model's lines vary by chance. Each gives the test of `adjusted.py`.
+
+Problems lie along the first axis: one of all the variables together, or one for each variable.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from partita.inference.adjusted import Tested, _whitener, _wilks, compare_means
+from partita.inference.comparisons import Chosen
+from partita.inference.design import summing
+from partita.inference.linear import LeastSquares, Lines, Textbook
+from partita.inference.means import Means, diagonals
+from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.vocabulary import limits
+
+# A cell that the model fits this closely shows nothing of its spread, and is lent the pooled one.
+_LEAST_DF = 0.05
+
+
+def _in_problems(values: Array, problems: Array) -> Array:
+    """From lines × variables, given each problem's variables."""
+    return np.asarray(values[:, problems].transpose(1, 0, 2))
+
+
+def _if_enough(tested: Tested, df_within: Array, p: int) -> Tested:
+    return tested._replace(log_p=np.where((p == 1) | (df_within >= 1.5 * p + 2), tested.log_p, np.nan))
+
+
+@dataclass(frozen=True)
+class OwnSpreads:
+    """Each cell's own covariance, or under a design that of all cells' means."""
+
+    lines: Lines
+    means: Means
+    centre: Array
+    """Problems × 1 × variables: what `means` are measured from."""
+
+    def _on_cells(self, weights: Array) -> Array:
+        return np.asarray(weights[:, : self.lines.n_cells] * np.sqrt(self.lines.scatter.sizes))
+
+    def test(self, weights: Array) -> Tested:
+        matrix, means = self._on_cells(weights), self.means
+        if self.lines.constant_in(weights).any():
+            means = replace(means, values=means.values + self.centre)
+        is_in = np.abs(matrix).max(axis=0) > 1e-9 * np.abs(matrix).max()
+        chosen = Chosen(matrix[:, is_in], self.lines.scatter.sizes[is_in])
+        return compare_means(means.among(np.flatnonzero(is_in)[None]), chosen)
+
+    def variances(self, weights: Array) -> tuple[Array, Array]:
+        """Problems of one variable × lines of weights: each estimate's variance, and its degrees of freedom."""
+        matrix, means = self._on_cells(weights), self.means.lending(to_lone_rows=True)
+        own, df = means.blocks[..., 0, 0], means.df[..., 0]
+        variances = own @ matrix.T**2
+        df = ratio(variances**2, ratio(own**2, df, 0.0) @ matrix.T**4)
+        if means.joint is not None:
+            variances = (matrix @ means.joint[:, :, 0, :, 0] * matrix).sum(axis=2)
+        return variances * self.lines.slack(weights), np.minimum(df, np.reshape(means.most_df, (-1, 1)))
+
+
+@dataclass(frozen=True)
+class ResidualSpreads:
+    """Each cell's scatter about the model, over the degrees of freedom that the fit leaves it: the HC2 sandwich."""
+
+    lines: Lines
+    problems: Array
+    """Problems × their variables: positions among the model's."""
+    spreads: Array
+    """Problems × cells × variables × variables: the covariance of each of a cell's lines."""
+    df: Array
+    pooled: Array
+    unevenness: Array
+    pooled_df: float
+
+    @classmethod
+    def of(cls, textbook: Textbook, of_means: Array, problems: Array, inflation: float) -> Self:
+        """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes."""
+        fit, unevenness, sizes = textbook.described, textbook.unevenness, textbook.sized.lines.scatter.sizes
+        residuals = _in_problems(fit.residuals[: len(sizes)], problems)
+        scatters = of_means * (fit.lines.scatter.sizes * (sizes - 1))[:, None, None]
+        scatters = (scatters + residuals[..., None] * residuals[..., None, :]) * inflation
+        df = sizes - fit.lines.by_cell(fit.leverages)
+        pooled = np.einsum("bkij,k->bij", scatters, 1 / unevenness) / df.sum()
+        is_lent = (df < _LEAST_DF)[:, None, None]
+        spreads = np.where(is_lent, pooled[:, None] * unevenness[:, None, None], ratio(scatters, df[:, None, None]))
+        df, pooled_df = np.where(df < _LEAST_DF, df.sum(), df), textbook.tested.df_within
+        return cls(fit.lines, problems, spreads, df, pooled, unevenness, pooled_df)
+
+    def _overstated(self, excess: float) -> Array:
+        """How many times too large a square of each cell's estimated spread is, if the rows are normal."""
+        return np.asarray(1 + excess / np.maximum(self.df, 1))
+
+    def test(self, weights: Array) -> Tested:
+        (n_problems, p), q = self.problems.shape, len(weights)
+        lines = _in_problems(self.lines.estimate(weights), self.problems)
+        shares = self.lines.by_cell(np.square(weights).sum(axis=0))
+        whitener = _whitener(np.einsum("k,bkij->bij", shares, self.spreads))
+        blocks = whitener[:, None].mT @ self.spreads @ whitener[:, None]
+        flat = blocks.reshape(n_problems, len(shares), -1)
+        norms, traces = np.square(flat).sum(axis=2), diagonals(blocks).sum(axis=2)
+        noise = (norms + traces**2) @ (shares**2 / self.df / self._overstated((p + 3) / (p + 1)))
+        df_within, df_between = np.minimum(ratio(p * (p + 1), noise), self.pooled_df), np.ones(n_problems)
+        if q > 1:
+            shared = self.lines.by_cell(self.lines.by_cell(np.square(weights.T @ weights)).T)
+            np.fill_diagonal(shared, shared.diagonal() / self._overstated(p + 1))
+            df_between = np.clip(ratio(p, np.einsum("bkx,bkx->b", flat, shared @ flat), 1.0), 1, q)
+        tested = _wilks(lines, whitener, df_between, df_within, "adjusted_wilks")
+        # Small or skewed cells can look tighter than they are, so the test must also pass with the pooled covariance.
+        of_all = _whitener(self.pooled * (shares @ self.unevenness))
+        usual = _wilks(lines, of_all, np.full(n_problems, q), np.full(n_problems, self.pooled_df), "wilks")
+        return _if_enough(tested.where(usual.log_p > tested.log_p, usual), df_within, p)
+
+    def variances(self, weights: Array) -> tuple[Array, Array]:
+        shares, spreads = self.lines.by_cell(np.square(weights)).T, self.spreads[..., 0, 0]
+        variances, noise = spreads @ shares, spreads**2 / self.df / self._overstated(2) @ shares**2
+        return variances, np.minimum(ratio(variances**2, noise), self.pooled_df)
+
+
+@dataclass(frozen=True)
+class UnitSpreads:
+    """Each unit's residuals, stretched for the part of them that the fit took: Bell and McCaffrey's CR2 sandwich.
+
+    An entry is the part of one cell that lies in one unit.
+    """
+
+    lines: Lines
+    problems: Array
+    units: Array
+    cells: Array
+    root_shares: Array
+    """The root of each entry's share of its cell's weight."""
+    basis: Array
+    residuals: Array
+    stretches: list[tuple[Array, Array]]
+    """For the units of each size: their entries, and (I − H)^(−½) on them."""
+
+    @classmethod
+    def of(cls, fit: LeastSquares, units: Array, cells: Array, weights: Array, gaps: Array, problems: Array) -> Self:
+        """`gaps` are the entries' means less their cells', once the slopes are allowed for."""
+        limits.CODED_CELLS.check(len(units) * fit.basis.shape[1])
+        units, root_shares = (
+            np.unique(units, return_inverse=True)[1],
+            np.sqrt(weights / np.bincount(cells, weights)[cells]),
+        )
+        basis, sizes, order = (
+            fit.basis[cells] * root_shares[:, None],
+            np.bincount(units),
+            np.argsort(units, stable=True),
+        )
+        residuals = root_shares[:, None] * (fit.residuals[cells] + np.sqrt(fit.lines.scatter.sizes)[cells, None] * gaps)
+        stretches = []
+        for size in np.unique(sizes):
+            entries = order[sizes[units[order]] == size].reshape(-1, size)
+            limits.CODED_CELLS.check(entries.size * size)
+            values, vectors = np.linalg.eigh(np.eye(size) - basis[entries] @ basis[entries].mT)
+            roots = ratio(1.0, np.sqrt(values * (values > 1e-8)), 0.0)
+            stretches.append((entries, vectors * roots[:, None] @ vectors.mT))
+        return cls(fit.lines, problems, units, cells, root_shares, basis, residuals, stretches)
+
+    def _scores(self, weights: Array) -> tuple[Array, float]:
+        """Units × lines of weights × variables; and the degrees of freedom of their squares, if rows were alike."""
+        on_entries, n_units, q = (weights[:, self.cells] * self.root_shares).T, self.units.max() + 1, len(weights)
+        limits.CODED_CELLS.check(n_units * q * max(q, self.basis.shape[1], self.residuals.shape[1]))
+        stretched = np.zeros(on_entries.shape)
+        for entries, stretch in self.stretches:
+            stretched[entries] = stretch @ on_entries[entries]
+        by_unit = summing(self.units, n_units)
+
+        def summed(values: Array) -> Array:
+            return np.stack([by_unit @ (line[:, None] * values) for line in stretched.T], axis=1)
+
+        own, fitted = summed(stretched), summed(self.basis)
+        flat = fitted.reshape(n_units * q, -1)
+        trace = diagonals(own).sum() - np.square(flat).sum()
+        norm = np.square(own).sum() - 2 * (own @ fitted * fitted).sum() + np.square(flat.T @ flat).sum()
+        # A level that lies in one unit has no residual, so nothing can be said of it.
+        is_measured = trace > 0.9 * np.square(on_entries).sum() > 0
+        slack = np.sqrt(self.lines.slack(weights))[:, None]
+        return summed(self.residuals) * slack, float(trace**2 / norm) if is_measured else np.nan
+
+    def test(self, weights: Array) -> Tested:
+        (scores, df), (n_problems, p), q = self._scores(weights), self.problems.shape, len(weights)
+        scores = scores[..., self.problems].transpose(2, 0, 1, 3)
+        whitener = _whitener(np.einsum("bcqi,bcqj->bij", scores, scores) * np.isfinite(df))
+        white = (scores @ whitener[:, None]).reshape(n_problems, len(scores[0]), -1)
+        # A unit's product with itself would pass for unequal variances of the lines.
+        products = white @ white.mT if white.shape[1] < white.shape[2] else white.mT @ white
+        squares = np.square(white).sum(axis=2)
+        norm = ratio(
+            np.square(products).sum(axis=(1, 2)) - np.square(squares).sum(axis=1),
+            1 - np.square(squares).sum(axis=1) / p**2,
+        )
+        df_between = np.clip(ratio(p, norm, 1.0), 1, q)
+        df_within = np.nan_to_num(df, nan=1) * df_between / q
+        lines = _in_problems(self.lines.estimate(weights), self.problems)
+        return _if_enough(_wilks(lines, whitener, df_between, df_within, "adjusted_wilks"), df_within, p)
+
+    def variances(self, weights: Array) -> tuple[Array, Array]:
+        each = [self._scores(line[None]) for line in weights]
+        variances = np.array([np.square(scores).sum(axis=(0, 1)) for scores, _ in each]).T[self.problems[:, 0]]
+        return variances, np.broadcast_to([df for _, df in each], variances.shape)
+
+
+Spreads: TypeAlias = OwnSpreads | ResidualSpreads | UnitSpreads
