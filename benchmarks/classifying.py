@@ -40,6 +40,13 @@ def leave_one_out():
 
 
 @case
+def predict():
+    values, groups = data.numbers(1_000_000, 20, 8)
+    ours, theirs = pt.discriminant(values, groups), LinearDiscriminantAnalysis(solver="lsqr").fit(values, groups)
+    race("predict, 1M × 20", "scikit-learn", lambda: ours.predict(values), lambda: theirs.predict(values), 1, 1)
+
+
+@case
 def predict_proba():
     values, groups = data.numbers(1_000_000, 20, 8)
     theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(values, groups)

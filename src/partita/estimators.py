@@ -157,6 +157,17 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
         most_probable = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[most_probable])
 
+    def typicality(self, X: Any) -> Array:
+        """For each row and class, the share of the class's members that lie at least as far from its mean."""
+        rows = self._rows(X)
+        found = np.zeros((len(rows), len(self.classes_)), order="F")
+        found[:, self._seen] = self.result_.typicality(self._named(rows))
+        return found
+
+    def score_samples(self, X: Any) -> Array:
+        """Each row's highest typicality. As with scikit-learn's detectors of novelty, the lower the stranger."""
+        return np.asarray(self.typicality(X).max(axis=1))
+
 
 class CorrespondenceAnalysis(_OnAxes):
     """The coordinates of the rows of a table of counts. Every column is a category: totals are not looked for."""

@@ -14,6 +14,7 @@ from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Model
+from partita.rows.reader import Scorer
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import check_outputs
 from partita.sources.files.writing import with_row_labels
@@ -55,7 +56,7 @@ def _built(record: Record) -> Summary | Model:
 
 
 @public
-def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack[o.ReadOptions]) -> int:
+def predict(model: o.Fitted, data: o.Scored, output: o.Output, *, reject: o.Reject = None, **options: Unpack[o.ReadOptions]) -> int:
     """Write rows to a file, each with what a model says of it. Returns their number, which has no limit.
 
     Example:
@@ -63,7 +64,7 @@ def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack
         >>> pt.predict(pt.discriminant(iris, by="Species"), iris, "scored.csv")
         150
         >>> pt.read("scored.csv").columns[5:].tolist()
-        ['predicted', 'p_setosa', 'p_versicolor', 'p_virginica']
+        ['predicted', 'p_setosa', 'p_versicolor', 'p_virginica', 'typicality']
     """
     saved = [model] if isinstance(model, str | os.PathLike) else []
     model = load(model) if saved else model
@@ -75,4 +76,13 @@ def predict(model: o.Fitted, data: o.Scored, output: o.Output, **options: Unpack
     check_output(output, model.schema.files)
     reading = replace(FileOptions.of(options), keeps_rows=True)
     reading = replace(reading, missing_values=model.missing_values) if reading.missing_values is None else reading
-    return score_to_file(model.scorers(), open_source(with_row_labels(data), reading), output)
+    return score_to_file(_scorers(model, reject), open_source(with_row_labels(data), reading), output)
+
+
+def _scorers(model: Model, reject: float | None) -> list[Scorer]:
+    if reject is None:
+        return model.scorers()
+    rule = model.required(model.discriminant) if isinstance(model, Analysis) else model
+    if not isinstance(rule, DiscriminantResult):
+        raise DataError("cannot_reject")
+    return rule.rejecting_scorers(reject)

@@ -63,6 +63,7 @@ def predict(
 
         partita discriminant iris.csv --by Species --save model.partita
         partita predict model.partita new.csv --output scored.csv
+        partita predict model.partita new.csv --output scored.csv --reject 0.01
     """
     print(f"Scored {counted(saving.predict(model, files, output, **options), 'row')}.", file=sys.stderr)
     announce(output)

@@ -1,13 +1,21 @@
-"""How far out a row lies among the members of a group, as the share of them that lie at least as far."""
+"""How far out a row lies among the members of a group, as the share of them that lie at least as far.
+
+Clusters have their members at hand, and count them. A discriminant rule has only a summary, and takes the F law.
+"""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from partita.numerics import Array
 
 _KNOTS = 40
+# Real groups have longer tails than normal ones, so a warning takes those of Student's law with so many degrees.
+_HEAVY_DF, _FALSE_ALARMS = 4, 0.05
+MISFIT_LEVELS = 10.0 ** -np.arange(2, 15, 0.25)
+"""The shares under which rows are counted for that warning."""
 
 
 @dataclass(frozen=True)
@@ -41,3 +49,35 @@ class TailShares:
 
     def record(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+class DistanceLaw(NamedTuple):
+    """A new member's squared Mahalanobis distance from its group's mean is `scale` × F(`df1`, `df2`)."""
+
+    root: Array
+    """R with RRᵀ the inverse of the covariance, up to a factor."""
+    scale: Any
+    df1: float
+    df2: float
+
+    def at(self, distances: Array) -> Array:
+        return np.asarray(special.fdtrc(self.df1, self.df2, distances / self.scale))
+
+    def with_heavy_tails(self, distances: Array) -> Array:
+        """The same, if the group has this covariance but far longer tails than a normal one."""
+        widening = _HEAVY_DF / (_HEAVY_DF - 2)
+        heavy = special.fdtrc(self.df1, _HEAVY_DF, distances / self.scale * widening)
+        return np.asarray(np.maximum(heavy, self.at(distances)))
+
+    def limit(self, share: float) -> float:
+        """The squared distance that this share of the members exceed."""
+        return float(self.scale / special.fdtri(self.df2, self.df1, share))
+
+
+def misfit_level(counts: Array, n_rows: int) -> int | None:
+    """The first of `MISFIT_LEVELS` that has twenty times its share of the rows, as in Benjamini and Hochberg's rule.
+
+    So one wild row is noticed, and so are many that are less far out, but not the tail of a large batch of members.
+    """
+    is_crowded = (counts > 0) & (counts * _FALSE_ALARMS >= n_rows * MISFIT_LEVELS)
+    return int(is_crowded.argmax()) if is_crowded.any() else None

@@ -43,6 +43,10 @@ class Scorer:
     """Whether `compute` is left to say, by NaN, which rows cannot be scored. A level that is not known is at −1."""
     fitted_levels: Mapping[str, LabelIndex] = field(default_factory=dict)
     """Where such a level counts as a gap: all that the fit saw, so that a new one can be pointed out."""
+    n_optional: int = 0
+    """So many of the last numeric columns may be absent or missing, and are then at the centre."""
+    watched: Sequence[str] = ()
+    """If given, `compute` adds two lines for a warning: how well each row fits, and which of these is most to blame."""
 
 
 class Fit(NamedTuple):

@@ -22,6 +22,7 @@ from partita.sources.detect.special import ColumnFinder
 from partita.sources.engines import Engine
 from partita.sources.files.paths import reading_errors
 from partita.sources.files.writing import write_rows
+from partita.sources.misfits import Misfits, with_optional_columns
 from partita.sources.source import Request, Source
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
@@ -41,9 +42,10 @@ class Unscored:
     examples: list[Note] = field(default_factory=list)
     new_levels: list[str] = field(default_factory=list)
     """The first few that were taken for gaps."""
+    misfits: Misfits = field(default_factory=Misfits)
 
     def add(self, other: "Unscored") -> None:
-        self.count += other.count
+        self.count, self.misfits = self.count + other.count, self.misfits + other.misfits
         self.examples = [*self.examples, *other.examples][:_EXAMPLES]
         self.new_levels = sorted({*self.new_levels, *other.new_levels})[:_EXAMPLES]
 
@@ -53,6 +55,8 @@ class Unscored:
         if self.count:
             more = [Note("and_others")] if self.count > _EXAMPLES else []
             warnings.warn(DataWarning("unscored_rows", count=self.count, examples=self.examples + more), stacklevel=5)
+        if warning := self.misfits.warning:
+            warnings.warn(warning, stacklevel=6)
 
 
 def score(scorer: Scorer, source: Source, *, warns: bool = True) -> Any:
@@ -120,7 +124,7 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
         return sum(sizes), unscored, notes
 
     with atomic_output(path, source.files) as draft:
-        request = Request(source.names, rows=4 * request_of(scorers[-1]).rows)
+        request = Request(source.names, rows=4 * min(request_of(scorer).rows for scorer in scorers))
         decide = partial(_as_scored, first)
         n_rows, unscored, notes = on_guess(source, decide, lambda rows: rows.map(work, written, request))
     warn_of([*source.notes, *notes])
@@ -135,6 +139,7 @@ def warn_of(notes: Iterable[Note]) -> None:
 
 def bound(scorer: Scorer, source: Source) -> Scorer:
     """With the columns named as this source names them."""
+    scorer = with_optional_columns(scorer, source)
     names = [*scorer.numeric, *scorer.categorical]
     if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
         layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
@@ -235,7 +240,12 @@ def _scored(scorer: Scorer, index: "pd.Index[Any] | None", rows: Chunk) -> tuple
     values = values_of(scorer, rows)
     lacking = np.flatnonzero(np.isnan(values[0])).tolist() if len(values) else []
     examples = [_why_unscored(scorer, index, rows.slice(row, row + 1)) for row in lacking[:_EXAMPLES]]
-    return values, Unscored(len(lacking), examples, _new_levels(scorer, rows))
+    misfits = Misfits.of(scorer, values[1], values[2], partial(_place, index, rows)) if scorer.watched else Misfits()
+    return values[: len(scorer.outputs)], Unscored(len(lacking), examples, _new_levels(scorer, rows), misfits)
+
+
+def _place(index: "pd.Index[Any] | None", rows: Chunk, row: int) -> Note:
+    return rows.where(row) if index is None else Note("row", number=str(index[rows.positions[row]]))
 
 
 def _new_levels(scorer: Scorer, rows: Chunk) -> list[str]:
@@ -250,7 +260,7 @@ def _new_levels(scorer: Scorer, rows: Chunk) -> list[str]:
 
 def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> Note:
     row = with_answers(row, scorer.answers)
-    place = row.where(0) if index is None else Note("row", number=str(index[row.positions[0]]))
+    place = _place(index, row, 0)
     faults = list(_faults(scorer, row, place))
     if not scorer.takes_gaps or len(faults) < 2:
         return faults[0] if faults else Note("row_has_no_count", place=place)

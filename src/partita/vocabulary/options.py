@@ -120,6 +120,14 @@ class SurveyOptions(UnitOptions, total=False):
 
 
 Alpha = Annotated[float, Option("The level of the tests.", "between 0 and 1, such as 0.05", lambda a: 0 < a < 1)]
+Reject = Annotated[
+    float | None,
+    Option(
+        "Give no group to a row whose typicality is below this in every group.",
+        "between 0 and 1, such as 0.01",
+        lambda share: share is None or 0 < share < 1,
+    ),
+]
 Seed = Annotated[int, _seed("The seed of anything random.")]
 NAxes = Annotated[int | None, _count("How many axes to keep. By default, all; in a map of over 50, the first 10.")]
 Missing = Annotated[Literal["level", "drop"], Option("Make a missing category a level of its own, or leave it out.")]

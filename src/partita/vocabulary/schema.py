@@ -12,7 +12,7 @@ Label = Any
 """A group or a level: text, a number or a boolean; a tuple for crossed groups; None when missing."""
 
 MISSING_LEVEL = "(missing)"
-CLUSTER, TYPICALITY = "cluster", "typicality"
+CLUSTER, TYPICALITY, CULPRIT = "cluster", "typicality", "atypical_in"
 NO, YES, NO_ANSWER, OTHER_ANSWERS = "no", "yes", "(no answer)", "(other)"
 
 

@@ -16,6 +16,7 @@ from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.held_out import held_out_map
 from partita.methods.discriminant.leave_one_out import LeaveOneOut
 from partita.methods.discriminant.leave_units_out import LeaveUnitsOut
+from partita.methods.discriminant.membership import Membership
 from partita.methods.discriminant.shrinkage import intensity, own_factors, shrunk
 from partita.methods.means.model import Basis, MeansModel
 from partita.methods.result import SummaryModel, axis_names, cached_table, option
@@ -29,7 +30,7 @@ from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
-from partita.vocabulary.schema import Schema
+from partita.vocabulary.schema import CULPRIT, TYPICALITY, Schema
 
 _TESTS = ("wilks", "chi2", "df", "p_value", "log10_p", "f", "df1", "df2", "f_p_value", "f_log10_p", "p_verdict")
 
@@ -235,21 +236,81 @@ class DiscriminantResult(SummaryModel):
         return self._reader.score(self._scorer(partial(rules.probabilities, self._rule), self._model.groups), rows)
 
     @public
-    def predict(self, rows: options.NewRows) -> Any:
-        """Each row's most probable group.
+    def predict(self, rows: options.NewRows, *, reject: options.Reject = None) -> Any:
+        """Each row's most probable group. Without `reject`, a warning tells of rows that lie far from all groups.
 
         Example:
-            >>> pt.discriminant(pt.datasets.iris(), by="Species").predict([5.1, 3.5, 1.4, 0.2]).tolist()
+            >>> rule = pt.discriminant(pt.datasets.iris(), by="Species")
+            >>> rule.predict([5.1, 3.5, 1.4, 0.2]).tolist()
             ['setosa']
+            >>> rule.predict([[5.1, 3.5, 1.4, 0.2], [5.1, 35, 1.4, 0.2]], reject=0.01).isna().tolist()
+            [False, True]
         """
-        return self._reader.score(replace(self.scorers()[0], outputs=pd.Index([self.schema.by_name])), rows)
+        return self._reader.score(replace(self._chooser(reject), outputs=pd.Index([self.schema.by_name])), rows)
+
+    @public
+    def typicality(self, rows: options.NewRows) -> Any:
+        """For each row and group, the share of the group's members that lie at least as far from its mean.
+
+        Unlike posterior probabilities, these can all be small. About one true member in a hundred falls under 0.01.
+
+        Example:
+            >>> rule = pt.discriminant(pt.datasets.iris(), by="Species")
+            >>> rule.typicality([[5.1, 3.5, 1.4, 0.2], [5.1, 35, 1.4, 0.2]]).round(2).to_numpy().tolist()
+            [[0.98, 0.0, 0.0], [0.0, 0.0, 0.0]]
+        """
+        return self._reader.score(self._whole_scorer(self._membership.typicality, self._model.groups), rows)
+
+    @public
+    def departures(self, rows: options.NewRows) -> Any:
+        """What makes a row atypical of its most probable group: each variable's signed part of the distance.
+
+        They are in standard deviations, so a member's are seldom beyond ±3. Where the fit saw no spread, they are ±inf.
+
+        Example:
+            >>> rule = pt.discriminant(pt.datasets.iris(), by="Species")
+            >>> rule.departures([5.1, 35, 1.4, 0.2]).abs().idxmax(axis=1).tolist()
+            ['Sepal.Width']
+        """
+        return self._reader.score(self._whole_scorer(self._membership.departures, self._all_variables), rows)
 
     def scorers(self) -> list[Scorer]:
-        groups = self._model.groups
-        return [
-            replace(self._scorer(partial(rules.most_probable, self._rule), pd.Index(["predicted"])), choices=groups),
-            self._scorer(partial(rules.probabilities, self._rule), pd.Index([f"p_{group}" for group in groups])),
+        return self.rejecting_scorers(None)
+
+    def rejecting_scorers(self, reject: float | None) -> list[Scorer]:
+        """What `partita.predict` adds to each row."""
+        names, membership = pd.Index([f"p_{group}" for group in self._model.groups]), self._membership
+        scorers = [
+            self._chooser(reject),
+            self._scorer(partial(rules.probabilities, self._rule), names),
+            self._whole_scorer(membership.best_typicality, pd.Index([TYPICALITY])),
         ]
+        if reject is None:
+            return scorers
+        blamer = self._whole_scorer(partial(membership.culprits, reject), pd.Index([CULPRIT]))
+        return [*scorers, replace(blamer, choices=self._all_variables)]
+
+    def _chooser(self, reject: float | None) -> Scorer:
+        compute = self._membership.watched if reject is None else partial(self._membership.accepted, reject)
+        scorer = self._whole_scorer(compute, pd.Index(["predicted"]))
+        return replace(scorer, choices=self._model.groups, watched=scorer.numeric if reject is None else ())
+
+    @cached_property
+    def _constants(self) -> dict[str, float]:
+        """The columns that were set aside for having one value. A row with another is like none that the fit saw."""
+        moments, names = self._summary.moments.available, self._summary.schema.numeric
+        values = moments.centred(moments.tally.weight)[0]
+        is_constant = moments.is_constant() & (moments.tally.count.sum(axis=0) > 1)
+        return {names[j]: values[j] for j in np.flatnonzero(is_constant) if names[j] not in self.schema.numeric}
+
+    @property
+    def _all_variables(self) -> "pd.Index[str]":
+        return pd.Index([*self.schema.numeric, *self._constants], name="variable")
+
+    @cached_property
+    def _membership(self) -> Membership:
+        constants, choices = np.array([*self._constants.values()]), (self.shrinkage > 0, self.covariance != "pooled")
+        return Membership(self._model.pooled, self._scatter, self._rule, constants, *choices)
 
     @public
     def cross_validate(self, data: options.FittedRows = None) -> CrossValidation:
@@ -318,6 +379,12 @@ class DiscriminantResult(SummaryModel):
     def _scorer(self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]") -> Scorer:
         layout, schema = self._summary.schema.numeric, self.schema
         return Scorer(schema.numeric, self._scatter.centre, compute, outputs, array_layout=layout, steps=schema.steps)
+
+    def _whole_scorer(self, compute: Callable[[Array], Array], outputs: "pd.Index[Any]") -> Scorer:
+        """Of the constant columns too, where new rows have them."""
+        scorer, constants = self._scorer(compute, outputs), self._membership.constants
+        centre = np.append(scorer.centre, constants)
+        return replace(scorer, numeric=tuple(self._all_variables), centre=centre, n_optional=len(constants))
 
     def _correlations(self, scatter: Array) -> pd.DataFrame:
         covariances = scatter @ self._coefficients

@@ -57,13 +57,18 @@ class LinearRule:
 
     def log_densities(self, rows: Array) -> Array:
         """ln (prior × density), up to a term that is the same for all groups."""
+        return self.log_densities_and_scores(rows, self.coefficients[:, :0])[0]
+
+    def log_densities_and_scores(self, rows: Array, directions: Array) -> tuple[Array, Array]:
+        """With the rows' scores along further directions, which cost little in the same product."""
         log_priors = log_of(self.priors)[:, None]
         lengths = np.square(self.centroids).sum(axis=1, keepdims=True)
         if lengths.max() > 1e4:
-            return np.asarray(log_priors - squared_distances(self.coefficients.T @ rows.T, self.centroids) / 2)
-        linear = (self.centroids @ self.coefficients.T) @ rows.T
-        linear += log_priors - lengths / 2
-        return np.asarray(linear)
+            distances = squared_distances(scores(self.coefficients, rows), self.centroids)
+            return log_priors - distances / 2, scores(directions, rows)
+        both = np.vstack([self.centroids @ self.coefficients.T, directions.T]) @ rows.T
+        both[: len(lengths)] += log_priors - lengths / 2
+        return both[: len(lengths)], both[len(lengths) :]
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,9 @@ class QuadraticRule:
             penalty[:] = np.einsum("ij,ij->i", gaps, gaps) + factor.log_determinant
         return np.asarray(log_of(self.priors)[:, None] - penalties / 2)
 
+    def log_densities_and_scores(self, rows: Array, directions: Array) -> tuple[Array, Array]:
+        return self.log_densities(rows), scores(directions, rows)
+
 
 Rule: TypeAlias = LinearRule | QuadraticRule
 
@@ -95,5 +103,7 @@ def probabilities(rule: Rule, rows: Array) -> Array:
     return posteriors(rule.log_densities(rows))
 
 
-def most_probable(rule: Rule, rows: Array) -> Array:
-    return np.asarray(rule.log_densities(rows).argmax(axis=0)[None].astype(float))
+def most_probable(log_densities: Array) -> Array:
+    """The first of the best groups. `argmax` is several times slower along this axis."""
+    countdown = np.arange(len(log_densities), dtype=np.min_scalar_type(len(log_densities)))[::-1, None]
+    return np.asarray(countdown[0, 0] - ((log_densities == log_densities.max(axis=0)) * countdown).max(axis=0))

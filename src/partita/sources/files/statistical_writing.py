@@ -20,7 +20,7 @@ from partita.sources.source import Source
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
-from partita.vocabulary.schema import CLUSTER, TYPICALITY
+from partita.vocabulary.schema import CLUSTER, CULPRIT, TYPICALITY
 
 _RESERVED = {
     "sav": re.compile(r"(?i:all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with)"),
@@ -84,6 +84,7 @@ def _caption(name: str) -> str:
     if name.startswith("p_"):
         return str(Note("caption_of_probability", name=name[2:]))
     codes = {"predicted": "caption_of_prediction", CLUSTER: "caption_of_cluster", TYPICALITY: "caption_of_typicality"}
+    codes[CULPRIT] = "caption_of_culprit"
     return str(Note(codes.get(name.rstrip("_"), "caption_of_score"), name=name))
 
 

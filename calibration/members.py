@@ -1,0 +1,83 @@
+"""How often `predict` turns away a true member of a group, and how often it warns of a batch of them."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+import partita as pt
+
+REJECT, MOST_REJECTED, MOST_WARNED, NEW_ROWS = 0.01, 0.02, 0.05, 2000
+
+
+@dataclass(frozen=True)
+class Members:
+    """Three groups whose means lie far apart, so that a row that does not fit its own seldom fits another."""
+
+    sizes: tuple[int, ...] = (50, 50, 50)
+    variables: int = 5
+    last_group: str = "alike"
+    law: str = "normal"
+    fit: str = "pooled"
+
+    def __str__(self):
+        return f"{self.law} | {', '.join(map(str, self.sizes))} | {self.variables} | {self.last_group} | {self.fit}"
+
+    def rows(self, random, sizes, unit_size=1):
+        groups, p = np.arange(len(sizes)).repeat(sizes), self.variables
+        noise = random.standard_normal((len(groups), p + 1))
+        if unit_size > 1:
+            noise *= np.sqrt(0.5)
+            noise += random.standard_normal((len(groups) // unit_size, p + 1)).repeat(unit_size, axis=0) * np.sqrt(0.5)
+        values = np.sqrt(0.7) * noise[:, 1:] + np.sqrt(0.3) * noise[:, :1]
+        if self.law != "normal":
+            values = np.exp(values * {"lognormal": 1, "mildly skewed": 0.4}[self.law])
+            values = (values - values.mean()) / values.std()
+        stretch = {"alike": 1, "wider": 2.5, "a little wider": 1.4, "tighter": 0.4}
+        values[groups == groups[-1]] *= stretch.get(self.last_group, np.resize([3, 1, 1 / 3], p))
+        values += 30 * groups[:, None] * np.resize([1, -1], p)
+        return pd.DataFrame(values).add_prefix("v").assign(group=groups)
+
+    def fitted(self, random):
+        frame, options = self.rows(random, self.sizes, 5 if "patients" in self.fit else 1), {}
+        if "separate" in self.fit:
+            options["covariance"] = "separate"
+        if "shrunk" in self.fit:
+            options["shrinkage"] = "auto"
+        if "weights" in self.fit:
+            options["weights"] = random.lognormal(0, 0.7, len(frame))
+        if "patients" in self.fit:
+            options["unit"] = np.arange(len(frame)) // 5
+        if "gaps" in self.fit:
+            frame.iloc[:, :-1] = frame.iloc[:, :-1].mask(random.random((len(frame), self.variables)) < 0.3)
+        return pt.discriminant(frame, "group", **options)
+
+
+def rejected(members, runs, seed):
+    random, shares, warned = np.random.default_rng(seed), [], 0
+    for _ in range(runs):
+        rule, new = members.fitted(random), members.rows(random, [NEW_ROWS] * len(members.sizes))
+        shares.append(rule.predict(new, reject=REJECT).isna().groupby(new["group"]).mean())
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            rule.predict(new)
+        warned += bool(caught)
+    first, *_, last = np.mean(shares, axis=0)
+    cells = {"First group": (first, MOST_REJECTED), "Last group": (last, MOST_REJECTED)}
+    cells["Warned"] = warned / runs, MOST_WARNED
+    return {name: f"**{100 * x:.1f}**" if x > most else f"{100 * x:.1f}" for name, (x, most) in cells.items()}
+
+
+SCENES = [
+    *(Members(last_group=kind) for kind in ("alike", "wider", "tighter", "another shape")),
+    *(Members((8, 8, 8), last_group=kind) for kind in ("alike", "wider", "another shape")),
+    *(Members((200, 60, 5), last_group=kind) for kind in ("alike", "a little wider", "wider", "another shape")),
+    *(Members((30, 30, 1)), Members((4, 4, 4)), Members((1000,) * 3, 20, "wider"), Members((10,) * 3, 1, "wider")),
+    *(Members(sizes, last_group="another shape", fit="separate") for sizes in ((50,) * 3, (8,) * 3)),
+    *(Members(last_group="wider", fit=fit) for fit in ("weights", "separate, weights", "patients", "gaps", "shrunk")),
+    *(Members((15,) * 3, p, kind, fit="shrunk") for p in (30, 200) for kind in ("alike", "wider")),
+    *(Members((15,) * 3, 30, "another shape", fit="separate, shrunk"), Members((15,) * 3, 30, fit="shrunk, weights")),
+    *(Members(sizes, law=law) for law in ("mildly skewed", "lognormal") for sizes in ((50,) * 3, (1000,) * 3)),
+]
+TABLES = [("True members that are rejected", ["Law", "Sizes", "Variables", "Last group", "Fit"], rejected, SCENES)]

@@ -1,0 +1,144 @@
+"""Rows that belong to no group."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from calibration.members import Members, rejected
+from scipy import stats
+
+import partita as pt
+from partita.estimators import DiscriminantAnalysis
+from partita.summary import moments
+
+IRIS = pt.datasets.iris()
+NUMBERS = IRIS.iloc[:, :4]
+SLIP = NUMBERS.iloc[[0]].assign(**{"Sepal.Width": 35.0})
+
+
+def test_separate_covariances_give_hotellings_predictive_law():
+    found = pt.discriminant(IRIS, "Species", covariance="separate").typicality(IRIS)
+    for group, rows in NUMBERS.groupby(IRIS["Species"]):
+        gaps, (n, p) = (NUMBERS - rows.mean()).to_numpy(), rows.shape
+        squares = (gaps @ np.linalg.inv(rows.cov()) * gaps).sum(axis=1)
+        np.testing.assert_allclose(found[group], stats.f.sf(squares * n * (n - p) / (p * (n * n - 1)), p, n - p))
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        Members(last_group="wider"),
+        Members((8, 8, 8)),
+        Members(last_group="another shape", fit="weights"),
+        Members(last_group="wider", fit="gaps"),
+        Members((15,) * 3, 60, "wider", fit="shrunk"),
+    ],
+    ids=str,
+)
+def test_about_one_member_in_a_hundred_is_rejected(members):
+    first, last, warned = (float(cell.strip("*")) for cell in rejected(members, 25, 5).values())
+    assert 0.2 < first < 2.2 and 0.2 < last < 2.2 and warned == 0
+
+
+def test_a_wide_group_is_allowed_for_when_only_the_pooled_scatter_was_kept(monkeypatch):
+    monkeypatch.setattr(moments, "AFFORDABLE_SCATTER", 0)
+    first, last, _ = (float(cell.strip("*")) for cell in rejected(Members(last_group="wider"), 25, 5).values())
+    assert 0.2 < first < 2.2 and 0.2 < last < 2.2
+
+
+@pytest.mark.parametrize("options", [{}, {"covariance": "separate"}, {"shrinkage": 0.3}])
+def test_reject_takes_the_rows_whose_every_typicality_is_below_it(options):
+    rule = pt.discriminant(IRIS, "Species", **options)
+    kept = rule.typicality(IRIS).max(axis=1) >= 0.2
+    found = rule.predict(IRIS, reject=0.2)
+    assert 10 < (~kept).sum() < 40 and found.notna().equals(kept)
+    assert found[kept].tolist() == rule.predict_proba(IRIS).idxmax(axis=1)[kept].tolist()
+
+
+def test_units_row_order_and_frequencies_change_nothing():
+    twice = pd.concat([IRIS, IRIS]).sample(frac=1, random_state=0)
+    scaled = NUMBERS * [1e-6, 1, 1e6, 3] + [0, 1e4, 0, 0]
+    counted = pt.discriminant(scaled, IRIS["Species"], frequency=np.full(150, 2))
+    rule = pt.discriminant(twice, "Species")
+    np.testing.assert_allclose(counted.typicality(scaled), rule.typicality(IRIS), atol=1e-7)
+    np.testing.assert_allclose(counted.departures(scaled), rule.departures(IRIS), atol=1e-6)
+
+
+def test_departures_add_up_to_the_distance_and_name_the_variable():
+    rule = pt.discriminant(IRIS, "Species", covariance="separate")
+    squares = np.square(rule.departures(IRIS[:50])).sum(axis=1)
+    np.testing.assert_allclose(stats.f.sf(squares / 4, 4, 46), rule.typicality(IRIS[:50])["setosa"])
+    assert rule.departures(SLIP).idxmax(axis=1).tolist() == ["Sepal.Width"]
+
+
+@pytest.mark.parametrize("width", [4, 40])
+def test_predict_warns_of_one_wild_row_or_of_many_foreign_ones(width):
+    members, random = Members((200,) * 3, width), np.random.default_rng(0)
+    rule, new = members.fitted(random), members.rows(random, [1000] * 3)
+    wild, foreign = new.copy(), new.copy()
+    wild.loc[7, "v2"] += 400
+    foreign.loc[:999, [f"v{j}" for j in range(width // 2)]] += np.resize([7, 7, -7], width // 2)
+    with warnings.catch_warnings(action="error"):
+        rule.predict(new), rule.predict(wild, reject=0.01)
+    with pytest.warns(pt.DataWarning) as caught:
+        assert rule.predict(wild).notna().all() and rule.predict(foreign).notna().all()
+    one, many = (warning.message for warning in caught)
+    assert one.code == many.code == "rows_fit_no_group"
+    assert one.parameters["count"] == 1 and one.parameters["examples"][0].parameters["name"] == "v2"
+    assert 500 < many.parameters["count"] <= 1000
+
+
+@pytest.mark.parametrize("options", [{}, {"covariance": "separate"}, {"shrinkage": "auto"}])
+def test_a_departure_where_the_fit_saw_no_spread_is_atypical(options):
+    frame = IRIS.assign(dose=0.1, total=NUMBERS.sum(axis=1))
+    rule = pt.discriminant(frame, "Species", **options)
+    new = frame.iloc[[0] * 4].reset_index(drop=True).assign(dose=[0.1, np.nan, 0.2, 0.1])
+    new.loc[3, "total"] += 0.05
+    usual = pt.discriminant(IRIS, "Species", **options).typicality(IRIS[:1])["setosa"].item()
+    np.testing.assert_allclose(rule.typicality(new)["setosa"], [usual, usual, 0, 0])
+    assert rule.departures(new)[2:].idxmax(axis=1).tolist() == ["dose", "total"]
+    assert rule.predict(new.drop(columns="dose"), reject=0.01).isna().tolist() == [False, False, False, True]
+    as_array = new.drop(columns="Species").to_numpy()
+    assert rule.predict(as_array, reject=0.01).isna().tolist() == [False, False, True, True]
+    with pytest.warns(pt.DataWarning) as caught:
+        rule.predict(new)
+    assert [warning.message.parameters["count"] for warning in caught] == [2]
+
+
+def test_rows_with_gaps_stay_unscored_and_no_rows_give_no_lines():
+    rule, rows = pt.discriminant(IRIS, "Species"), NUMBERS[:3].assign(**{"Petal.Width": [0.2, np.nan, np.inf]})
+    for score in (rule.typicality, rule.departures, rule.predict):
+        with pytest.warns(pt.DataWarning) as caught:
+            assert pd.DataFrame(score(rows)).isna().all(axis=1).tolist() == [False, True, True]
+        assert [warning.message.code for warning in caught] == ["unscored_rows"]
+        assert len(score(NUMBERS[:0])) == 0
+
+
+def test_every_route_gives_the_same(tmp_path):
+    rows, analysis = pd.concat([NUMBERS[:2], SLIP], ignore_index=True), pt.analyze(IRIS, "Species")
+    wanted = analysis.discriminant.typicality(rows)
+    analysis.save(tmp_path / "model.partita")
+    pd.testing.assert_frame_equal(pt.load(tmp_path / "model.partita").discriminant.typicality(rows), wanted)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(analysis.discriminant)).typicality(rows), wanted)
+    np.testing.assert_allclose(DiscriminantAnalysis().fit(NUMBERS, IRIS["Species"]).typicality(rows), wanted)
+    pt.predict(tmp_path / "model.partita", rows, tmp_path / "out.csv", reject=0.01)
+    written = pd.read_csv(tmp_path / "out.csv").fillna("")
+    np.testing.assert_allclose(written["typicality"], wanted.max(axis=1))
+    assert written["predicted"].tolist() == ["setosa", "setosa", ""]
+    assert written["atypical_in"].tolist() == ["", "", "Sepal.Width"]
+
+
+def test_dask_rejects_the_same_rows():
+    frames = pytest.importorskip("dask.dataframe")
+    rule, rows = pt.discriminant(IRIS, "Species"), pd.concat([NUMBERS, SLIP], ignore_index=True)
+    lazy = frames.from_pandas(rows, npartitions=3)
+    assert rule.predict(lazy, reject=0.01).compute().isna().equals(rule.predict(rows, reject=0.01).isna())
+    np.testing.assert_allclose(rule.typicality(lazy).compute(), rule.typicality(rows))
+
+
+def test_only_a_discriminant_rule_rejects(tmp_path):
+    with pytest.raises(pt.DataError) as caught:
+        pt.predict(pt.pca(NUMBERS), NUMBERS, tmp_path / "out.csv", reject=0.01)
+    assert caught.value.code == "cannot_reject"
