@@ -43,7 +43,7 @@ def leave_one_out():
 def predict():
     values, groups = data.numbers(1_000_000, 20, 8)
     ours, theirs = pt.discriminant(values, groups), LinearDiscriminantAnalysis(solver="lsqr").fit(values, groups)
-    race("predict, 1M × 20", "scikit-learn", lambda: ours.predict(values), lambda: theirs.predict(values), 1, 1)
+    race("predict, 1M × 20", "scikit-learn", lambda: ours.predict(values), lambda: theirs.predict(values), 1, None)
 
 
 @case

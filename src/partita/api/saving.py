@@ -56,7 +56,9 @@ def _built(record: Record) -> Summary | Model:
 
 
 @public
-def predict(model: o.Fitted, data: o.Scored, output: o.Output, *, reject: o.Reject = None, **options: Unpack[o.ReadOptions]) -> int:
+def predict(
+    model: o.Fitted, data: o.Scored, output: o.Output, *, reject: o.Reject = None, **options: Unpack[o.ReadOptions]
+) -> int:
     """Write rows to a file, each with what a model says of it. Returns their number, which has no limit.
 
     Example:

@@ -6,10 +6,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from calibration.members import Members, rejected
 from scipy import stats
 
 import partita as pt
+from calibration.members import Members, rejected
 from partita.estimators import DiscriminantAnalysis
 from partita.summary import moments
 
@@ -39,13 +39,16 @@ def test_separate_covariances_give_hotellings_predictive_law():
 )
 def test_about_one_member_in_a_hundred_is_rejected(members):
     first, last, warned = (float(cell.strip("*")) for cell in rejected(members, 25, 5).values())
-    assert 0.2 < first < 2.2 and 0.2 < last < 2.2 and warned == 0
+    assert 0.2 < first < 2.2
+    assert 0.2 < last < 2.2
+    assert warned == 0
 
 
 def test_a_wide_group_is_allowed_for_when_only_the_pooled_scatter_was_kept(monkeypatch):
     monkeypatch.setattr(moments, "AFFORDABLE_SCATTER", 0)
     first, last, _ = (float(cell.strip("*")) for cell in rejected(Members(last_group="wider"), 25, 5).values())
-    assert 0.2 < first < 2.2 and 0.2 < last < 2.2
+    assert 0.2 < first < 2.2
+    assert 0.2 < last < 2.2
 
 
 @pytest.mark.parametrize("options", [{}, {"covariance": "separate"}, {"shrinkage": 0.3}])
@@ -53,7 +56,8 @@ def test_reject_takes_the_rows_whose_every_typicality_is_below_it(options):
     rule = pt.discriminant(IRIS, "Species", **options)
     kept = rule.typicality(IRIS).max(axis=1) >= 0.2
     found = rule.predict(IRIS, reject=0.2)
-    assert 10 < (~kept).sum() < 40 and found.notna().equals(kept)
+    assert 10 < (~kept).sum() < 40
+    assert found.notna().equals(kept)
     assert found[kept].tolist() == rule.predict_proba(IRIS).idxmax(axis=1)[kept].tolist()
 
 
@@ -83,10 +87,12 @@ def test_predict_warns_of_one_wild_row_or_of_many_foreign_ones(width):
     with warnings.catch_warnings(action="error"):
         rule.predict(new), rule.predict(wild, reject=0.01)
     with pytest.warns(pt.DataWarning) as caught:
-        assert rule.predict(wild).notna().all() and rule.predict(foreign).notna().all()
+        assert rule.predict(wild).notna().all()
+        assert rule.predict(foreign).notna().all()
     one, many = (warning.message for warning in caught)
     assert one.code == many.code == "rows_fit_no_group"
-    assert one.parameters["count"] == 1 and one.parameters["examples"][0].parameters["name"] == "v2"
+    assert one.parameters["count"] == 1
+    assert one.parameters["examples"][0].parameters["name"] == "v2"
     assert 500 < many.parameters["count"] <= 1000
 
 
