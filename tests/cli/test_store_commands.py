@@ -17,7 +17,7 @@ def test_summarize_merge_fit_and_predict_from_the_command(run, tmp_path, monkeyp
     scored, rule = pd.read_csv("scored.csv"), pt.discriminant(iris, "Species")
     same_frame(scored.iloc[:, :5], iris)
     assert scored["predicted"].tolist() == rule.predict(iris).tolist()
-    close(scored.iloc[:, 6:], rule.predict_proba(iris), atol=0)
+    close(scored.iloc[:, 6:9], rule.predict_proba(iris), atol=0)
     for arguments, code in [
         (["merge", "a.partita", "b.partita", "--save", "a.partita"], "output_is_input"),
         (["predict", "all.partita", "a.csv", "--output", "x.csv"], "not_a_model"),

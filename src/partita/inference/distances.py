@@ -160,10 +160,9 @@ def _held_out(rows: Array, gamma: float) -> Array:
     """Each row's squared distance under the shrunk covariance of the other folds, by Woodbury's formula."""
     n, p = rows.shape
     if n < 2:
-        return np.square(rows).sum(axis=1)
+        return np.asarray(np.square(rows).sum(axis=1))
     n_folds = int(min(n, np.clip(_MOST_WORK / (n * n * p), 5, _MOST_FOLDS)))
-    distances: Array = np.empty(n)
-    folds = np.arange(n) % n_folds
+    distances, folds = np.empty(n), np.arange(n) % n_folds
     for fold in range(n_folds):
         scaled = rows / np.sqrt(gamma * np.maximum(np.square(rows[folds != fold]).mean(axis=0), RANK_TOLERANCE))
         held, rest = scaled[folds == fold], scaled[folds != fold]

@@ -87,8 +87,7 @@ def test_predict_warns_of_one_wild_row_or_of_many_foreign_ones(width):
     with warnings.catch_warnings(action="error"):
         rule.predict(new), rule.predict(wild, reject=0.01)
     with pytest.warns(pt.DataWarning) as caught:
-        assert rule.predict(wild).notna().all()
-        assert rule.predict(foreign).notna().all()
+        assert all(rule.predict(rows).notna().all() for rows in (wild, foreign))
     one, many = (warning.message for warning in caught)
     assert one.code == many.code == "rows_fit_no_group"
     assert one.parameters["count"] == 1

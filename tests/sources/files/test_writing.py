@@ -194,7 +194,7 @@ def test_quotes_only_where_needed(write, predict):
     lines = ['x;y;"a;b"', '1,5;2;"one; two"', '2,5;1;"5"" pipe"', '3;1;"up\rdown"', "4;1;plain, simple"]
     for kept in (lines, [lines[0], lines[-1]]):
         written = predict(write("\n".join(kept) + "\n"), "csv", separator=";", decimal=",").read_bytes().decode()
-        assert [line.rsplit(";", 3)[0] for line in written.split("\n")[:-1]] == kept
+        assert [line.rsplit(";", 4)[0] for line in written.split("\n")[:-1]] == kept
         assert "." not in written
 
 
