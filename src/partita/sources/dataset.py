@@ -139,7 +139,8 @@ class Dataset:
         except DataError as error:
             if error.code != UNFIT_VALUES or not self.source.repeatable:
                 raise
-            raise self.source.fold(self.request, partial(unfit_values, self.schema), Unfit.merged).error() from None
+            found = self.source.fold(self.request, partial(unfit_values, self.schema), Unfit.merged)
+            raise (found.error() if found.counts.any() else error) from None
 
     @cached_property
     def _settled(self) -> Guess:

@@ -25,9 +25,10 @@ def closure_notes(summary: Summary, variables: tuple[str, ...]) -> list[Note]:
     # The indicators of a category add up to 1 as well, but hold only 0 and 1.
     is_indicator = np.isclose(variances, means * (1 - means), rtol=1e-9, atol=0)
     may_be_part = np.array([name in wanted for name in schema.numeric], dtype=bool)
-    may_be_part &= (means > 0) & (variances > 0) & ~is_indicator
+    may_be_part &= (means > 0) & (variances > 0)
     for total in _TOTALS:
-        own = np.flatnonzero(may_be_part & (means < total) & (variances < means * (total - means)))
+        is_within = (variances < means * (total - means)) & ~(is_indicator & (total == 1))
+        own = np.flatnonzero(may_be_part & is_within)
         if len(own) > 1 and means[own].sum() >= (1 - SLACK) * total:
             is_part = _parts(means[own] / total, _covariance(moments, deviations, own) / total**2)
             if names := [schema.numeric[j] for j in own[is_part]]:

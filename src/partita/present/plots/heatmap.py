@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from partita.methods.description.description import Description
 from partita.numerics import Array
+from partita.present import scales
 from partita.present.formats import percent
 from partita.present.palette import darker, looks
 from partita.present.plots.canvas import FAINT, INK, TALLEST, WIDTH, Canvas, foremost
@@ -171,5 +172,5 @@ def heatmap(canvas: Canvas, result: Description, groups: Any = None, max_labels:
     canvas.explain(
         "Read down a column to see what sets a group apart, and along a line to compare the groups.",
         on_plot=f"{some}Figures are means, or shares of the group. Orange is clearly above the total and blue clearly "
-        f"below it. The deepest shade is a gap of {reach:.2g} standard deviations.",
+        f"below it. The deepest shade is a gap of {reach:.2g} standard deviations.{scales.of_means(result.schema)}",
     )

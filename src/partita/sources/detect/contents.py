@@ -74,10 +74,10 @@ def contents_of(name: str, census: Cells, spelling: Spelling, *, is_numeric: boo
     gap_words = frozenset(filter(None, cells.filter(is_gap).to_pylist()))
     cells, counts = cells.filter(~is_gap), counts[~is_gap]
     figures, is_below = without_signs(cells)
-    if spelling.below_limit is not None and is_below.any():
-        # Classes such as <18 and 18-25 stay labels.
-        cells, is_numeric = (figures, True) if looks_like_number(figures).all() else (cells, is_numeric)
-        cells = figures if common_unit(figures) else cells
+    # Classes such as <18 and 18-25 are no limits.
+    has_limits = bool(is_below.any() and (looks_like_number(figures) | matching(cells, UNDETECTED)).all())
+    if spelling.below_limit is not None and is_below.any() and (has_limits or common_unit(figures)):
+        cells, is_numeric = figures, is_numeric or has_limits
     if not len(cells):
         found = Contents(Holds.NUMBERS if len(stored) or is_numeric else Holds.NOTHING)
     elif is_numeric:
@@ -86,15 +86,11 @@ def contents_of(name: str, census: Cells, spelling: Spelling, *, is_numeric: boo
         found = Contents(Holds.LABELS)
     else:
         found = _with_digits(name, cells, counts, stored.to_numpy(), stored_counts.sum(), spelling, bool(gap_words))
-    if found.holds is Holds.LABELS and is_below.any() and (looks_like_number(figures) | _undetected(cells)).all():
+    if found.holds is Holds.LABELS and has_limits:
         found = found._replace(
             note=Note("limits_read_as_labels", name=name, cell=min(cells.filter(is_below).to_pylist()))
         )
     return found._replace(gap_words=gap_words, flags=flags_of(census, spelling))
-
-
-def _undetected(cells: Any) -> Array:
-    return matching(cells, UNDETECTED)
 
 
 def _plainly(text: Any, spelling: Spelling) -> Contents | None:
@@ -170,7 +166,7 @@ def _with_digits(
         )
 
     n_numbers, is_near = counts[is_number].sum() + n_stored, matching(cells, _NUMBER_WITH_WORDS) & ~is_number
-    is_small = matching(cells, BELOW_A_LIMIT) | _undetected(cells)
+    is_small = matching(cells, BELOW_A_LIMIT) | matching(cells, UNDETECTED)
     # However few the numbers, beside a limit such as <0.05 they are measurements, as are decimals beside n.d.
     has_fine_limit = matching(cells.filter(is_small), r"[.,]\d").any()
     if n_numbers and (is_number | is_small).all() and (has_fractions or has_fine_limit):
