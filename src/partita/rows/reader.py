@@ -11,6 +11,7 @@ from partita.rows.batch import Batch
 from partita.rows.labels import LabelIndex
 from partita.rows.sample import Sample
 from partita.vocabulary.schema import Answer, Label, Schema
+from partita.vocabulary.transform import Transform
 
 T = TypeVar("T")
 
@@ -47,6 +48,12 @@ class Scorer:
     """So many of the last numeric columns may be absent or missing, and are then at the centre."""
     watched: Sequence[str] = ()
     """If given, `compute` adds two lines for a warning: how well each row fits, and which of these is most to blame."""
+    transform: Transform = field(default_factory=Transform)
+
+    @property
+    def measured(self) -> list[Any]:
+        """The columns that are read as numbers."""
+        return self.transform.columns_for(self.numeric)
 
 
 class Fit(NamedTuple):

@@ -1,5 +1,6 @@
 """Every option: its type, its description and the values that it takes. `help()` and the command both show these."""
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Annotated, Any, Literal, TypedDict
@@ -73,6 +74,22 @@ class ColumnOptions(TypedDict, total=False):
             "{column: wording}",
         ),
     ]
+    scale: Annotated[
+        Literal["log", "clr"] | Mapping[Hashable, Literal["log", "clr"]] | None,
+        Option(
+            "Analyse the measurements as logarithms ('log') or as the parts of a whole ('clr'), and report them in "
+            "their own units. Or a scale for each of some columns, which the command takes as Fe=log,Mg=log.",
+            "'log', 'clr', or {column: one of these}",
+        ),
+    ]
+    zero_as: Annotated[
+        float | Mapping[Hashable, float] | None,
+        Option(
+            "With `scale`, the small value that a 0 stands for; or one for each of some columns, as Ba=0.03,Fe=0.005.",
+            "a number above 0, or {column: such a number}",
+            lambda given: all(0 < x < math.inf for x in (dict(given).values() if hasattr(given, "items") else [given])),
+        ),
+    ]
     weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
     frequency: Annotated[
         Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
@@ -91,6 +108,9 @@ class ReadOptions(TypedDict, total=False):
     missing_values: Annotated[
         str | float | Iterable[str | float] | None,
         Option("The words or codes for a missing value, in place of the usual ones.", "a word, a number or a list"),
+    ]
+    below_limit: Annotated[
+        float | None, _fraction("The fraction of its limit that a cell such as <0.05 stands for, such as 0.5.")
     ]
 
 
@@ -152,7 +172,28 @@ Incomplete = Annotated[
         "tables and the axes use the complete rows while they are at least half."
     ),
 ]
-Covariates = Annotated[NameList, _names("Numeric columns that the MANOVA adjusts for.")]
+Covariates = Annotated[
+    NameList, _names("Columns that the MANOVA adjusts for: a number by its slope, and a label as a factor.")
+]
+Terms = Annotated[
+    str | None,
+    Option(
+        "The model of the MANOVA, such as 'Block + Contour*Depth'. By default, the columns of `by` are fully crossed.",
+        "text such as 'block + a*b'",
+    ),
+]
+SsType = Annotated[
+    int,
+    Option(
+        "2 tests each term after those that do not contain it, and 3 after all others.", "2 or 3", lambda x: x in (2, 3)
+    ),
+]
+TermName = Annotated[Hashable, Option("A term of the model, such as 'Depth' or 'Contour:Depth'.", "a name")]
+OfTerm = Annotated[Hashable | None, Option("The term whose levels are compared, such as 'Depth'.", "a name")]
+AtLevels = Annotated[
+    Mapping[Hashable, Hashable] | None,
+    Option("A level of each of some other factors, at which the term is looked at.", "{factor: level}"),
+]
 Contrast = Annotated[
     Hashable | Mapping[Hashable, float] | Iterable[Hashable | Mapping[Hashable, float]],
     Option(

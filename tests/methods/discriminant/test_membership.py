@@ -147,3 +147,8 @@ def test_only_a_discriminant_rule_rejects(tmp_path):
     with pytest.raises(pt.DataError) as caught:
         pt.predict(pt.pca(NUMBERS), NUMBERS, tmp_path / "out.csv", reject=0.01)
     assert caught.value.code == "cannot_reject"
+
+
+def test_a_fit_on_logs_measures_new_rows_on_logs():
+    on_logs = pt.discriminant(np.log(NUMBERS), IRIS["Species"]).typicality(np.log(NUMBERS))
+    np.testing.assert_allclose(pt.discriminant(IRIS, "Species", scale="log").typicality(IRIS), on_logs, atol=1e-9)
