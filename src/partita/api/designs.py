@@ -10,7 +10,7 @@ import numpy as np
 from partita.api.summaries import grouped, require_by, with_variables
 from partita.methods.means import formula
 from partita.rows.batch import unite
-from partita.sources.dataset import on_dataset
+from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.special import ColumnFinder, special_roles, with_questions
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
@@ -35,17 +35,19 @@ class Cells(NamedTuple):
     by: tuple[str, ...]
     """The factors that make the groups, without those that were only added for the model."""
 
-    @property
-    def of_groups(self) -> Summary:
+    def of_groups(self, needs: Needs) -> Summary:
         """The summary that the methods without a model read."""
         summary = self.summary.without_part(SlopeSums)
         schema, places = summary.schema, [summary.schema.by.index(name) for name in self.by]
         if self.by == schema.by:
             return summary
+        schema = replace(schema, by=self.by).without({x: Reason.IN_THE_MODEL for x in schema.by if x not in self.by})
+        if summary.ungrouped and self.origin.source and self.origin.can_reread:
+            # A row that lacks only its block is in no cell, but it is in a group.
+            schema = replace(schema, notes=tuple(note for note in schema.notes if note.code != "rows_without_group"))
+            return tidied(Dataset(self.origin.source, schema).summarize(needs), keep_totals=True)
         labels = [tuple(cell[j] for j in places) if len(places) > 1 else cell[places[0]] for cell in summary.groups]
-        others = {name: Reason.IN_THE_MODEL for name in schema.by if name not in self.by}
-        pooled = combined([summary], unite([labels]))
-        return tidied(replace(pooled, schema=replace(schema, by=self.by).without(others)), keep_totals=True)
+        return tidied(replace(combined([summary], unite([labels])), schema=schema), keep_totals=True)
 
 
 def cells_of(

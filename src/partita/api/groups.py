@@ -133,7 +133,7 @@ def analyze(
         (True, 2, 20)
     """
     cells = cells_of(data, by, terms, covariates, options, Analysis.needs, keep_totals, missing)
-    summary, origin, unadjusted = cells.summary, cells.origin, cells.of_groups
+    summary, origin, unadjusted = cells.summary, cells.origin, cells.of_groups(Analysis.needs)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
     numbers = [name for name in cells.covariates if name not in summary.schema.by]
     rest, causes = narrowed(unadjusted, {"exclude": numbers}), {}

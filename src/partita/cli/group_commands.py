@@ -21,13 +21,17 @@ CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule ma
 @dataclass(frozen=True, kw_only=True)
 class Testing:
     contrast: Annotated[list[str] | None, described(o.Contrast)] = None
+    term: Annotated[
+        str | None, Parameter(help="Follow up this term of the model. A contrast is then of its levels.")
+    ] = None
     select: Annotated[o.Directions | None, described(o.Direction)] = None
     check_rows: Annotated[bool, Parameter(help="Test normality and list outlying rows.")] = False
     permutations: Annotated[int | None, described(o.Permutations)] = None
 
     def results(self, fitted: Callable[[], ManovaResult], seed: int) -> list[Result]:
         asked: list[tuple[Any, Any]] = [
-            (self.contrast, lambda texts: fitted().contrast([by_group(text, "contrast") for text in texts])),
+            (self.term, lambda term: fitted().term(term)),
+            (self.contrast, lambda texts: fitted().contrast([by_group(x, "contrast") for x in texts], term=self.term)),
             (self.select, lambda direction: fitted().select(direction)),
             (self.check_rows or None, lambda _: fitted().check_rows()),
             (self.permutations, lambda count: fitted().permutation_test(permutations=count, seed=seed)),
@@ -79,6 +83,7 @@ def manova(
 
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
+        partita manova penguins.csv --terms "year + species*sex" --term species
     """
     if seed is not None and tests.permutations is None:
         raise DataError("option_needs_option", option="seed", needed="permutations")

@@ -44,6 +44,7 @@ class Output:
     """Write the main plot, as .png, .svg or .pdf."""
     plot_kind: Annotated[str | None, described(options.PlotKind)] = None
     plot_axes: Annotated[list[int] | None, described(options.PlotAxes, consume_multiple=True)] = None
+    plot_term: Annotated[str | None, described(options.PlotTerm)] = None
     plot_colour: Annotated[str | None, described(options.PlotColour)] = None
 
 
@@ -66,7 +67,7 @@ def deliver(compute: Callable[[], Result], files: list[str], chosen: Output, *mo
     def plot(result: Result, path: Path) -> None:
         from partita.present.plots.catalogue import save
 
-        save(result, path, chosen.plot_kind, axes=chosen.plot_axes, colour=chosen.plot_colour)
+        save(result, path, chosen.plot_kind, axes=chosen.plot_axes, colour=chosen.plot_colour, term=chosen.plot_term)
 
     title = chosen.title
     # Those that can still be refused come first, so that a refusal leaves no file.
@@ -81,7 +82,7 @@ def deliver(compute: Callable[[], Result], files: list[str], chosen: Output, *mo
     check_outputs([path for path, _ in writers], files)
     if chosen.plot:
         picture_format(chosen.plot)
-    elif given := [name for name in ("plot_kind", "plot_axes", "plot_colour") if getattr(chosen, name)]:
+    elif given := [name for name in ("plot_kind", "plot_axes", "plot_colour", "plot_term") if getattr(chosen, name)]:
         raise DataError("option_needs_option", option=given[0], needed="plot")
     result = compute()
     if chosen.save and not isinstance(result, Model):

@@ -69,7 +69,8 @@ class Lines:
     def constant_in(self, weights: Array) -> Array:
         """How many times each line of weights holds the grand mean. In a comparison, exactly 0."""
         constant = weights @ self.regressors[:, 0]
-        return np.asarray(constant * (np.abs(constant) > 1e-8 * np.abs(weights) @ self.regressors[:, 0]))
+        rounding = 1e-8 * np.linalg.norm(weights, axis=1) * np.sqrt(self.scatter.n)
+        return np.asarray(constant * (np.abs(constant) > rounding))
 
     def estimate(self, weights: Array) -> Array:
         return np.asarray(weights @ self.responses + np.outer(self.constant_in(weights), self.scatter.centre))

@@ -85,7 +85,7 @@ class Scatter:
             df_within=self.df_within - n_covariates,
             leverage=factor.whiten(self.deviations[:, xs]),
             slopes=slopes,
-            covariate_roots=slopes / np.linalg.norm(inverse_root, axis=1, keepdims=True),
+            covariate_roots=ratio(slopes, np.linalg.norm(inverse_root, axis=1, keepdims=True), 0.0),
         )
 
     @property

@@ -23,7 +23,7 @@ from partita.present.formats import (
 )
 
 _MAY_BE_SIMULATED = ("p_monte_carlo", "p_verdict", "p_adjusted")
-_IN_DATA_UNITS = ("mean", "overall_mean", "sd", "se", "difference", "ratio", "low", "high")
+_IN_DATA_UNITS = ("mean", "overall_mean", "sd", "se", "difference", "ratio", "slope", "estimate", "low", "high")
 _MAY_BE_TINY = ("statistic", "wilks", "partial_wilks", "eigenvalue")
 _WITHOUT_UNITS = (
     *("f", "chi2", "eta2", "effect_size", "v_test", "correlation", "correlation_ratio", "cramers_v", "corrected_v"),

@@ -2,6 +2,7 @@
 
 from partita.methods.correspondence.stability import MapStability
 from partita.methods.description.description import Description
+from partita.methods.means.manova import ManovaResult
 
 MANOVA = (
     "Groups were compared by a multivariate analysis of variance. Wilks' Λ was tested with Rao's F, and its effect "
@@ -20,6 +21,19 @@ CA = (
     "The test is Pearson's χ² of independence, with Rao and Scott's correction for any weights, design or "
     "respondents with several answers. The sign of an axis is arbitrary."
 )
+
+
+def terms(result: ManovaResult) -> str:
+    order = "all terms that do not contain it (type II)" if result.ss_type == 2 else "all others (type III)"
+    return (
+        f"A multivariate linear model was fitted, and each term was tested against its error after {order}. Wilks' Λ "
+        "was tested with Rao's F, and its effect size is the partial η² = 1 − Λ^(1/s), for s axes. Conclusions rest on "
+        "a robust test (the verdict): Wilks' test with Brown and Forsythe's adjustment for unequal covariances. Those "
+        "came from each cell's own rows or, where cells were small, from the residuals (a sandwich estimate: HC2, or "
+        "CR2 for sampling units). With too few rows for it, the variables' own tests were joined by Simes's rule. "
+        "Marginal means give equal weight to the levels of the other factors. Their intervals, and the simultaneous "
+        "ones of their differences, are the wider of the classical and the robust ones."
+    )
 
 
 def resamples(result: MapStability) -> str:

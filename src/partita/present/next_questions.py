@@ -10,6 +10,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.means.term import TermResult
 from partita.present import methods, scales
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
@@ -40,12 +41,10 @@ def effects(result: ManovaResult) -> tuple[list[str], list[Listing]]:
     sides = [("a clear effect of", result.clear_effects, "and"), ("no clear effect of", ~result.clear_effects, "or")]
     parts = [f"{words} {joined(named(table.index[mask]), 6, last=last)}" for words, mask, last in sides if mask.any()]
     finding = [f"Term by term, there is {', but '.join(parts)}."] if result.verdict else []
-    reading = (
-        "Each term is tested after all terms that do not contain it. A term that joins two names is their interaction."
-    )
-    return finding, [
-        Listing("Effects (type II, Wilks' Λ)", table, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))
-    ]
+    after = "all terms that do not contain it" if result.ss_type == 2 else "all the others"
+    reading = f"Each term is tested after {after}. A term that joins two names is their interaction."
+    title = f"Effects (type {'I' * result.ss_type}, Wilks' Λ)"
+    return finding, [Listing(title, table, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))]
 
 
 def _geometric_means(result: ManovaResult) -> Section | None:
@@ -62,7 +61,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
         return None
     pairs = result.pairs.assign(is_clear=False if result.clear_pairs is None else result.clear_pairs)
     pairs = pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
-    finding = [_pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
+    finding = [pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
     reading = (
         "The clearest and widest gaps come first. The distance is Mahalanobis's, in standard deviations within groups. "
         "The adjustment for many pairs is Holm's."
@@ -83,7 +82,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
 
 
-def _pairs_finding(result: ManovaResult, pairs: pd.DataFrame) -> str:
+def pairs_finding(result: ManovaResult | TermResult, pairs: pd.DataFrame) -> str:
     """`pairs` has the clear ones first, and then the widest."""
     name, clear = Wording(result.schema).group, pairs[pairs["is_clear"]]
     if len(clear) == len(pairs):

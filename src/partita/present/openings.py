@@ -13,7 +13,7 @@ from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import findings, next_questions, separation, trust
+from partita.present import findings, next_questions, separation, term_findings, trust
 from partita.present.document import own_sections
 from partita.present.factor_sections import axis_ends, stability_sentences, style_sentences
 from partita.present.formats import percent, plain
@@ -47,13 +47,17 @@ def _analysis(result: Analysis) -> Told:
     if manova and manova.verdict:
         numeric = description.numeric
         is_any_clear = (numeric["p_adjusted"] < description.alpha).any()
-        if manova.covariates:
+        if manova.has_terms:
+            more.append(
+                f"The figures above are not adjusted, but these findings are. {term_findings.lead(manova)}"
+            )
+        elif manova.covariates:
             more.append(f"The figures above are not adjusted. {_means_lead(manova)}")
         elif manova.differs and not is_any_clear:
             more.append("The numbers do tell the groups apart when they are taken together, as a pattern.")
         elif is_any_clear and not manova.differs:
             more.append("Taken all together, the numbers show no clear difference, so treat those above as leads.")
-        more += next_questions.effects(manova)[0]
+        more += [] if manova.has_terms else next_questions.effects(manova)[0]
     return told(description).followed_by(" ".join(more), _trusted(description, manova))
 
 
@@ -87,8 +91,21 @@ def _averages(result: ManovaResult | DiscriminantResult) -> list[str]:
     return [average_sentence(result.schema, name, means[name]) for name in _leading(result)[:3]]
 
 
+def _marginal_averages(result: ManovaResult) -> list[str]:
+    """For each term, the variable that it moves most."""
+    terms = [x for x in term_findings.clear_terms(result) if x.n_pairs and len(x.clear_variables) and not x.is_block]
+    return [
+        f"By {term_findings.term_name(term)}: {sentence[0].lower()}{sentence[1:]}"
+        for term in terms[: term_findings.MOST_TERMS]
+        for sentence in [average_sentence(term.schema, term.clear_variables[0], term.means[term.clear_variables[0]])]
+    ]
+
+
 @opening.register
 def _manova(result: ManovaResult) -> Told:
+    if result.has_terms:
+        lead = Told([term_findings.lead(result)], _marginal_averages(result))
+        return lead.followed_by(" ".join(term_findings.averaging(result)), _trusted(None, result))
     lead = Told([_means_lead(result)], _averages(result))
     return lead.followed_by(" ".join(next_questions.effects(result)[0]), _trusted(None, result))
 

@@ -29,6 +29,8 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         and "row" not in schema.unnamed
     )
     own_title = f"How the groups of ‘{Wording(schema).by(80)}’ differ" if is_comparison else found[0].title
+    if isinstance(result, ManovaResult) and result.has_terms:
+        own_title = f"The effects of {Wording(schema).quoted(schema.by, 5)}"
     own_title = CLUSTERS if isinstance(result, ClusterResult) else own_title
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))

@@ -20,12 +20,12 @@ from partita.methods.factors.factors import Factors
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
+from partita.methods.means.term import TermResult
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
-from partita.present import scales
+from partita.present import scales, term_findings
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
-from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -127,6 +127,8 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
     groups = _groups(result, result.basis.n_groups)
     if verdict is None:
         return [f"Every numeric variable helped to build {groups}, so their means were not tested."]
+    if result.has_terms:
+        return list(term_findings.paragraphs(result, _of_term))
     allowing = f", adjusting for {_names(wording, result.adjusted_for)}" if result.covariates else ""
     variables = _names(wording, names) if len(names) <= _MOST_QUOTED else counted(len(names), "variable")
     variables += scales.as_analysed(result.schema)
@@ -163,21 +165,27 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
 
 
 def _effects(result: ManovaResult) -> str:
-    if not result.has_effects:
+    """Of one factor and its covariates."""
+    if not result.covariates:
         return ""
     try:
-        table = result.effects.xs("wilks", level="test")
+        sentences = [term_findings.effect_sentence(term, _of_term) for term in result.all_terms.values()]
     except DataError:
         return ""
-    headings, sentences = Headings(Wording(result.schema), words=True), []
-    has_active = len(result.tested_variables) < len(result.variables)
-    for term, test in pd.DataFrame(table).iterrows():
-        evidence = f"{_ROBUST} {p_is(test['p_verdict'])}"
-        if not has_active:
-            evidence = _clauses(_wilks(test), _verdict(test), f"partial η² = {effect_text(test['effect_size'])}")
-        found = "significant" if result.clear_effects[str(term)] else "not significant"
-        sentences.append(f"The effect of {headings.label(term, Holds.COLUMNS)} was {found} ({evidence}).")
-    return _sentences("Each term was tested after all terms that do not contain it (type II).", *sentences)
+    return _sentences(f"Each term was tested {term_findings.TYPES[result.ss_type]}.", *sentences)
+
+
+def _of_term(test: Test) -> str:
+    return _clauses(_wilks(test) if _has(test, "statistic") else _textbook(test), _verdict(test))
+
+
+@_paragraphs.register
+def _term(result: TermResult) -> list[str]:
+    if result.verdict is None:
+        return []
+    followed = term_findings.follow_up(result, _of_term) if result.differs else ""
+    rules = term_findings.corrections(result.alpha) if followed else ""
+    return [_sentences(term_findings.effect_sentence(result, _of_term), followed, rules)]
 
 
 def _size(test: Test) -> str:

@@ -15,7 +15,7 @@ from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import factor_sections, findings, methods, next_questions, scales, terms  # noqa: F401  Each registers its sections.
+from partita.present import factor_sections, findings, methods, next_questions, scales, term_sections, terms  # noqa: F401  Each registers its sections.
 from partita.present.description_sections import brief_section, group_sections, tests_section
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
@@ -65,12 +65,18 @@ def _columns_line(result: Result, name: Callable[[str], str]) -> str:
 
 @own_sections.register
 def _manova(result: ManovaResult, full: bool) -> list[Section]:
-    verdict = _verdict_section(result)
-    verdict.plots.insert(0, (result, "boxes"))
-    return [verdict, *next_questions.follow_ups(result), *trust_sections(None, result)] if full else [verdict]
+    verdict = _verdict_section(result, full)
+    verdict.plots[:0] = [] if result.is_reduced else [(result, "boxes")]
+    return [verdict, *_follow_ups(result), *trust_sections(None, result)] if full else [verdict]
 
 
-def _verdict_section(result: ManovaResult) -> Section:
+def _follow_ups(result: ManovaResult) -> list[Section]:
+    return term_sections.follow_ups(result) if result.has_terms else next_questions.follow_ups(result)
+
+
+def _verdict_section(result: ManovaResult, full: bool) -> Section:
+    if result.has_terms:
+        return term_sections.terms_section(result, full)
     bartlett = result.bartlett
     tests = Listing(
         f"Tests on {result.n:,} rows (Bartlett's χ² = {figure(bartlett.chi2, 4)} on {bartlett.df:,} df, "
@@ -244,7 +250,7 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
 @own_sections.register
 def _analysis(result: Analysis, full: bool) -> list[Section]:
     manova, axes, description = result.manova, result.discriminant, result.description
-    found = [_verdict_section(manova)] if manova else []
+    found = [_verdict_section(manova, full)] if manova else []
     found += _discriminant(axes, full, is_alone=not manova) if axes else []
     found.append(tests_section(description, True) if full else brief_section(description))
     if manova and manova.covariates:
@@ -255,7 +261,7 @@ def _analysis(result: Analysis, full: bool) -> list[Section]:
         for section in found[:-1]:
             section.listings = section.listings[:1]
     elif manova:
-        found[1:1] = next_questions.follow_ups(manova)
+        found[1:1] = _follow_ups(manova)
     if manova and description.categorical["corrected_v"].max() ** 2 > manova.tests["effect_size"].iloc[0]:
         # The answer lies in the categories, so they come first.
         found.insert(0, found.pop())

@@ -26,3 +26,7 @@ FACTOR_AXIS = (
     "An axis is a score that sums up variables which go together. The first shows as much of the variation between "
     "the rows (their inertia) as one score can, and each further axis shows what the earlier ones do not."
 )
+PARTIAL_ETA2 = (
+    "A term's partial η² runs from 0 to 1. It is the term's share of the variation that the other terms leave, and the "
+    "words small, moderate and large stand for at least 0.01, 0.06 and 0.14."
+)

@@ -41,6 +41,10 @@ def doubts(description: Description | None, manova: ManovaResult | None) -> Doub
     result = description or manova
     assert result is not None
     words, counts, found = Wording(result.schema), result.counts, Doubts([], [])
+    if manova and manova.is_reduced and not description:
+        # A level's mean rests on all its rows, however few lie in each cell.
+        levels = [term.counts for term in manova.all_terms.values() if term.n_pairs and not term.is_block]
+        counts = pd.concat([own[own > 0] for own in levels if own.index.name in manova.schema.by] or [counts])
     if may_be_dependent(result):
         found.grave.append("the rows were taken as independent though they may not be, which overstates differences")
     if result.active:
@@ -51,6 +55,8 @@ def doubts(description: Description | None, manova: ManovaResult | None) -> Doub
     if manova and 2 * manova.basis.n < manova.basis.n_total:
         found.grave.append(f"the verdict rests on only {manova.basis.n:,} of the {manova.basis.n_total:,} rows")
     evidence = [manova.verdict.p_value] if manova and manova.verdict else []
+    if manova and manova.has_terms:
+        evidence = [term.verdict.p_value for term in manova.all_terms.values() if term.verdict]
     evidence += list(description.claims().variables["p_adjusted"].dropna()) if description else []
     if result.alpha * _CLOSE < min(evidence, default=1) < result.alpha:
         found.slight.append("the evidence is only just enough, and another sample might not repeat it")

@@ -322,6 +322,7 @@ PlotAxes = Annotated[
 ]
 
 
+PlotTerm = Annotated[Hashable | None, Option("The term of a MANOVA to show, such as 'Depth'.", "a name")]
 PlotColour = Annotated[
     str | int | None,
     Option(
@@ -334,7 +335,7 @@ PlotColour = Annotated[
 class PlotOptions(TypedDict, total=False):
     ax: Annotated[Any, Option("The matplotlib axes to draw on. By default, a new figure.")]
     axes: PlotAxes
-    term: Annotated[Hashable | None, Option("The term of a MANOVA to show, such as 'Depth'.", "a name")]
+    term: PlotTerm
     colour: PlotColour
     ellipses: Annotated[
         Literal["rows", "mean", "none"] | None,

@@ -47,7 +47,8 @@ def find_term(model: TermModel, wanted: object) -> formula.Term:
 class TermResult(FollowUp):
     """One term of a MANOVA, judged against the error of the whole model."""
 
-    name: str
+    columns: tuple[str, ...]
+    """The factors and the covariate that it crosses."""
     alpha: float
     _levels: Levels
     _hypothesis: LinearHypothesis
@@ -60,14 +61,14 @@ class TermResult(FollowUp):
         if within:
             columns = model.coding.columns(term, levels.points)
             hypothesis = levels.hypothesis(columns[:, (columns != 0).any(axis=0)].T)
-        return cls(model.cells, formula.name_of(term), alpha, levels, hypothesis)
+        return cls(model.cells, term, alpha, levels, hypothesis)
 
     @classmethod
     def of_groups(cls, model: TermModel, alpha: float) -> Self:
         """All terms but the covariates at once, with the groups as its levels."""
         factors = tuple(name for name in formula.columns_of(model.terms) if name in model.cells.schema.by)
         factors = tuple(name for name in model.cells.schema.by if name in factors and name not in model.blocks)
-        return cls(model.cells, formula.name_of(factors), alpha, Levels(model, factors, {}), model.overall)
+        return cls(model.cells, factors, alpha, Levels(model, factors, {}), model.overall)
 
     @property
     def exported(self) -> tuple[str, ...]:
@@ -91,6 +92,14 @@ class TermResult(FollowUp):
     def schema(self) -> Schema:
         """Its groups are the term's levels."""
         return replace(self._model.schema, by=self.factors or self._model.schema.by)
+
+    @property
+    def name(self) -> str:
+        return formula.name_of(self.columns)
+
+    @property
+    def is_interaction(self) -> bool:
+        return len(self.columns) > 1
 
     @property
     def factors(self) -> tuple[str, ...]:
@@ -175,6 +184,10 @@ class TermResult(FollowUp):
     @property
     def within_sd(self) -> "pd.Series[float]":
         return pd.Series(self._pooled.described.within_sd, self.variables)
+
+    @property
+    def error_df(self) -> float:
+        return self._pooled.described.df_within
 
     @property
     def error_scale(self) -> float:

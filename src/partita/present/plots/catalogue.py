@@ -17,9 +17,10 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
+from partita.methods.means.term import TermResult
 from partita.methods.result import Result
 from partita.numerics.threads import fork_safe_lock
-from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
+from partita.present.plots import ca, clusters, describe, discriminant, factors, terms
 from partita.present.plots.canvas import Canvas
 from partita.present.plots.clouds import PointFilter
 from partita.present.plots.lettering import add_fallback_fonts
@@ -32,7 +33,8 @@ from partita.vocabulary.output import PathLike, atomic_output, picture_format
 DRAWING = fork_safe_lock()
 
 _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
-    ManovaResult: manova.kinds,
+    ManovaResult: terms.kinds_of_model,
+    TermResult: terms.kinds,
     DiscriminantResult: discriminant.kinds,
     Description: describe.kinds,
     Correspondence: ca.kinds,
@@ -57,6 +59,9 @@ def plots_of(result: Result) -> dict[str, Callable[..., None]]:
 
 
 def draw(canvas: Canvas, result: Result, kind: str | None, **options: Any) -> Canvas:
+    model = result.required(result.manova) if isinstance(result, Analysis) and options.get("term") else result
+    if isinstance(model, ManovaResult) and options.get("term") is not None:
+        result = model.term(options.pop("term"))
     plots = plots_of(result)
     if not plots:
         raise DataError("no_plots")

@@ -1,11 +1,12 @@
 """Plots of a MANOVA."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from partita.inference.original_units import OriginalUnits
 from partita.methods.means.manova import ManovaResult
+from partita.methods.means.term import TermResult
 from partita.methods.scores import is_flat
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
@@ -18,13 +19,15 @@ from partita.present.plots.naming import by_name, captions, group_names
 from partita.present.plots.panels import VariablePanels
 from partita.present.plots.plane import MOST_LABELS, draw_ellipse, ellipse
 from partita.present.plots.ticks import texts_of_positions, variable_ticks
+from partita.present.term_findings import term_name
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list
 
 _MOST_PANELS = 8
+Compared: TypeAlias = ManovaResult | TermResult
 
 
-def _ranked(result: ManovaResult, variables: Any) -> list[int]:
+def ranked(result: Compared, variables: Any) -> list[int]:
     """The variables asked for, else those on which the groups differ most. One that repeats an earlier one waits."""
     if as_list(variables):
         return Names(result.variables, "variable").positions(variables)
@@ -38,35 +41,46 @@ def _ranked(result: ManovaResult, variables: Any) -> list[int]:
     return leading + [j for j in order.tolist() if j not in leading]
 
 
-def _units(result: ManovaResult) -> OriginalUnits:
+def _units(result: Compared) -> OriginalUnits:
     return OriginalUnits(result.schema.transform, result.variables)
 
 
-def _prominence(result: ManovaResult, variables: list[int]) -> Array:
+def _total(result: Compared) -> Array:
+    return np.asarray((result.within + result.between).to_numpy().diagonal())
+
+
+def _all_groups(result: Compared) -> Any:
+    return result.means.index if isinstance(result, TermResult) else result.all_groups
+
+
+def _prominence(result: Compared, variables: list[int]) -> Array:
     """The largest share of any of these variables' scatter that each group's mean accounts for."""
     analysed = _units(result).analysed
     gaps = np.nan_to_num((analysed(result.means) - analysed(result.grand_mean)).to_numpy()[:, variables])
-    shares = ratio(result.shares.to_numpy()[:, None] * gaps**2, result.total.to_numpy().diagonal()[variables], 0.0)
+    sizes = result.counts / result.n if isinstance(result, TermResult) else result.shares
+    shares = ratio(sizes.to_numpy()[:, None] * gaps**2, _total(result)[variables], 0.0)
     return np.asarray(shares.max(axis=1))
 
 
-def _mean_texts(result: ManovaResult, j: int, values: Array, *, shows_ratios: bool = False) -> list[str]:
-    spread = float(np.sqrt(result.total.to_numpy()[j, j] / result.n))
+def _mean_texts(result: Compared, j: int, values: Array, *, shows_ratios: bool = False) -> list[str]:
+    spread = float(np.sqrt(_total(result)[j] / result.n))
     return texts_of_positions(values, result.schema, result.variables[j], spread, shows_ratios=shows_ratios)
 
 
-def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
-    ranked, values, placed = _ranked(result, variables), result.means, _units(result).logs
-    ends = [placed(result.mean_intervals[x].to_numpy().reshape(-1, len(values)).T) for x in ("mean", "low", "high")]
+def means(canvas: Canvas, result: Compared, variables: Any = None) -> None:
+    order, values, placed = ranked(result, variables), result.means, _units(result).logs
+    intervals = result.marginal_means if isinstance(result, TermResult) else result.mean_intervals
+    kind = " of the marginal means" if isinstance(result, TermResult) else " of the raw means" * bool(result.covariates)
+    ends = [placed(intervals[x].to_numpy().reshape(-1, len(values)).T) for x in ("mean", "low", "high")]
     layout = VariablePanels(
         result.schema,
         list(values.index),
-        _prominence(result, ranked[:_MOST_PANELS]),
-        list(result.variables[ranked]),
+        _prominence(result, order[:_MOST_PANELS]),
+        list(result.variables[order]),
         most_variables=None if as_list(variables) else _MOST_PANELS,
     )
-    shown = looks(result.all_groups, values.index[layout.groups])
-    for ax, j in zip(layout.draw(canvas), ranked, strict=False):
+    shown = looks(_all_groups(result), values.index[layout.groups])
+    for ax, j in zip(layout.draw(canvas), order, strict=False):
         ax.axvline(placed(result.grand_mean)[j], color=RULE, linewidth=1, zorder=0)
         (centres, lows, highs), lines = (x[layout.groups, j] for x in ends), np.arange(len(layout.groups))
         for line, look in enumerate(shown):
@@ -79,47 +93,58 @@ def means(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
         "Each mark is a group's average, and its bar shows how uncertain that average is. Groups whose bars are far "
         "apart differ on that variable.",
         on_plot=f"{layout.left_out}Bars are {1 - result.alpha:.0%} confidence "
-        f"intervals{' of the raw means' if result.covariates else ''}. "
+        f"intervals{kind}. "
         "The grey line is the overall mean." + scales.of_axes(result.schema, layout.variables, shows_ratios=False),
     )
 
 
 def boxes(canvas: Canvas, result: ManovaResult, variables: Any = None) -> None:
-    ranked = _ranked(result, variables)
-    names, prominence = list(result.variables[ranked]), _prominence(result, ranked[:_MOST_PANELS])
+    order = ranked(result, variables)
+    names, prominence = list(result.variables[order]), _prominence(result, order[:_MOST_PANELS])
     draw_boxes(canvas, result, names, prominence, None if as_list(variables) else MOST_BOXES)
 
 
-def hypothesis_error(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), variables: Any = None) -> None:
-    """Friendly's HE plot, with effect-size scaling: both matrices are divided by the error's degrees of freedom."""
-    ranked, numbers = _ranked(result, variables), np.atleast_1d(axes).tolist()
-    if len(set(numbers)) != 2 or not all(number in range(1, len(ranked) + 1) for number in numbers):
+def chosen_pair(result: Compared, axes: Any, variables: Any) -> list[int]:
+    order, numbers = ranked(result, variables), np.atleast_1d(axes).tolist()
+    if len(set(numbers)) != 2 or not all(number in range(1, len(order) + 1) for number in numbers):
         raise DataError("plot_needs_two_variables")
-    pair, scale = [ranked[number - 1] for number in numbers], result.error_scale
+    return [order[number - 1] for number in numbers]
+
+
+def hypothesis_error(canvas: Canvas, result: Compared, axes: Any = (1, 2), variables: Any = None) -> None:
+    """Friendly's HE plot, with effect-size scaling: both matrices are divided by the error's degrees of freedom."""
+    pair, scale, is_term = chosen_pair(result, axes, variables), result.error_scale, isinstance(result, TermResult)
     centre = _units(result).analysed(result.grand_mean).to_numpy()[pair]
     error, hypothesis = (matrix.to_numpy()[np.ix_(pair, pair)] for matrix in (result.within, result.between))
-    ax = canvas.one("Scatter between and within groups", 320)
+    subject = term_name(result) if isinstance(result, TermResult) else "Between groups"
+    ax = canvas.one(f"{subject} against the error" if is_term else "Scatter between and within groups", 320)
     if is_flat(error):
         about = "No ellipses are drawn, since within the groups these two variables lie on one line."
     else:
         within = draw_ellipse(ax, ellipse(centre, error * scale), FAINT, linestyle="--")
         between = draw_ellipse(ax, ellipse(centre, hypothesis * scale), INK, linewidth=1.6)
-        canvas.legend(ax, [(between, "Between groups (hypothesis)"), (within, "Within groups (error)")])
+        canvas.legend(
+            ax, [(between, f"{subject} (hypothesis)"), (within, "Error" if is_term else "Within groups (error)")]
+        )
         about = "The dashed ellipse holds 68% of a group's rows, and the solid one is on the same scale."
-    groups = np.argsort(-_prominence(result, pair), kind="stable")[:MOST_LABELS]
-    groups = groups[result.means.iloc[groups, pair].notna().all(axis=1).to_numpy()]
-    points, labels = (
-        _units(result).analysed(result.adjusted_means).to_numpy()[np.ix_(groups, pair)],
-        result.means.index[groups],
-    )
-    names, tags = group_names(result.schema, labels), []
-    for point, name, look in zip(points, names, looks(result.all_groups, labels), strict=True):
-        ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
-        tags.append(Tag(point, name, look.colour, "bold" if len(groups) <= 10 else "normal"))
     ax.margins(0.1)
     axis_labels(ax, *captions(result.schema, result.variables[pair]))
     for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
         variable_ticks(axis, result.schema, name, shows_ratios=True)
+    if isinstance(result, TermResult) and not result.n_pairs:
+        canvas.explain("The solid shape shows how far the term moves the two variables.", on_plot=about)
+        return
+    fitted = result.means if isinstance(result, TermResult) else result.adjusted_means
+    groups = np.argsort(-_prominence(result, pair), kind="stable")[:MOST_LABELS]
+    groups = groups[result.means.iloc[groups, pair].notna().all(axis=1).to_numpy()]
+    points, labels = (
+        _units(result).analysed(fitted).to_numpy()[groups][:, pair],
+        result.means.index[groups],
+    )
+    names, tags = group_names(result.schema, labels), []
+    for point, name, look in zip(points, names, looks(_all_groups(result), labels), strict=True):
+        ax.plot(*point, color=look.colour, marker=look.marker, markersize=7)
+        tags.append(Tag(point, name, look.colour, "bold" if len(groups) <= 10 else "normal"))
     figures = zip(
         names, *(_mean_texts(result, j, x, shows_ratios=True) for j, x in zip(pair, points.T, strict=True)), strict=True
     )
