@@ -88,6 +88,14 @@ def test_the_size_of_a_row_and_the_order_of_parts_change_nothing(seed):
     same_frame(*(x.means[OXIDES] / x.schema.transform.total for x in (ours, theirs)))
 
 
+def test_no_part_has_a_contribution_of_its_own(pottery):
+    result = pt.manova(pottery, "Site", scale="clr")
+    with refused("parts_add_nothing"):
+        _ = result.unique_contributions
+    assert result.to_json()
+    assert result.to_html()
+
+
 def test_a_true_collinearity_among_parts_is_still_noted(pottery):
     noted(pt.manova(pottery.assign(copy=2 * pottery["Fe"]), "Site", scale="clr"), "collinear", rank=4)
 

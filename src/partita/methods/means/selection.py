@@ -45,6 +45,8 @@ def _entry(scatter: Scatter, chosen: list[int]) -> Array:
 
 
 def unique_contributions(model: MeansModel) -> pd.DataFrame:
+    if model.schema.transform.parts:
+        raise DataError("parts_add_nothing")
     gain, tolerance = _removal(model.pooled.tested)
     tests = model.pooled.test_gain(gain, model.pooled.rank - 1)
     return pd.DataFrame(tests | {"p_verdict": model.verdicts.gains(tests), "tolerance": tolerance}, model.variables)
