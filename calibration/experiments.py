@@ -85,7 +85,9 @@ def _claims(scene, random, shift):
     }
     pairs = term.pairs
     claims["Any pair"] = (pairs["p_adjusted"] < ALPHA).any(), pairs["p_value"].min() * len(pairs) < ALPHA
-    claims["Any interval of a variable"] = tuple((x["p_adjusted"][:3] < ALPHA).any() for x in (term.differences, term.tukey))
+    claims["Any interval of a variable"] = tuple(
+        (x["p_adjusted"][:3] < ALPHA).any() for x in (term.differences, term.tukey)
+    )
     return claims
 
 
@@ -108,7 +110,12 @@ def power(scene, runs, seed):
     return _cells(scene, runs, seed, 0.35 if scene.design == LARGE else 1.0)
 
 
-_KINDS = [("normal", "equal"), ("normal", "× 3 at one level"), ("lognormal", "equal"), ("lognormal", "× 3 at one level")]
+_KINDS = [
+    ("normal", "equal"),
+    ("normal", "× 3 at one level"),
+    ("lognormal", "equal"),
+    ("lognormal", "× 3 at one level"),
+]
 _NULLS = [
     *(Experiment(design, *kind) for design, kind in product([BLOCKS, LOST, UNEVEN, LARGE], _KINDS)),
     *(Experiment(design, *kind) for design, kind in product([WEIGHTS, SUBSAMPLES, SPLIT], _KINDS[:3])),

@@ -48,9 +48,7 @@ def _analysis(result: Analysis) -> Told:
         numeric = description.numeric
         is_any_clear = (numeric["p_adjusted"] < description.alpha).any()
         if manova.has_terms:
-            more.append(
-                f"The figures above are not adjusted, but these findings are. {term_findings.lead(manova)}"
-            )
+            more.append(f"The figures above are not adjusted, but these findings are. {term_findings.lead(manova)}")
         elif manova.covariates:
             more.append(f"The figures above are not adjusted. {_means_lead(manova)}")
         elif manova.differs and not is_any_clear:

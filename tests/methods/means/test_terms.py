@@ -84,7 +84,10 @@ def test_levels_that_are_numbers_space_the_trends():
     noted(result, "taken_as_factor", names=["b"])
     centred = doses["b"] - doses["b"].mean()
     slope = centred @ doses["y2"] / (centred @ centred)
-    close(line(result.term("b").trends, variable="y2", trend="linear")["estimate"], slope * np.linalg.norm(centred.unique()))
+    close(
+        line(result.term("b").trends, variable="y2", trend="linear")["estimate"],
+        slope * np.linalg.norm(centred.unique()),
+    )
 
 
 @pytest.mark.parametrize("block", [lambda x: x, lambda x: pd.Categorical(x.str[1].astype(int))])

@@ -126,7 +126,8 @@ def hypothesis_error(canvas: Canvas, result: Compared, axes: Any = (1, 2), varia
         canvas.legend(
             ax, [(between, f"{subject} (hypothesis)"), (within, "Error" if is_term else "Within groups (error)")]
         )
-        about = "The dashed ellipse holds 68% of a group's rows, and the solid one is on the same scale."
+        rows = "the residuals" if is_term else "a group's rows"
+        about = f"The dashed ellipse holds 68% of {rows}, and the solid one is on the same scale."
     ax.margins(0.1)
     axis_labels(ax, *captions(result.schema, result.variables[pair]))
     for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
@@ -149,11 +150,12 @@ def hypothesis_error(canvas: Canvas, result: Compared, axes: Any = (1, 2), varia
         names, *(_mean_texts(result, j, x, shows_ratios=True) for j, x in zip(pair, points.T, strict=True)), strict=True
     )
     canvas.hover(ax, points, ["{}: {}, {}".format(*x) for x in figures])
+    marks = "marginal" if is_term else "groups'"
     some = f"the {len(groups)} of {len(result.means):,} " if len(result.means) > MOST_LABELS else "the "
     canvas.explain(
         "The dashed ellipse shows how much rows vary within a group, and the solid one how much the groups' averages "
         "vary. Where the solid one reaches past the dashed one, groups differ more than the rows of one group do.",
-        on_plot=f"Marks are {some}groups' means{'; those that stand out most are named' * (len(tags) > 12)}. {about}"
+        on_plot=f"Marks are {some}{marks} means{'; those that stand out most are named' * (len(tags) > 12)}. {about}"
         + scales.of_axes(result.schema, result.variables[pair], shows_ratios=True),
     )
     place_labels(ax, tags[:12], marks=points)

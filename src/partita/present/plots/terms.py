@@ -13,7 +13,7 @@ from partita.present import scales
 from partita.present.formats import plain
 from partita.present.palette import COLOURS, looks
 from partita.present.plots import manova
-from partita.present.plots.canvas import FAINT, INK, WIDTH, Canvas, axis_labels, panel_title
+from partita.present.plots.canvas import FAINT, INK, WIDTH, Canvas, axis_labels
 from partita.present.plots.labels import Tag, place_labels
 from partita.present.plots.lettering import TEXT, Font
 from partita.present.plots.naming import captions
@@ -40,7 +40,7 @@ def interaction(canvas: Canvas, result: TermResult, variables: Any = None) -> No
     ticks = Font().fitted(step_names[:n_steps], 70)
     is_slanted = Font().width(*ticks) * n_steps > WIDTH / n_columns - 60
     panels = canvas.panels(len(ranked), n_columns, -(-len(ranked) // n_columns) * (165 + 35 * is_slanted) + 25)
-    titles = Font(TEXT + 0.5).fitted(captions(result.schema, result.variables[ranked]), WIDTH / n_columns - 50)
+    titles = Font(TEXT + 0.5).fitted(captions(result.schema, result.variables[ranked]), 130)
     for ax, j, title in zip(panels, ranked, titles, strict=True):
         name, handles = result.variables[j], []
         for k, look in enumerate(looks(line_names, shown)):
@@ -54,9 +54,7 @@ def interaction(canvas: Canvas, result: TermResult, variables: Any = None) -> No
         ax.set_xticks(range(n_steps), ticks, rotation=40 * is_slanted, ha="right" if is_slanted else "center")
         ax.set_xlim(-0.4, n_steps - 0.6)
         variable_ticks(ax.yaxis, result.schema, name)
-        panel_title(ax, title)
-    for ax in panels[-n_columns:]:
-        axis_labels(ax, words.caption(along))
+        axis_labels(ax, words.caption(along) * (ax in panels[-n_columns:]), title)
     canvas.legend(panels[0], list(zip(handles, shown, strict=True)), WIDTH / n_columns - 10)
     canvas.headline(scales.means_title(result.schema, f"Means by {term_name(result)}"))
     cuts = [(len(ranked), len(result.variables), "variables"), (len(shown), len(line_names), "lines")]
