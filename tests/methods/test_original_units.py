@@ -96,6 +96,14 @@ def test_no_part_has_a_contribution_of_its_own(pottery):
     assert result.to_html()
 
 
+def test_any_part_can_make_a_row_atypical(pottery):
+    ours, theirs = (pt.discriminant(pottery, "Site", variables=x, scale="clr") for x in (OXIDES, OXIDES[::-1]))
+    row = pottery.head(1).assign(Na=1e-9)
+    assert ours.departures(row).abs().idxmax(axis=1).tolist() == ["Na"]
+    same_frame(theirs.departures(pottery)[OXIDES], ours.departures(pottery), rtol=1e-6)
+    same_frame(theirs.typicality(pottery), ours.typicality(pottery), rtol=1e-6)
+
+
 def test_a_true_collinearity_among_parts_is_still_noted(pottery):
     noted(pt.manova(pottery.assign(copy=2 * pottery["Fe"]), "Site", scale="clr"), "collinear", rank=4)
 

@@ -311,7 +311,8 @@ class DiscriminantResult(SummaryModel):
     @cached_property
     def _membership(self) -> Membership:
         constants, choices = np.array([*self._constants.values()]), (self.shrinkage > 0, self.covariance != "pooled")
-        return Membership(self._model.pooled, self._scatter, self._rule, constants, *choices)
+        is_part = self._model.variables.isin(self.schema.transform.parts)
+        return Membership(self._model.pooled, self._scatter, self._rule, constants, *choices, is_part)
 
     @public
     def cross_validate(self, data: options.FittedRows = None) -> CrossValidation:

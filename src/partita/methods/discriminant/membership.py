@@ -34,6 +34,8 @@ class Membership:
     """The values of the columns that never varied."""
     is_shrunk: bool
     is_separate: bool
+    is_part: Array
+    """Which of the fitted variables are centred log-ratios."""
 
     @property
     def _width(self) -> int:
@@ -125,10 +127,15 @@ class Membership:
         gaps, (fixed, relations) = rows - self._means[groups], self._relations
         for group in np.unique(groups) if self._kept.size else ():
             own = np.flatnonzero(groups == group)
-            found[np.ix_(self._kept, own)] = (gaps[np.ix_(own, self._kept)] @ self._split(group)).T
+            found[np.ix_(self._sharing, own)] = (gaps[np.ix_(own, self._kept)] @ self._split(group)).T
         breaks = (gaps @ relations).T
-        found[fixed] = np.where(np.abs(breaks) > 1, np.copysign(np.inf, breaks), 0)
+        found[fixed] = np.where(np.abs(breaks) > 1, np.copysign(np.inf, breaks), found[fixed])
         return found
+
+    @cached_property
+    def _sharing(self) -> Array:
+        """The variables that share a distance. The part that follows from the others can be the odd one too."""
+        return np.union1d(self._kept, np.flatnonzero(self.is_part)) if self.is_part.any() else self._kept
 
     @cached_property
     def _splits(self) -> dict[int, Array]:
@@ -138,7 +145,13 @@ class Membership:
         """Of all the ways to make the variables uncorrelated, the one that leaves each most like itself."""
         if group not in self._splits:
             law = self._laws[group]
-            turn = linalg.polar(self.pooled.sized.within_sd[self._kept, None] * law.root)[0]
+            sds, root = self.pooled.sized.within_sd, np.zeros((self._width, law.root.shape[1]))
+            root[self._kept] = sds[self._kept, None] * law.root
+            if len(self._sharing) > len(self._kept):
+                # No standardized row has any length along this direction, since its log-ratios add up to 0.
+                null = sds * self.is_part
+                root -= np.outer(null, null @ root) / (null @ null)
+            turn = linalg.polar(root[self._sharing])[0]
             self._splits[group] = law.root @ turn.T * np.sqrt(len(self._kept) / law.scale)
         return self._splits[group]
 
