@@ -3,6 +3,7 @@
 Problems lie along the first axis: one of all the variables together, or one for each variable.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
@@ -12,13 +13,16 @@ from partita.inference.adjusted import Tested, _whitener, _wilks, compare_means
 from partita.inference.comparisons import Chosen
 from partita.inference.design import summing
 from partita.inference.linear import LeastSquares, Lines, Textbook
-from partita.inference.means import Means, diagonals
+from partita.inference.means import Means, diagonals, outer
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.vocabulary import limits
 
-# A cell that the model fits this closely shows nothing of its spread, and is lent the pooled one.
+# A cell that the model fits this closely shows nothing of its spread, and is lent that of its levels.
 _LEAST_DF = 0.05
+# A level's spread is drawn toward the others' as if by so many more rows. This value was set by simulation.
+_PRIOR_DF = 1
+_ROUNDS = 5
 
 
 def _in_problems(values: Array, problems: Array) -> Array:
@@ -61,37 +65,71 @@ class OwnSpreads:
         return variances * self.lines.slack(weights), np.minimum(df, np.reshape(means.most_df, (-1, 1)))
 
 
+def _likely_spreads(
+    fit: LeastSquares, squares: Array, df: Array, start: Array, factors: Sequence[Array]
+) -> tuple[Array, Array]:
+    """Problems × cells: a spread that is a product of one figure for each level, and the squares that it leads to.
+
+    A fit passes part of a wide cell's errors on to the residuals of the others, which this allows for.
+    """
+    basis, n_cells = fit.basis[: fit.lines.n_cells], fit.lines.n_cells
+    passed_on = np.square(np.eye(n_cells) - basis @ basis.T)
+    np.fill_diagonal(passed_on, passed_on.diagonal() + df - passed_on.sum(axis=1))
+    spreads = start * ratio((squares / start).sum(axis=1, keepdims=True), df.sum(), 1.0).clip(1e-300)
+    own = [np.ones((len(squares), codes.max() + 1)) for codes in factors]
+    for _ in range(_ROUNDS):
+        for codes, figures in zip(factors, own, strict=True):
+            by_level = summing(codes, figures.shape[1]).T
+            seen, due = (squares / spreads) @ by_level, (spreads @ passed_on / spreads) @ by_level
+            steps = (seen * figures + _PRIOR_DF) / (due + _PRIOR_DF) / figures
+            figures *= steps
+            spreads = spreads * steps[:, codes]
+    return spreads, spreads @ passed_on
+
+
 @dataclass(frozen=True)
 class ResidualSpreads:
-    """Each cell's scatter about the model, over the degrees of freedom that the fit leaves it: the HC2 sandwich."""
+    """Each cell's scatter about the model, over the part of it that the fit leaves: a sandwich like HC2."""
 
     lines: Lines
     problems: Array
     """Problems × their variables: positions among the model's."""
     spreads: Array
     """Problems × cells × variables × variables: the covariance of each of a cell's lines."""
+    likely: Array
+    """Problems × cells: its size, as the cell's levels suggest it."""
     df: Array
     pooled: Array
     unevenness: Array
     pooled_df: float
 
     @classmethod
-    def of(cls, textbook: Textbook, of_means: Array, problems: Array, inflation: float) -> Self:
+    def of(cls, textbook: Textbook, of_means: Array, problems: Array, factors: Sequence[Array], inflation: float) -> Self:
         """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes."""
         fit, unevenness, sizes = textbook.described, textbook.unevenness, textbook.sized.lines.scatter.sizes
         residuals = _in_problems(fit.residuals[: len(sizes)], problems)
         scatters = of_means * (fit.lines.scatter.sizes * (sizes - 1))[:, None, None]
-        scatters = (scatters + residuals[..., None] * residuals[..., None, :]) * inflation
-        df = sizes - fit.lines.by_cell(fit.leverages)
+        scatters = (scatters + outer(residuals)) * inflation
+        df = np.maximum(sizes - fit.lines.by_cell(fit.leverages), 0)
         pooled = np.einsum("bkij,k->bij", scatters, 1 / unevenness) / df.sum()
-        is_lent = (df < _LEAST_DF)[:, None, None]
-        spreads = np.where(is_lent, pooled[:, None] * unevenness[:, None, None], ratio(scatters, df[:, None, None]))
-        df, pooled_df = np.where(df < _LEAST_DF, df.sum(), df), textbook.tested.df_within
-        return cls(fit.lines, problems, spreads, df, pooled, unevenness, pooled_df)
+        squares = ratio(diagonals(scatters), diagonals(pooled)[:, None], 0.0).mean(axis=2)
+        likely, due = _likely_spreads(fit, squares, df, unevenness, factors)
+        is_lent = df < _LEAST_DF
+        usual = np.einsum("bkij,bk->bij", scatters, ratio(1.0, likely, 0.0)) / (due / likely).sum(axis=1)[:, None, None]
+        spreads = np.where(is_lent[:, None, None], usual[:, None], ratio(scatters, due[..., None, None], 0.0))
+        # A lent spread is as uncertain as that of the cell's thinnest level, which its other lone cells share.
+        lent_df = np.min([(np.bincount(x, df) / np.bincount(x, is_lent).clip(1))[x] for x in factors], axis=0)
+        df = np.where(is_lent, lent_df.clip(_LEAST_DF), df)
+        spreads = spreads * likely[..., None, None]
+        return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, textbook.tested.df_within)
 
     def _overstated(self, excess: float) -> Array:
         """How many times too large a square of each cell's estimated spread is, if the rows are normal."""
         return np.asarray(1 + excess / np.maximum(self.df, 1))
+
+    def _most_df(self, shares: Array) -> Array:
+        """Problems × the columns of `shares`: Satterthwaite's degrees of freedom under the likely spreads."""
+        return np.minimum(ratio((self.likely @ shares) ** 2, self.likely**2 / self.df @ shares**2), self.pooled_df)
 
     def test(self, weights: Array) -> Tested:
         (n_problems, p), q = self.problems.shape, len(weights)
@@ -102,11 +140,13 @@ class ResidualSpreads:
         flat = blocks.reshape(n_problems, len(shares), -1)
         norms, traces = np.square(flat).sum(axis=2), diagonals(blocks).sum(axis=2)
         noise = (norms + traces**2) @ (shares**2 / self.df / self._overstated((p + 3) / (p + 1)))
-        df_within, df_between = np.minimum(ratio(p * (p + 1), noise), self.pooled_df), np.ones(n_problems)
+        df_within, df_between = np.minimum(ratio(p * (p + 1), noise), self._most_df(shares)), np.ones(n_problems)
         if q > 1:
             shared = self.lines.by_cell(self.lines.by_cell(np.square(weights.T @ weights)).T)
+            likely = ratio((self.likely @ shares) ** 2, (self.likely @ shared * self.likely).sum(axis=1))
             np.fill_diagonal(shared, shared.diagonal() / self._overstated(p + 1))
-            df_between = np.clip(ratio(p, np.einsum("bkx,bkx->b", flat, shared @ flat), 1.0), 1, q)
+            seen = ratio(p, np.einsum("bkx,bkx->b", flat, shared @ flat), 1.0)
+            df_between = np.clip(np.minimum(seen, likely), 1, q)
         tested = _wilks(lines, whitener, df_between, df_within, "adjusted_wilks")
         # Small or skewed cells can look tighter than they are, so the test must also pass with the pooled covariance.
         of_all = _whitener(self.pooled * (shares @ self.unevenness))
@@ -116,7 +156,7 @@ class ResidualSpreads:
     def variances(self, weights: Array) -> tuple[Array, Array]:
         shares, spreads = self.lines.by_cell(np.square(weights)).T, self.spreads[..., 0, 0]
         variances, noise = spreads @ shares, spreads**2 / self.df / self._overstated(2) @ shares**2
-        return variances, np.minimum(ratio(variances**2, noise), self.pooled_df)
+        return variances, np.minimum(ratio(variances**2, noise), self._most_df(shares))
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class LinearVerdicts:
     """The weights that make the tested variables out of those of `cells`."""
     slopes: Array
     """Cells × covariates × tested variables, as the model fits them."""
+    factors: list[Array]
+    """For each factor, the position of each cell's level."""
     is_reduced: bool
     """False if the model has a mean for each cell, and slopes that all cells share."""
     sandwiches: list[Sandwich] | None
@@ -89,7 +91,7 @@ class LinearVerdicts:
             of_means = weights.mT @ self._means.of_rows @ weights
             of_means = diagonals(of_means).T[..., None] if singly else of_means
         inflation = max(np.max(pooled.design_effects), pooled.slope_effect, 1)
-        return ResidualSpreads.of(self.textbook, of_means, problems, inflation)
+        return ResidualSpreads.of(self.textbook, of_means, problems, self.factors, inflation)
 
     def _by_unit(self, kept: Array, *, singly: bool) -> UnitSpreads:
         cells, layout = self.cells, self.cells.estimates.sampling.layout

@@ -185,7 +185,8 @@ class TermModel:
         cells, sandwiches = self.cells.verdicts, None
         if self.cells.covariates and self.combinations is None and cells.is_free.any():
             sandwiches = self.cells.sandwiches
-        return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, self.is_reduced, sandwiches)
+        factors = list(self.coding.cells.values()) or [np.zeros(1, dtype=np.intp)]
+        return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, factors, self.is_reduced, sandwiches)
 
     @cached_property
     def slopes(self) -> Array:
