@@ -26,6 +26,14 @@ gradient <- sapply(1:4, function(j) {
 margin <- qt(0.975, nrow(own) - 1) * sqrt(diag(gradient %*% cov(own) %*% t(gradient)) / nrow(own))
 
 aluminium <- pottery$Al
+
+penguins <- na.omit(shipped("penguins"))
+sizes <- log(as.matrix(penguins[c("bill_length_mm", "bill_depth_mm", "flipper_length_mm")]))
+margins <- function(y) emmeans::emmeans(lm(y ~ species + sex, penguins), "species")
+marginal <- function(y) summary(margins(y))$emmean
+ratios <- function(y) exp(as.matrix(confint(pairs(margins(y)))[c("estimate", "lower.CL", "upper.CL")]))
+shares <- prop.table(exp(apply(sizes, 2, marginal)), 1)
+
 freeze(list(
   log = list(
     tests = tests(logs), means = exp(by_site(logs)), tukey_fe = tukey(logs[, "Fe"]),
@@ -34,13 +42,15 @@ freeze(list(
     gsd_fe = exp(tapply(logs[, "Fe"], site, sd)),
     quartiles_fe = t(sapply(split(pottery$Fe, site), quantile, c(0.25, 0.5, 0.75))),
     posterior = predict(lda(logs, site))$posterior,
-    eigenvalues = eigen(cor(logs))$values
+    eigenvalues = eigen(cor(logs))$values,
+    marginal_means = exp(apply(sizes, 2, marginal)), marginal_ratios = ratios(sizes[, 1])
   ),
   clr = list(
     tests = tests(ilr), means = t(apply(by_site(logs), 1, closed)), tukey_fe = tukey(clr[, "Fe"]),
     interval_llanedyrn = total * plogis(logits(colMeans(own)) + cbind(-margin, margin)),
     posterior = predict(lda(ilr, site))$posterior,
     left_out = lda(ilr, site, CV = TRUE)$posterior,
-    eigenvalues = eigen(cov(ilr) * 25 / 26)$values
+    eigenvalues = eigen(cov(ilr) * 25 / 26)$values,
+    marginal_means = shares * mean(rowSums(exp(sizes))), marginal_ratios = ratios(sizes[, 1] - rowMeans(sizes))
   )
 ), "scales")

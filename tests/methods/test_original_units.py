@@ -28,6 +28,17 @@ def test_against_r(pottery, scale):
     assert "collinear" not in codes(result)
 
 
+@pytest.mark.parametrize("scale", ["log", "clr"])
+def test_terms_against_emmeans(complete, scale):
+    sizes, wanted = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"], frozen("scales")[scale]
+    result = pt.manova(complete, terms="species + sex", variables=sizes, scale=scale)
+    means = result.marginal_means("species")
+    close(means.pivot_table("mean", "group", "variable")[sizes], wanted["marginal_means"])
+    assert ((means["low"] < means["mean"]) & (means["mean"] < means["high"])).all()
+    ratios = result.term("species").tukey.query("variable == 'bill_length_mm'")
+    close(ratios[["ratio", "low", "high"]], wanted["marginal_ratios"], rtol=1e-6)
+
+
 def test_rows_left_out_of_a_composition(pottery):
     found = pt.discriminant(pottery, "Site", scale="clr").cross_validate()
     close(found.posteriors, frozen("scales")["clr"]["left_out"], atol=1e-9)
