@@ -131,7 +131,7 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
         return list(term_findings.paragraphs(result, _of_term))
     allowing = f", adjusting for {_names(wording, result.adjusted_for)}" if result.covariates else ""
     variables = _names(wording, names) if len(names) <= _MOST_QUOTED else counted(len(names), "variable")
-    variables += scales.as_analysed(result.schema)
+    variables += scales.as_analysed(result.schema, names)
     kind = f"{'multivariate ' * (len(names) > 1)}analysis of {'covariance' if allowing else 'variance'}"
     opening = f"{'A' if len(names) > 1 else 'An'} {kind} compared {groups} on {variables}{allowing}"
     found = f"the groups {'differed' if result.differs else 'did not differ significantly'}"

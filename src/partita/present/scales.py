@@ -101,10 +101,11 @@ def methods(schema: Schema) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def as_analysed(schema: Schema) -> str:
-    """A clause to follow the variables, in a sentence on what was compared."""
+def as_analysed(schema: Schema, variables: Iterable[str] | None = None, *, end: str = "") -> str:
+    """A clause to follow these variables, or all, in a sentence or a title. `end` closes it, if there is one."""
+    names = set(schema.variables if variables is None else variables)
     kinds = {"as logarithms": schema.transform.logged, "as centred log-ratios": schema.transform.parts}
-    used = {how: own for how, names in kinds.items() if (own := _used(schema, names))}
-    if len(used) == 1 and len(*used.values()) == len(schema.variables):
-        return f", {next(iter(used))}"
-    return f", with {joined(f'{_named(schema, own, 4)} {how}' for how, own in used.items())}" if used else ""
+    used = {how: own for how, scaled in kinds.items() if (own := [x for x in scaled if x in names])}
+    if len(used) == 1 and len(*used.values()) == len(names):
+        return f", {next(iter(used))}{end}"
+    return f", with {joined(f'{_named(schema, own, 4)} {how}' for how, own in used.items())}{end}" if used else ""

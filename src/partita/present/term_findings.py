@@ -129,7 +129,7 @@ def paragraphs(result: ManovaResult, evidence: Callable[[Any], str]) -> Iterator
     kind += " of covariance" if any(term.is_slope for term in terms) else " of variance"
     yield " ".join(
         [
-            f"{kind} of {variables}{scales.as_analysed(result.schema)} had the terms "
+            f"{kind} of {variables}{scales.as_analysed(result.schema, names, end=',')} had the terms "
             f"{joined(map(term_name, terms), len(terms))} (N = {result.n:,}). Each was tested {TYPES[result.ss_type]}.",
             *(effect_sentence(term, evidence) for term in terms),
             "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "

@@ -88,7 +88,11 @@ def _means(term: TermResult) -> list[Listing]:
                 f"The change in each variable for one unit of the covariate, with its {1 - term.alpha:.0%} interval."
             )
             columns = ("variable", "group", "slope", "low", "high", "p_verdict")
-            return [Listing(f"Slopes of {term_name(term)}", term.slopes, reading, columns)]
+            title = f"Slopes of {term_name(term)}"
+            title += " on the variables" * scales.is_scaled(term.schema) + scales.as_analysed(
+                term.schema, term.variables
+            )
+            return [Listing(title, term.slopes, reading, columns)]
         means = term.means[order]
     except DataError:
         return []
