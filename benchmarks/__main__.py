@@ -3,7 +3,7 @@
 import sys
 import warnings
 
-from benchmarks import classifying, core, factors, grid, scale, surveys, tables  # noqa: F401
+from benchmarks import classifying, core, experiments, factors, grid, scale, surveys, tables  # noqa: F401
 from benchmarks.harness import CASES
 
 warnings.simplefilter("ignore")

@@ -87,6 +87,7 @@ on_means <- function(spec, weights, ...) {
   found <- linearHypothesis(whole, lines)
   list(tests = criteria(found$SSPH, found$SSPE, found$df, found$df.residual), estimates = lines %*% coef(whole))
 }
+sloped <- fitted_to("unbalanced", "a*x + b")
 of_b <- Manova(whole)
 axes <- eigen(solve(of_b$SSPE, of_b$SSP$b))
 one_variable <- Anova(fitted_to("unbalanced", "x + c + a*b", "y3"))
@@ -99,6 +100,8 @@ freeze(list(
   linear = on_means("b", rbind(contr.poly(4)[, 1])),
   simple = on_means("b", t(contr.sum(4)), at = list(a = "a2")),
   univariate = as.matrix(one_variable["b", c("F value", "Df", "Pr(>F)")]),
+  distances = sqrt(mahalanobis(resid(sloped), rep(0, 3), crossprod(resid(sloped)) / sloped$df.residual)),
+  studentized = max(abs(rstudent(lm(y1 + 9 * (seq_along(y1) == 8) ~ block + a * b, rows$blocks)))),
   eigenvalues = Re(axes$values),
   first_axis = Re(axes$vectors[, 1]),
   slopes = as.matrix(as.data.frame(emtrends(fitted_to("unbalanced", "a*x + b", "y2"), "a", "x"))[c("x.trend", "SE")])

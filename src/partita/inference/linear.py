@@ -156,6 +156,11 @@ class PooledHypothesis(Pooled):
     """The tests of `Pooled`, with a hypothesis's scatter as `between` and the model's error as `within`."""
 
     views: tuple[Scatter, ...] = ()
+    leverages: Array | None = None
+    """For the checks of rows: the share of each cell's fitted mean that comes from the cell itself."""
+
+    def rows_behind(self, view: Scatter) -> Array:
+        return view.sizes if self.leverages is None else view.sizes / self.leverages.round(10)
 
     @cached_property
     def tested(self) -> Scatter:
@@ -212,6 +217,11 @@ class Textbook:
             for error, root in views
         )
         return PooledHypothesis(self.pooled.moments, views=tuple(scatters))
+
+    @property
+    def of_residuals(self) -> PooledHypothesis:
+        views, n_cells = (self.tested, self.sized.error, self.described.error), self.described.lines.n_cells
+        return PooledHypothesis(self.pooled.moments, views=views, leverages=self.described.leverages[:n_cells])
 
     @cached_property
     def unevenness(self) -> Array:

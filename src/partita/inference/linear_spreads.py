@@ -22,7 +22,7 @@ from partita.vocabulary import limits
 _LEAST_DF = 0.05
 # A level's spread is drawn toward the others' as if by so many more rows. This value was set by simulation.
 _PRIOR_DF = 1
-_ROUNDS = 5
+_ROUNDS = 15
 
 
 def _in_problems(values: Array, problems: Array) -> Array:
@@ -77,11 +77,13 @@ def _likely_spreads(
     np.fill_diagonal(passed_on, passed_on.diagonal() + df - passed_on.sum(axis=1))
     spreads = start * ratio((squares / start).sum(axis=1, keepdims=True), df.sum(), 1.0).clip(1e-300)
     own = [np.ones((len(squares), codes.max() + 1)) for codes in factors]
+    levels = [summing(codes, codes.max() + 1) for codes in factors]
     for _ in range(_ROUNDS):
-        for codes, figures in zip(factors, own, strict=True):
-            by_level = summing(codes, figures.shape[1]).T
-            seen, due = (squares / spreads) @ by_level, (spreads @ passed_on / spreads) @ by_level
-            steps = (seen * figures + _PRIOR_DF) / (due + _PRIOR_DF) / figures
+        seen, due = (squares / spreads).T, (spreads @ passed_on / spreads).T
+        # All factors move at once, each by its share, so that their order does not matter.
+        for codes, by_level, figures in zip(factors, levels, own, strict=True):
+            wanted = ((by_level @ seen).T * figures + _PRIOR_DF) / ((by_level @ due).T + _PRIOR_DF)
+            steps = (wanted / figures) ** (1 / len(factors))
             figures *= steps
             spreads = spreads * steps[:, codes]
     return spreads, spreads @ passed_on

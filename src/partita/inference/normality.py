@@ -16,7 +16,7 @@ def mardia(pooled: Pooled, leverages: Array, mass: Array, third_moments: Array |
     n, v, p = described.n, described.df_within, described.whitening.rank
     skewness = np.nan if third_moments is None else n * np.square(third_moments).sum()
     kurtosis = n * mass @ leverages**2
-    expected = n * p * (p + 2) / (v * (v + 2)) * (described.sizes * (1 - 1 / pooled.sized.sizes) ** 2).sum()
+    expected = n * p * (p + 2) / (v * (v + 2)) * (described.sizes * (1 - 1 / pooled.rows_behind(pooled.sized)) ** 2).sum()
     chi2, df = effective_n * skewness / 6, p * (p + 1) * (p + 2) / 6
     z = (kurtosis - expected) / np.sqrt(8 * p * (p + 2) / effective_n)
     tails = {name: [float(test[name]) for test in (chi2_test(chi2, df), z_test(z))] for name in ("p_value", "log10_p")}
@@ -27,7 +27,7 @@ def outlying(
     pooled: Pooled, leverages: Array, groups: Array, weights: Array, alpha: float
 ) -> tuple[Array, dict[str, Array]]:
     """The rows too far out for a normal sample of this size (Bonferroni), the farthest first, and their tests."""
-    described, sizes = pooled.described, pooled.described.sizes[groups]
+    described, sizes = pooled.described, pooled.rows_behind(pooled.described)[groups]
     p, v = described.whitening.rank, described.df_within - described.n + _effective_n(pooled)
     # Each row is measured against the scatter of all the others.
     stretched = leverages * ratio(sizes, sizes - weights, 0.0)

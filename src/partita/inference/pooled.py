@@ -108,6 +108,10 @@ class Pooled:
             return self.sized
         return Scatter.of(self.moments, self.moments.tally.weight[:, 0] * self.weight_scale).adjusted(self.n_covariates)
 
+    def rows_behind(self, view: Scatter) -> Array:
+        """How many rows each group's fitted mean rests on."""
+        return view.sizes
+
     @property
     def rank(self) -> int:
         return self.sized.whitening.rank

@@ -165,14 +165,13 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
 
 
 def _effects(result: ManovaResult) -> str:
-    """Of one factor and its covariates."""
-    if not result.covariates:
-        return ""
+    """Beside the finding on the groups as a whole."""
     try:
-        sentences = [term_findings.effect_sentence(term, _of_term) for term in result.all_terms.values()]
+        terms = result.all_terms.values() if result.has_effects else ()
+        sentences = [term_findings.effect_sentence(term, _of_term) for term in terms]
     except DataError:
         return ""
-    return _sentences(f"Each term was tested {term_findings.TYPES[result.ss_type]}.", *sentences)
+    return _sentences(f"Each term was tested {term_findings.TYPES[result.ss_type]}." * bool(sentences), *sentences)
 
 
 def _of_term(test: Test) -> str:

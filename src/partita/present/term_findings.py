@@ -24,7 +24,8 @@ _SIZES = {"strongly": "large", "moderately": "moderate", "slightly": "small"}
 
 def term_name(term: TermResult) -> str:
     words = Wording(term.schema)
-    name = Headings(words, words=True).label(term.name, Holds.COLUMNS)
+    inner = [name for name in term.columns if name not in term.nested_in]
+    name = " within ".join(" × ".join(map(words.variable, names)) for names in (inner, term.nested_in) if names)
     held = joined(f"{words.variable(factor)} = {plain(level)}" for factor, level in term.held.items())
     return f"{name} at {held}" if held else name
 
@@ -115,7 +116,8 @@ def lead(result: ManovaResult) -> str:
             else "for the variables taken together"
         )
         first, others = words.quoted(term.columns[-1:]), words.quoted(term.columns[:-1])
-        sentences.append(f"The effect of {first} depends on {others}, {on}." if others else f"{first} matters, {on}.")
+        is_crossed, whole = term.is_interaction and not term.nested_in, f"‘{term_name(term)}’ matters, {on}."
+        sentences.append(f"The effect of {first} depends on {others}, {on}." if is_crossed else whole)
     if others := joined((f"‘{term_name(x)}’" for x in result.all_terms.values() if not x.differs), 5, last="or"):
         sentences.append(f"There is no clear effect of {others}.")
     return " ".join(sentences) if result.verdict else findings(result)[0]

@@ -15,11 +15,7 @@ from partita.vocabulary.errors import DataError
 
 
 def terms_section(result: ManovaResult, full: bool) -> Section:
-    try:
-        found = [*term_findings.findings(result), *basis_findings(result)]
-        listings = next_questions.effects(result)[1]
-    except DataError as error:
-        return Section("Which terms have an effect?", [str(error)])
+    found, listings = [*term_findings.findings(result), *basis_findings(result)], next_questions.effects(result)[1]
     if not full:
         main = [term for term in clear_terms(result) if not term.is_block][:3]
         listings += [listing for term in main for listing in _means(term)]
@@ -36,11 +32,9 @@ def terms_section(result: ManovaResult, full: bool) -> Section:
 
 def follow_ups(result: ManovaResult) -> list[Section]:
     """A section for each term that has an effect, and for the other factors if there is room."""
-    with suppress(DataError):
-        others = [term for term in result.all_terms.values() if not term.differs and not term.is_interaction]
-        shown = [term for term in (*clear_terms(result), *others) if not term.is_block][:MOST_TERMS]
-        return [_section(term, full=True, is_alone=False) for term in shown]
-    return []
+    others = [term for term in result.all_terms.values() if not term.differs and not term.is_interaction]
+    shown = [term for term in (*clear_terms(result), *others) if not term.is_block][:MOST_TERMS]
+    return [_section(term, full=True, is_alone=False) for term in shown]
 
 
 @own_sections.register

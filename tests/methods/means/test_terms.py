@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import partita as pt
 from partita.methods.means.term_model import INTERCEPT, TermModel
@@ -76,6 +77,14 @@ def test_the_follow_ups_of_a_term_are_those_of_car():
     close(first @ term.within @ first, term.error_df)
     same_frame(term.tests, result.effects.loc["b"])
     close(of_y2(fitted(UNBALANCED, "a*x + b").term("x:a").slopes)[["slope", "se"]], R["slopes"])
+
+
+def test_rows_are_checked_by_their_residuals():
+    close(fitted(UNBALANCED, "a*x + b").check_rows().distances, list(R["distances"]))
+    slipped = BLOCKS.assign(y1=BLOCKS["y1"] + 9 * (BLOCKS.index == 7))
+    outliers = pt.manova(slipped, terms=MODEL, variables="y1").check_rows().outliers
+    assert list(outliers.index) == [7]
+    close(outliers["p_value"], [2 * stats.t.sf(R["studentized"], 32)])
 
 
 def test_levels_that_are_numbers_space_the_trends():
@@ -213,12 +222,11 @@ def test_copies_within_a_unit_add_no_evidence():
     assert many.loc[("block", "wilks"), "p_value"] < 1e-6 < 0.01 < many.loc[("block", "wilks"), "p_verdict"]
 
 
-def test_one_line_of_a_balanced_design_has_the_textbooks_variance():
-    """With two levels, every row weighs the same, so the sandwich is the pooled variance."""
+def test_a_factor_within_few_units_gets_the_paired_test():
     rows = BLOCKS[BLOCKS["a"] != "a3"]
-    verdicts = (model := fitted(rows, "block + a + b")._term_model).verdicts
-    weights = model.hypothesis(("a",))(model.textbook.described)
-    close(verdicts.variances(weights)[0], model.textbook.variances(weights))
+    by_unit = rows.pivot_table("y2", "block", "a")
+    verdicts = pt.manova(rows, terms="a + b", variables=Y, unit="block").term("a").univariate["p_verdict"]
+    close(verdicts["y2"], stats.ttest_rel(by_unit["a1"], by_unit["a2"]).pvalue)
 
 
 def test_combinations_of_the_variables_are_tested_like_columns():

@@ -355,7 +355,7 @@ class ManovaResult(SummaryModel):
     @property
     def has_effects(self) -> bool:
         """Whether the design has several terms: crossed factors, or covariates."""
-        return len(self.schema.by) > 1 or bool(self.covariates) or self.terms is not None
+        return len(self.schema.by) > 1 or bool(self.covariates)
 
     @cached_table
     def effects(self) -> pd.DataFrame:
@@ -370,7 +370,12 @@ class ManovaResult(SummaryModel):
     @property
     def has_terms(self) -> bool:
         """Whether the findings are about terms, and not about one set of groups."""
-        return not self._term_model.is_one_way
+        model = self._term_model
+        try:
+            # Columns of `by` that repeat each other, or that make too many cells, only name the groups.
+            return model.is_reduced or (not model.is_one_way and all(x in model.testable for x in model.terms if len(x) == 1))
+        except DataError:
+            return False
 
     @property
     def is_reduced(self) -> bool:
@@ -454,7 +459,7 @@ class ManovaResult(SummaryModel):
             >>> len(pt.manova(pt.datasets.iris(), by="Species").check_rows().outliers)
             0
         """
-        return RowChecks.of(self._model.of_complete_rows, self._reader, data, self.alpha)
+        return RowChecks.of(self._term_model, self._reader, data, self.alpha)
 
     @public
     def permutation_test(

@@ -1,6 +1,6 @@
 """What a MANOVA learns from reading its rows again: whether they are normal, and a test that does not need it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,9 @@ from partita.inference.laws import simulated_p
 from partita.inference.normality import mardia, outlying
 from partita.inference.permutations import Exchange, exchange, permutation_p
 from partita.methods.means.model import FollowUp, MeansModel
+from partita.inference.pooled import Pooled
+from partita.methods.means.term_model import TermModel
+from partita.methods.means.coding import Coding
 from partita.methods.result import cached_table
 from partita.numerics import Array
 from partita.rows.reader import GroupedRows, Measured, Reader, all_rows
@@ -24,8 +27,9 @@ _SKEWNESS_WORK, _SKEWNESS_VARIABLES = 2e11, 150
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RowChecks(FollowUp):
-    """Whether the rows are normal about their groups' means, and which lie too far out."""
+    """Whether the rows are normal about their fitted means, and which lie too far out."""
 
+    _pooled: Pooled
     alpha: float
     _index: "pd.Index[Any]"
     _third_moments: Array | None
@@ -38,18 +42,25 @@ class RowChecks(FollowUp):
     exported = ("mardia", "outliers")
 
     @classmethod
-    def of(cls, model: MeansModel, reader: Reader, data: Any, alpha: float) -> Self:
-        scatter, p = model.pooled.described, model.pooled.described.whitening.rank
+    def of(cls, terms: TermModel, reader: Reader, data: Any, alpha: float) -> Self:
+        model, is_reduced = terms.cells.of_complete_rows, terms.is_reduced
+        if is_reduced and model is not terms.cells:
+            terms = replace(terms, cells=model, coding=Coding.of(terms.terms, model.cells, model.schema))
+        pooled = terms.textbook.of_residuals if is_reduced else model.pooled
+        scatter, p = pooled.described, pooled.described.whitening.rank
         with_skewness = p <= _SKEWNESS_VARIABLES and model.n * p**3 <= _SKEWNESS_WORK
 
         def measure(rows: GroupedRows) -> Measured:
-            gaps = scatter.whitening.whiten(model.adjust(rows.values) - scatter.deviations[rows.groups])
+            if is_reduced:
+                gaps = scatter.whitening.whiten(terms.residuals(rows.values, rows.groups))
+            else:
+                gaps = scatter.whitening.whiten(model.adjust(rows.values) - scatter.deviations[rows.groups])
             weights = rows.weights * model.pooled.weight_scale
             third = np.array([(gaps.T * (rows.frequency * weights * x)) @ gaps for x in gaps.T]) if with_skewness else 0
             return Measured([rows.groups, np.einsum("ij,ij->i", gaps, gaps), rows.frequency, weights], third)
 
         index, (by_row, third) = reader.measure(model.fit, data, measure)
-        return cls(model, alpha, index, third if with_skewness else None, *by_row)
+        return cls(model, pooled, alpha, index, third if with_skewness else None, *by_row)
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -59,13 +70,13 @@ class RowChecks(FollowUp):
     def distances(self) -> "pd.Series[float]":
         """Each row's Mahalanobis distance to its group's mean, under the pooled covariance."""
         return pd.Series(
-            np.sqrt(self._leverages * self._model.pooled.described.df_within), self._index, name="distance"
+            np.sqrt(self._leverages * self._pooled.described.df_within), self._index, name="distance"
         )
 
     @cached_table
     def mardia(self) -> pd.DataFrame:
         """Mardia's skewness, against χ², and kurtosis, against the normal law."""
-        tests = mardia(self._model.pooled, self._leverages, self._frequency * self._weights, self._third_moments)
+        tests = mardia(self._pooled, self._leverages, self._frequency * self._weights, self._third_moments)
         return pd.DataFrame(tests, pd.Index(["skewness", "kurtosis"], name="test"))
 
     @property
@@ -76,7 +87,7 @@ class RowChecks(FollowUp):
     @cached_table
     def outliers(self) -> pd.DataFrame:
         """The rows too far out for a normal sample of this size (Bonferroni), the farthest first."""
-        far, tests = outlying(self._model.pooled, self._leverages, self._groups, self._weights, self.alpha)
+        far, tests = outlying(self._pooled, self._leverages, self._groups, self._weights, self.alpha)
         columns = {"group": self._model.groups[self._groups[far]], "distance": self.distances.to_numpy()[far], **tests}
         return pd.DataFrame(columns, self._index[far].to_flat_index().rename("row"))
 

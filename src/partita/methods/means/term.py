@@ -99,7 +99,13 @@ class TermResult(FollowUp):
 
     @property
     def is_interaction(self) -> bool:
-        return len(self.columns) > 1
+        return len(self.columns) - len(self.nested_in) > 1
+
+    @property
+    def nested_in(self) -> tuple[str, ...]:
+        """Those of its factors that another one is nested in, as `a` is in `a/b`."""
+        parents = {x for name in self.factors for x in self._terms.coding.with_parents([name]) if x != name}
+        return tuple(name for name in self.factors if name in parents)
 
     @property
     def factors(self) -> tuple[str, ...]:

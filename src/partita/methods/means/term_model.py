@@ -160,6 +160,14 @@ class TermModel:
             points.append(self.coding.averaged(term, factors) * at)
         return fit.weights_for(np.hstack(points))
 
+    def residuals(self, values: Array, cells: Array) -> Array:
+        """Of centred rows of the variables and the covariates, given the position of each one's cell."""
+        fit, (variables, covariates) = self.textbook.described, np.split(values, [len(self.cells.variables)], axis=1)
+        roots = fit.lines.regressors[cells, :1]
+        within = covariates - fit.lines.regressors[cells, 1:] / roots
+        fitted = (fit.lines.responses - fit.residuals)[cells] / roots
+        return np.asarray(variables - fitted - np.einsum("rc,rcp->rp", within, self.slopes[cells]))
+
     @cached_property
     def textbook(self) -> Textbook:
         pooled, n_covariates = self.cells.pooled, len(self.cells.covariates)
@@ -185,7 +193,9 @@ class TermModel:
         cells, sandwiches = self.cells.verdicts, None
         if self.cells.covariates and self.combinations is None and cells.is_free.any():
             sandwiches = self.cells.sandwiches
-        factors = list(self.coding.cells.values()) or [np.zeros(1, dtype=np.intp)]
+        coding = self.coding
+        codes = (coding.codes(coding.with_parents([name]), coding.cells) for name in coding.levels)
+        factors = [np.unique(own, return_inverse=True)[1] for own in codes] or [np.zeros(1, dtype=np.intp)]
         return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, factors, self.is_reduced, sandwiches)
 
     @cached_property
