@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from partita.vocabulary.errors import DataError
@@ -25,6 +25,17 @@ _REFUSAL = re.compile(
     r"|keine (angabe|antwort)|verweigert|unbekannt|sans (réponse|objet)|non.réponse|no (contesta|responde|aplica)"
     r"|não respondeu|non risponde|geen antwoord)\b|^\W*(na|n/a|nap|iap|niu|nr|ns/nc|dk/na|k\.a)\W*$"
 )
+_STAGES = {
+    stage: re.compile(rf"({words})([ _.-]?(test|treatment|op|intervention))?[ _.-]?\d*")
+    for stage, words in {
+        -3: "screening",
+        -2: "base(line)?|start|initial",
+        -1: "pre|before",
+        1: "post|after",
+        2: "end(line)?|final",
+        3: "follow.?up|fup?",
+    }.items()
+}
 
 
 def trimmed(text: str) -> str:
@@ -71,6 +82,12 @@ def answer_words(label: object) -> str:
 
 def names_counts(name: str) -> bool:
     return re.fullmatch(r"n|counts?|freq(uency)?|fréquence|effectifs?|anzahl|häufigkeit", folded(name)) is not None
+
+
+def in_order_of_time(labels: Sequence[object]) -> list[int]:
+    """The labels' positions, with words such as 'before' and 'follow-up' where they belong. Others keep their order."""
+    stages = [next((x for x, words in _STAGES.items() if words.fullmatch(folded(label))), 0) for label in labels]
+    return sorted(range(len(labels)), key=stages.__getitem__)
 
 
 def as_list(names: Any) -> list[Any]:

@@ -145,6 +145,15 @@ Incomplete = Annotated[
     ),
 ]
 Covariates = Annotated[NameList, _names("Numeric columns that the MANOVA adjusts for.")]
+Repeated = Annotated[
+    NameList | Mapping[Hashable, NameList],
+    Option(
+        "The factors that vary within a subject. With a row for each occasion: their columns, and the subject's in "
+        "`unit`. With a column for each occasion: {'time': ['t1', 't2']}, which the command takes as time=t1,t2, or a "
+        "pattern of the names, such as '{phase}_{hour}' or '{variable}_{time}'.",
+        "a name, a list of names, {factor: [columns]} or a pattern",
+    ),
+]
 Contrast = Annotated[
     Hashable | Mapping[Hashable, float] | Iterable[Hashable | Mapping[Hashable, float]],
     Option(

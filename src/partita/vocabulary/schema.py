@@ -55,6 +55,8 @@ class Reason(StrEnum):
     REPEATS = auto()
     BOOKKEEPING = auto()
     WRITTEN_IN = auto()
+    SAME_ON_ALL_OCCASIONS = auto()
+    SAME_FOR_ALL_SUBJECTS = auto()
 
 
 class Answer(NamedTuple):

@@ -1,0 +1,78 @@
+"""From each subject's values on all occasions to a summary of their scores, with a row for each complete subject."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import Self
+
+import numpy as np
+
+from partita.numerics import Array
+from partita.rows.batch import Batch, Coded, Numbers
+from partita.summary.occasions import Occasions
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.slopes import SlopeSums
+from partita.summary.summary import Summary, merged
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.schema import Schema
+
+MOST_NAMED = 1000
+EVERYONE = "all"
+
+
+@dataclass(frozen=True)
+class Profiles:
+    scores: Summary
+    """Its numeric variables are the scores, then the covariates."""
+    n_left_out: int
+    left_out: tuple[str, ...]
+    """What the first of the incomplete subjects are called."""
+    gaps: Array
+    """How many subjects lack each occasion, and then each covariate."""
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        occasions: Occasions,
+        groups: Coded,
+        values: Array,
+        roles: Mapping[str, Array],
+        left_out: Iterable[str],
+    ) -> Self:
+        """`values` has each subject's profile and then its covariates, which are the last numbers of the schema."""
+        width = len(occasions.score_names)
+        covariates = schema.numeric[len(schema.numeric) - (values.shape[1] - width) :]
+        if (is_infinite := np.isinf(values).any(axis=0)).any():
+            names = [*np.repeat(occasions.variables, len(occasions)), *covariates]
+            raise DataError("infinite_value", name=names[is_infinite.argmax()])
+        is_gap = np.isnan(values)
+        kept = np.flatnonzero(~is_gap.any(axis=1))
+        lacking = is_gap[:, :width].reshape(len(values), len(occasions.variables), len(occasions)).any(axis=1)
+        gaps = np.concatenate([lacking.sum(axis=0), is_gap[:, width:].sum(axis=0)])
+
+        scores = values[kept]
+        scores[:, :width] = occasions.scores(scores[:, :width])
+        # Only a summary with groups keeps the third moments that verdicts need.
+        own = replace(schema.without_variables(), by=schema.by or (EVERYONE,), unit=None, unit_is_guessed=False)
+        own = replace(own, numeric=(*occasions.score_names, *covariates))
+        roles = {role: numbers[kept] for role, numbers in roles.items()}
+        batch = Batch(own, groups[kept].compacted(), [], Numbers(scores, len(kept)), roles)
+        slopes = [partial(SlopeSums.of, covariates=covariates)] if covariates else []
+        summary = Summary.of(batch, [GroupMoments.with_products, *slopes])
+        return cls(summary, len(values) - len(kept), tuple(islice(left_out, MOST_NAMED)), gaps)
+
+    @classmethod
+    def merged(cls, stream: Iterable[Self]) -> Self:
+        pending: list[Self] = []
+        for profiles in stream:
+            pending.append(profiles)
+            pending = [cls._added(pending)] if len(pending) > 8 else pending
+        return cls._added(pending)
+
+    @classmethod
+    def _added(cls, parts: Sequence[Self]) -> Self:
+        names = tuple(islice(chain.from_iterable(part.left_out for part in parts), MOST_NAMED))
+        gaps = np.sum([part.gaps for part in parts], axis=0)
+        return cls(merged(part.scores for part in parts), sum(part.n_left_out for part in parts), names, gaps)
