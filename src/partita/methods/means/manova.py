@@ -11,15 +11,18 @@ import pandas as pd
 from partita.inference import intervals
 from partita.inference.laws import ChiSquareTest, FTest
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import scatter_of, with_ratios
 from partita.inference.pooled import Pooled
 from partita.inference.separate import BoxTest, Separate
 from partita.inference.single_means import wald_tests
 from partita.methods.distributions import Distributions
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.effects import effects
+from partita.methods.means.estimability import require_testable
 from partita.methods.means.model import Basis, MeansModel
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
+from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
@@ -40,18 +43,21 @@ class ManovaResult(SummaryModel):
     covariates: tuple[str, ...] = option(())
     incomplete: str = option("drop")
     active: tuple[str, ...] = option(())
+    terms: str | None = option(None)
+    ss_type: int = option(2)
 
     key = "manova"
     needs = (GroupMoments.with_products,)
 
     def __post_init__(self) -> None:
-        self._model.require_full_model()
+        require_testable(self._term_model, is_stated=self.terms is not None)
 
     @property
     def exported(self) -> tuple[str, ...]:
         where_they_apply = {
             "effects": self.has_effects,
             "adjusted_means": self.covariates,
+            "mean_intervals": self.schema.transform.names,
             "pairs": self.n_pairs <= _EXPORTED_PAIRS,
             **dict.fromkeys(
                 ["differences", "tukey", "games_howell"], self.n_pairs * len(self.variables) <= _EXPORTED_PAIRS
@@ -64,8 +70,12 @@ class ManovaResult(SummaryModel):
         )
 
     @cached_property
+    def _term_model(self) -> TermModel:
+        return TermModel.of(self._summary, self.terms, self.ss_type, self.covariates, self.incomplete, self.active)
+
+    @property
     def _model(self) -> MeansModel:
-        return MeansModel.of(self._summary, self.incomplete, self.covariates, self.active)
+        return self._term_model.cells
 
     @property
     def _pooled(self) -> Pooled:
@@ -113,22 +123,35 @@ class ManovaResult(SummaryModel):
 
     @cached_table
     def means(self) -> pd.DataFrame:
-        return self._model.by_group(self._model.means)
+        """With a `scale`, geometric means in the original units."""
+        return self._model.by_group(self._model.original_units.means(self._model.means))
 
     @cached_table
     def mean_margins(self) -> pd.DataFrame:
-        """Half the width of the confidence interval of each of `means`."""
+        """Half the width of the confidence interval of each of `means`, on the scale that is analysed."""
         margins = intervals.plotted_margins(self._model.estimates, self.alpha)
         return self._model.by_group(margins[self._model.present, : len(self.variables)])
 
     @cached_table
+    def mean_intervals(self) -> pd.DataFrame:
+        """A line for each variable and group: the `mean`, from `low` to `high`, in the original units."""
+        model, margins, p = self._model, self.mean_margins.to_numpy(), len(self.variables)
+        scatter = scatter_of(self._pooled.moments)
+        scatter = None if scatter is None else scatter[..., :p, :p]
+        low, high = model.original_units.limits(model.means, model.means - margins, model.means + margins, scatter)
+        keys = {"variable": self.variables.repeat(len(margins)), "group": model.groups[np.tile(range(len(low)), p)]}
+        figures = {"mean": self.means.to_numpy(), "low": low, "high": high}
+        return pd.DataFrame(keys | {name: values.T.ravel() for name, values in figures.items()})
+
+    @cached_table
     def adjusted_means(self) -> pd.DataFrame:
         """The groups' means at the overall mean of the covariates."""
-        return self._model.by_group(self._pooled.described.centre + self._pooled.described.deviations)
+        means = self._pooled.described.centre + self._pooled.described.deviations
+        return self._model.by_group(self._model.original_units.means(means))
 
     @cached_table
     def grand_mean(self) -> "pd.Series[float]":
-        return pd.Series(self._pooled.described.centre, self.variables, name="mean")
+        return pd.Series(self._model.original_units.means(self._pooled.described.centre), self.variables, name="mean")
 
     @cached_table
     def within(self) -> pd.DataFrame:
@@ -273,12 +296,12 @@ class ManovaResult(SummaryModel):
     @property
     def has_effects(self) -> bool:
         """Whether the design has several terms: crossed factors, or covariates."""
-        return len(self.schema.by) > 1 or bool(self.covariates)
+        return len(self.schema.by) > 1 or bool(self.covariates) or self.terms is not None
 
     @cached_table
     def effects(self) -> pd.DataFrame:
-        """Type II tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
-        return effects(self._model)
+        """The tests of each covariate, factor and interaction: `.loc["a:b"]` is a table like `tests`."""
+        return effects(self._term_model)
 
     @cached_table
     def clear_effects(self) -> "pd.Series[bool]":
@@ -352,4 +375,4 @@ class ManovaResult(SummaryModel):
         keys = {"variable": self.variables.repeat(self.n_pairs), **self._pair_names(len(self.variables))}
         table = pd.DataFrame(keys | {name: x.ravel() for name, x in columns().items()})
         is_lacking = self._model.lacking[np.array(np.triu_indices(len(self.counts), 1))].any(axis=0).T.ravel()
-        return table.assign(difference=table["difference"].mask(is_lacking))
+        return with_ratios(table.assign(difference=table["difference"].mask(is_lacking)), self.schema.transform)
