@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
-from calibration import answers, clusters
+from calibration import answers, clusters, repeated
 from calibration.claims import of_follow_ups, of_groups, of_markers, of_ties, rates
 from calibration.tables import Scene
 
@@ -83,6 +83,7 @@ def main():
     heads, runs = ["Law", "Spreads", "Sizes", "Sampling"], arguments.runs
     tables = [(title, heads, partial(cells_of, claims, shift), scenes, runs) for title, claims, scenes, shift in TABLES]
     tables += [(*table, max(runs // 8, 1)) for table in clusters.TABLES]
+    tables += [(*table, runs) for table in repeated.TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

@@ -31,6 +31,7 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
@@ -68,6 +69,7 @@ __all__ = [
     "PointCloud",
     "Profiles",
     "Reason",
+    "RepeatedResult",
     "Result",
     "RowChecks",
     "Schema",

@@ -44,7 +44,7 @@ def cells_of(
     missing: str = "level",
 ) -> Cells:
     """The cells cross the columns of `by`, the other factors of the terms, and the covariates that are labels."""
-    covariates, groups = as_texts(covariates), None
+    covariates, groups = as_texts(covariates), tuple[str, ...]()
     numbers, notes = covariates, list[Note]()
     if terms is None:
         require_by(data, by)
@@ -52,25 +52,43 @@ def cells_of(
         numbers = tuple(name for name in covariates if name not in data.schema.by)
     elif terms is not None or covariates:
         data = open_source(data, FileOptions.of(options))
-        data, special = special_roles(data, with_questions(data, options.get("multiple")), {**options, "by": by})
-        finder = ColumnFinder(data)
-        options = {**options, **{x: special.columns(x)[0] for x in _ONE_COLUMN if options.get(x) is not None}}
-        stated = [tuple(map(finder.find, term)) for term in formula.parse(terms)] if terms is not None else []
-        covariates = tuple(finder.find_all(covariates))
-        others = [name for name in formula.columns_of(stated) if name not in (*special.by, *covariates)]
-        numeric = _numeric(data, [name for name in (*covariates, *others) if name not in special.by], options)
-        measured = [name for name in others if name in numeric and _is_measurement(data, name)]
-        covariates, notes = (*covariates, *measured), note_on("taken_as_covariate", measured)
-        notes += note_on("taken_as_factor", (name for name in others if name in numeric and name not in measured))
-        numbers = tuple(name for name in covariates if name in numeric)
-        by = list(dict.fromkeys(name for name in (*special.by, *others, *covariates) if name not in numbers))
-        widest = max(reversed([[x for x in term if x in by] for term in stated]), key=len, default=())
-        groups = special.by or tuple(widest)
+        data, options, by, groups, covariates, numbers, notes = design_of(data, by, terms, covariates, options)
     if numbers:
         needs = (*needs, partial(SlopeSums.of, covariates=numbers))
     summary, origin = grouped(data, by, with_variables(options, numbers or None), needs, keep_totals, missing)
     summary = replace(summary, schema=summary.schema.noting(*notes)) if notes else summary
     return Cells(summary, origin, covariates, groups or summary.schema.by)
+
+
+class Design(NamedTuple):
+    source: Source
+    options: Mapping[str, Any]
+    """With a column's name in place of any values that were given for each row."""
+    by: list[str]
+    """All the factors."""
+    groups: tuple[str, ...]
+    covariates: tuple[str, ...]
+    numbers: tuple[str, ...]
+    """The covariates that are no factors."""
+    notes: list[Note]
+
+
+def design_of(data: Source, by: Any, terms: str | None, covariates: Any, options: Mapping[str, Any]) -> Design:
+    data, special = special_roles(data, with_questions(data, options.get("multiple")), {**options, "by": by})
+    finder = ColumnFinder(data)
+    options = {**options, **{x: special.columns(x)[0] for x in _ONE_COLUMN if options.get(x) is not None}}
+    stated = [tuple(map(finder.find, term)) for term in formula.parse(terms)] if terms is not None else []
+    covariates = tuple(finder.find_all(covariates))
+    others = [name for name in formula.columns_of(stated) if name not in (*special.by, *covariates)]
+    numeric = _numeric(data, [name for name in (*covariates, *others) if name not in special.by], options)
+    measured = [name for name in others if name in numeric and _is_measurement(data, name)]
+    covariates, notes = (*covariates, *measured), note_on("taken_as_covariate", measured)
+    notes += note_on("taken_as_factor", (name for name in others if name in numeric and name not in measured))
+    numbers = tuple(name for name in covariates if name in numeric)
+    by = list(dict.fromkeys(name for name in (*special.by, *others, *covariates) if name not in numbers))
+    widest = max(reversed([[x for x in term if x in by] for term in stated]), key=len, default=())
+    groups = special.by or tuple(widest)
+    return Design(data, options, by, groups, covariates, numbers, notes)
 
 
 _ONE_COLUMN = ("weights", "frequency", "unit", "strata", "fpc")

@@ -1,10 +1,11 @@
 """The functions that compare the groups of a table."""
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 from partita.api.correspondence import read_table
 from partita.api.designs import cells_of
+from partita.api.repeated import repeated_manova
 from partita.api.scales import with_chosen_scales
 from partita.api.summaries import grouped, narrowed, with_variables
 from partita.methods.analysis import Analysis
@@ -12,6 +13,7 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.sources.origin import Origin
 from partita.summary.lines import split
 from partita.summary.parts.part import Needs
@@ -24,7 +26,11 @@ from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note
 
 
-@public
+@overload
+def manova(data: Any, by: Any = None, *, repeated: None = None, **options: Any) -> ManovaResult: ...
+@overload
+def manova(data: Any, by: Any = None, *, repeated: Any, **options: Any) -> Any: ...
+@public  # type: ignore[misc]  # The overloads leave the options to this signature.
 def manova(
     data: o.Data,
     by: o.By = None,
@@ -32,18 +38,22 @@ def manova(
     terms: o.Terms = None,
     ss_type: o.SsType = 2,
     covariates: o.Covariates = None,
+    repeated: o.Repeated = None,
     incomplete: o.Incomplete = "auto",
     active: o.Active = None,
     alpha: o.Alpha = 0.05,
     keep_totals: o.KeepTotals = False,
     **options: Unpack[o.SurveyOptions],
-) -> ManovaResult:
+) -> ManovaResult | RepeatedResult:
     """Test whether the groups' means differ, on all numeric variables at once.
 
     Example:
         >>> pt.manova(pt.datasets.pottery(), by="Site").tests["statistic"].round(4).to_dict()
         {'wilks': 0.0123, 'pillai': 1.5539, 'hotelling_lawley': 35.4388, 'roy': 34.1611}
     """
+    if repeated is not None:
+        rows = {**options, "incomplete": incomplete, "active": active, "keep_totals": keep_totals}
+        return repeated_manova(data, by, repeated, terms, covariates, rows, alpha=alpha, ss_type=ss_type)
     summary, origin, covariates, _ = cells_of(data, by, terms, covariates, options, ManovaResult.needs, keep_totals)
     return ManovaResult(summary, alpha, covariates, incomplete, as_texts(active), terms, ss_type, _reader=origin)
 

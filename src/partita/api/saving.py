@@ -13,6 +13,7 @@ from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
 from partita.methods.factors.pca import PcaResult
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Model
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import check_outputs
@@ -30,7 +31,7 @@ from partita.vocabulary.output import check_output, table_format
 
 _MODELS: tuple[type[Model], ...] = (
     *(ManovaResult, DiscriminantResult, Description, Analysis, Correspondence),
-    *(PcaResult, McaResult, FamdResult, ClusterResult),
+    *(PcaResult, McaResult, FamdResult, ClusterResult, RepeatedResult),
 )
 
 

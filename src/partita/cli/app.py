@@ -76,7 +76,7 @@ def command(mirrored: Callable[..., Any] = lambda: None) -> Callable[[Callable[.
 
 def _flag(parameter: inspect.Parameter) -> inspect.Parameter:
     name, kind = parameter.name, get_args(parameter.annotation)[0]
-    if kind == options.NameList or name in ("by", "missing_values", "multiple", "captions"):
+    if kind == options.NameList or name in ("by", "missing_values", "multiple", "captions", "repeated"):
         kind = list[str] | None
     elif name == "header":
         kind = list[int] | None
@@ -110,6 +110,11 @@ def _questions(texts: list[str]) -> dict[str, str]:
     return {question: columns for some in pairs for question, columns in some}
 
 
+def _repeated(texts: list[str]) -> dict[str, str | None]:
+    """'time=t1,t2' gives a factor its columns or its levels; any other text is columns or a pattern."""
+    return {name: own or None for name, _, own in (text.partition("=") for text in texts)}
+
+
 def _captions(texts: list[str]) -> dict[str, str]:
     if bare := [text for text in texts if "=" not in text]:
         raise DataError("wrong_kind", option="captions", expected="column=wording", got=repr(bare[0]))
@@ -125,6 +130,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "priors": by_group,
     "multiple": _questions,
     "captions": _captions,
+    "repeated": _repeated,
     "shrinkage": _number_or_word,
     "scale": _scales,
     "zero_as": lambda text: by_group(text, "zero_as") if "=" in text else _number_or_word(text),

@@ -12,6 +12,7 @@ from partita.cli.output import Output, TableFormats, data_in, deliver
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.vocabulary import options as o
+from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 
 CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
@@ -79,12 +80,16 @@ def manova(
 
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
+        partita manova visits.csv --by arm --unit patient --repeated week
     """
     if seed is not None and tests.permutations is None:
         raise DataError("option_needs_option", option="seed", needed="permutations")
 
     def compute() -> Result:
-        result = groups.manova(data_in(files), **options)
+        result: Result = groups.manova(data_in(files), **options)
+        if not isinstance(result, ManovaResult):
+            refuse_unused({name: x or None for name, x in vars(tests).items()}, vars(tests), "repeated_measures")
+            return result
         return result.including(*tests.results(lambda: result, seed or 0))
 
     deliver(compute, files, output)

@@ -37,6 +37,12 @@ def _statistics(roots: Array) -> Array:
     return np.array([np.exp(-np.log1p(roots).sum()), (roots / (1 + roots)).sum(), roots.sum(), roots[0]])
 
 
+def untested(**more: float) -> pd.DataFrame:
+    """The table of `criteria`, where the error is too small for any."""
+    names = ("statistic", "f", "df1", "df2", "p_value", "log10_p", "effect_size")
+    return pd.DataFrame(dict.fromkeys(names, np.nan) | more, CRITERIA)
+
+
 def criteria(
     roots: Array, p: int, q: int, v: float, sized_roots: Array, described_roots: Array, **more: float
 ) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from partita.numerics.decomposition import ratio
 def student_margins(estimates: Estimates, alpha: float) -> Array:
     """Half the width of Student's interval for each group's mean."""
     own = estimates.errors.own
-    return np.asarray(_student(own.df, alpha) * np.sqrt(own.cautious))
+    return np.asarray(student(own.df, alpha) * np.sqrt(own.cautious))
 
 
 def median_margins(estimates: Estimates, alpha: float) -> Array:
@@ -25,7 +25,7 @@ def median_margins(estimates: Estimates, alpha: float) -> Array:
     The share of rows under the median is taken to have the design effect of the mean, or 1 if that is more.
     """
     variance = ratio(np.maximum(estimates.design_effects, 1) / 4, estimates.sides.size)
-    margins = _student(estimates.errors.own.df, alpha) * np.sqrt(variance)
+    margins = student(estimates.errors.own.df, alpha) * np.sqrt(variance)
     return np.where(margins < 0.5, margins, np.nan)
 
 
@@ -39,12 +39,12 @@ def plotted_margins(estimates: Estimates, alpha: float) -> Array:
 
 def wilson(share: Array, size: Array, df: Any, alpha: float) -> tuple[Array, Array]:
     """The score interval of a share of `size` independent rows."""
-    pull = ratio(_student(df, alpha) ** 2, size)
+    pull = ratio(student(df, alpha) ** 2, size)
     centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return np.maximum((centre - margin) / (1 + pull), 0), np.minimum((centre + margin) / (1 + pull), 1)
 
 
-def _student(df: Any, alpha: float) -> Array:
+def student(df: Any, alpha: float) -> Array:
     distinct, places = np.unique(df, return_inverse=True)
     quantiles = special.stdtrit(np.where(distinct > 0, np.minimum(distinct, 1e15), np.nan), 1 - alpha / 2)
     return np.asarray(quantiles[places].reshape(np.shape(df)))

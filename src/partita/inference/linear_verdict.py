@@ -39,12 +39,15 @@ class OwnSpreads:
         return np.asarray(weights[:, : self.lines.n_cells] * np.sqrt(self.lines.scatter.sizes))
 
     def test(self, weights: Array) -> Tested:
+        return compare_means(*self.problem(weights))
+
+    def problem(self, weights: Array) -> tuple[Means, Chosen]:
         matrix, means = self._on_cells(weights), self.means
         if self.lines.constant_in(weights).any():
             means = replace(means, values=means.values + self.centre)
         is_in = np.abs(matrix).max(axis=0) > 1e-9 * np.abs(matrix).max()
         chosen = Chosen(matrix[:, is_in], self.lines.scatter.sizes[is_in])
-        return compare_means(means.among(np.flatnonzero(is_in)[None]), chosen)
+        return means.among(np.flatnonzero(is_in)[None]), chosen
 
     def variances(self, weights: Array) -> tuple[Array, Array]:
         """Problems of one variable × lines of weights: each estimate's variance, and its degrees of freedom."""
@@ -158,8 +161,7 @@ class LinearVerdicts:
     def _own(self, kept: Array, *, singly: bool) -> OwnSpreads:
         """With the slopes within cells, the covariates' own lines are 0, so the cells' means say everything."""
         cells, lines, means = self.cells, self.textbook.described.lines, self._means
-        weights, moments = (cells.pooled.described.residual @ self.combinations)[:, kept], cells.choose(cells.moments)
-        centre = moments.centred(moments.tally.weight)[0] @ weights
+        weights, centre = (cells.pooled.described.residual @ self.combinations)[:, kept], lines.scatter.centre[kept]
         if means is None:
             values = (cells.estimates.sides.deviation[cells.groups] @ weights).T[..., None]
             return OwnSpreads(lines, replace(self._unadjusted.of_problems(kept), values=values), centre[:, None, None])
@@ -189,6 +191,10 @@ class LinearVerdicts:
             kept = np.arange(len(self.is_free)) if singly else self.free
             self._made[is_own, singly] = (self._own if is_own else self._residual)(kept, singly=singly)
         return self._made[is_own, singly]
+
+    def spreads_of_all(self) -> OwnSpreads | ResidualSpreads:
+        """For a hypothesis that the slopes take no part in: of all variables, even if some follow from the others."""
+        return (self._own if self.has_own_spreads else self._residual)(np.arange(len(self.is_free)), singly=False)
 
     @cached_property
     def _made(self) -> dict[tuple[bool, bool], Any]:

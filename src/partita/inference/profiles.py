@@ -1,38 +1,86 @@
-"""The verdict on a term that has several contrasts of the occasions.
+"""The verdict on a term that has several contrasts of the occasions, and the intervals of the groups' profiles.
 
-It is Brunner's ANOVA-type test: the trace of H against that of E, its expectation from each group's own covariance, on
+It is Brunner's ANOVA-type test: the trace of H against that of E, its expectation from each cell's own covariance, on
 degrees of freedom that match their variances. It inverts nothing, so occasions may outnumber subjects. The multivariate
 tests seek out the contrast that varies least, and with skew or a small, wide group that one is often tight by chance.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from partita.inference.adjusted import Guard, expected, lean
-from partita.inference.comparisons import Chosen
+from partita.inference.intervals import student
+from partita.inference.linear_verdict import LinearVerdicts, OwnSpreads, ResidualSpreads
 from partita.inference.means import Means, diagonals
+from partita.inference.multiplicity import simes
+from partita.inference.verdict import Verdicts
+from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.tails import log_f_tail
 
 
-def trace_log_p(means: Means, chosen: Chosen) -> float:
-    """`means` is one problem, whose variables are the contrasts of one response. NaN if nothing varies."""
-    means = means.lending(to_lone_rows=True)
-    expectation, lines = expected(means, chosen), chosen.lines(means.values)
-    noise, shares, df = expectation[0].trace(), chosen.diagonal[0], means.df[0].min(axis=1)
-    if noise <= 0 or not df.all():
-        return np.nan
-    blocks = means.blocks / noise
-    squares, traces = np.square(blocks[0]).sum(axis=(1, 2)), diagonals(blocks[0]).sum(axis=1)
-    # A sample covariance looks less spherical than the true one, the more so the more occasions there are.
-    unbiased = np.where(df >= 2, ratio(df * (df * squares - traces**2), (df - 1) * (df + 2), 0.0), squares)
-    norm = chosen.squared_norm(blocks).item() - shares**2 @ (squares - unbiased)
-    df1 = np.clip(ratio(1 - 2 * shares**2 @ (unbiased / df), norm, np.inf), 1, lines.size)
-    df2 = 1 / (shares**2 @ (squares / df))
+def trace_verdict(verdicts: LinearVerdicts, weights: Array) -> float:
+    """The tested variables are the orthonormal contrasts of one response."""
+    spreads = verdicts.spreads_of_all()
+    test = _with_own_spreads if isinstance(spreads, OwnSpreads) else _with_residuals
+    return float(np.exp(np.nan_to_num(np.ravel(test(spreads, weights))[0], neginf=-np.inf)))  # type: ignore[arg-type]
 
-    signal = np.square(lines).sum() / chosen.slack
-    tilt = max((lean(means, chosen, expectation) * diagonals(expectation)).sum(), 0)
-    log_p, guard = log_f_tail(signal / (noise + tilt), df1, df2), Guard.of(means, chosen)
-    if guard.is_needed.item():
-        pooled_df = guard.df * np.maximum(df1 / chosen.rank, 1)
-        log_p = np.maximum(log_p, log_f_tail(ratio(signal, guard.expectation[0].trace()), df1, pooled_df))
-    return float(np.ravel(log_p)[0])
+
+def any_verdict(p_values: Sequence[float]) -> float:
+    """Simes's test that none of some hypotheses is false. NaN if none could be tested."""
+    with np.errstate(divide="ignore"):
+        return float(np.exp(simes(np.log([np.nan, *p_values]))))
+
+
+def _with_own_spreads(spreads: OwnSpreads, weights: Array) -> Array:
+    means, chosen = spreads.problem(weights)
+    means = means.lending(to_lone_rows=True)
+    expectation, signal = expected(means, chosen), np.square(chosen.lines(means.values)).sum() / chosen.slack
+    noise = expectation[0].trace()
+    blocks = ratio(means.blocks, noise)
+    df1, df2 = _freedoms(blocks[0], chosen.diagonal[0], chosen.squared_norm(blocks).item(), means.df[0].min(axis=1))
+    df1 = np.minimum(df1, len(weights) * len(expectation[0]))
+    tilt = np.maximum((lean(means, chosen, expectation) * diagonals(expectation)).sum(), 0)
+    log_p, guard = log_f_tail(ratio(signal, noise + tilt), df1, df2), Guard.of(means, chosen)
+    if not guard.is_needed.item():
+        return log_p
+    return np.maximum(log_p, _pooled(ratio(signal, guard.expectation[0].trace()), df1, len(weights), guard.df))
+
+
+def _with_residuals(spreads: ResidualSpreads, weights: Array) -> Array:
+    lines, pooled = spreads.lines, spreads.pooled[0]
+    shares, signal = lines.by_cell(np.square(weights).sum(axis=0)), np.square(lines.estimate(weights)).sum()
+    noise = shares @ diagonals(spreads.spreads[0]).sum(axis=1)
+    blocks = ratio(spreads.spreads[0], noise)
+    flat, shared = blocks.reshape(len(shares), -1), lines.by_cell(lines.by_cell(np.square(weights.T @ weights)).T)
+    df1, df2 = _freedoms(blocks, shares, (flat * (shared @ flat)).sum(), spreads.df)
+    df1 = np.minimum(df1, len(weights) * len(pooled))
+    usual = _pooled(ratio(signal, pooled.trace() * (shares @ spreads.unevenness)), df1, len(weights), spreads.pooled_df)
+    return np.asarray(np.maximum(log_f_tail(ratio(signal, noise), df1, df2), usual))
+
+
+def _freedoms(blocks: Array, shares: Array, norm: float, df: Array) -> tuple[Array, Array]:
+    """E is the sum of `blocks` times `shares`, with a trace of 1. `norm` is Σ A²ₖₗ tr(Σₖ Σₗ)."""
+    squares, traces = np.square(blocks).sum(axis=(1, 2)), diagonals(blocks).sum(axis=1)
+    # A sample covariance looks less spherical than the true one, the more so the more occasions there are.
+    unbiased = ratio(df * (df * squares - traces**2), (df - 1) * (df + 2), 0.0)
+    # A cell of two rows shows no shape at all, and is taken to have that of E.
+    dimensions = ratio(1, np.square(np.tensordot(shares, blocks, 1)).sum())
+    unbiased = np.where(df >= 2, unbiased, squares / (1 + (1 + dimensions) / np.maximum(df, 1)))
+    noise = shares**2 @ ratio(unbiased, df)
+    df1 = ratio(1 - 2 * noise, norm - shares**2 @ (squares - unbiased), np.inf)
+    return np.maximum(df1, 1), np.maximum(ratio(1 - 2 * noise, noise, np.inf), ratio(1, shares**2 @ ratio(squares, df)))
+
+
+def _pooled(f: Array, df1: Array, q: int, df: float | Array) -> Array:
+    """A small or skewed cell can look tighter than it is, so the test must also pass with the pooled covariance."""
+    return log_f_tail(f, df1, df * np.maximum(df1 / q, 1))
+
+
+def occasion_margins(cells: Verdicts, weights: Array, alpha: float) -> Array:
+    """Groups × weighted sums of the numbers: half the width of Student's interval, from each group's own rows."""
+    means = Means.of_all_variables(cells.estimates, cells.choose(cells.moments), cells.choose)
+    assert means is not None
+    variances = (means.blocks[0] @ weights * weights).sum(axis=1)
+    return np.asarray(student(means.df[0, :, :1], alpha) * np.sqrt(np.maximum(variances, 0)))

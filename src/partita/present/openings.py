@@ -12,8 +12,9 @@ from partita.methods.description.ties import Ties
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
-from partita.present import findings, next_questions, separation, trust
+from partita.present import findings, next_questions, repeated_sections, separation, trust
 from partita.present.document import own_sections
 from partita.present.factor_sections import axis_ends, stability_sentences, style_sentences
 from partita.present.formats import percent, plain
@@ -30,6 +31,9 @@ _CLEAR_RESIDUAL = 2
 def opening(result: Result) -> Told:
     """A result whose finding is already plain opens with it."""
     return Told([" ".join(section.findings) for section in own_sections(result, False) if section.findings])
+
+
+opening.register(RepeatedResult, repeated_sections.opening)
 
 
 def _trusted(description: Description | None, manova: ManovaResult | None) -> str:

@@ -8,6 +8,7 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.present import scales
 from partita.present.document import Report
@@ -31,6 +32,7 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     own_title = f"How the groups of ‘{Wording(schema).by(80)}’ differ" if is_comparison else found[0].title
     own_title = CLUSTERS if isinstance(result, ClusterResult) else own_title
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
+    size = f"{result.n:,.0f} subjects" if isinstance(result, RepeatedResult) else size
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
     told = opening(result).followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
     return Report(

@@ -20,9 +20,10 @@ from partita.methods.factors.factors import Factors
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
-from partita.present import scales
+from partita.present import repeated_sections, scales
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.headings import Headings, Holds
@@ -66,6 +67,9 @@ def results_of(result: Result) -> list[str]:
 @singledispatch
 def _paragraphs(result: Result) -> list[str]:
     return []
+
+
+_paragraphs.register(RepeatedResult, repeated_sections.results)
 
 
 def _has(test: Test, name: str) -> bool:

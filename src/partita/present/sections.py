@@ -15,7 +15,15 @@ from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import factor_sections, findings, methods, next_questions, scales, terms  # noqa: F401  Each registers its sections.
+from partita.present import (  # noqa: F401  Each registers its sections.
+    factor_sections,
+    findings,
+    methods,
+    next_questions,
+    repeated_sections,
+    scales,
+    terms,
+)
 from partita.present.description_sections import brief_section, group_sections, tests_section
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain

@@ -71,7 +71,9 @@ def _by_pattern(pattern: str, names: Sequence[str]) -> Wide:
         texts[name] = [texts[name][i] for i in (np.argsort(levels) if are_numbers else in_order_of_time(levels))]
     variables = texts.setdefault(_VARIABLE, [_shared_stem(list(columns.values()))])
     occasions = Occasions(factors, tuple(_as_levels(name, texts[name]) for name in factors), tuple(variables))
-    cells = (dict(zip((_VARIABLE, *factors), x, strict=True)) for x in product(variables, *map(texts.__getitem__, factors)))
+    cells = (
+        dict(zip((_VARIABLE, *factors), x, strict=True)) for x in product(variables, *map(texts.__getitem__, factors))
+    )
     wanted = [_SLOT.sub(lambda slot, cell=cell: cell[slot[1]], pattern) for cell in cells]  # type: ignore[misc]
     if absent := [name for name in wanted if name not in columns.values()]:
         raise DataError("pattern_lacks_columns", pattern=pattern, names=absent, found=columns.values())
@@ -87,7 +89,7 @@ def _as_levels(factor: str, texts: Sequence[str]) -> tuple[Label, ...]:
 
 def _shared_stem(columns: Sequence[str]) -> str:
     """What to call the variable: 'score', for score_pre and score_post."""
-    stem = re.match(r"(.*\w)[ _.-]", commonprefix(columns))
+    stem = re.match(r"(.*\w)[ _.-]", commonprefix(columns))  # noqa: RUF071  These are no paths.
     return stem[1] if stem else _UNNAMED
 
 

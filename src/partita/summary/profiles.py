@@ -1,7 +1,7 @@
 """From each subject's values on all occasions to a summary of their scores, with a row for each complete subject."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from typing import Self
@@ -14,11 +14,13 @@ from partita.summary.occasions import Occasions
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.slopes import SlopeSums
 from partita.summary.summary import Summary, merged
+from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import Schema
 
 MOST_NAMED = 1000
-EVERYONE = "all"
+EVERYONE, _NO_FACTOR = "all", "\0"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Profiles:
         if (is_infinite := np.isinf(values).any(axis=0)).any():
             names = [*np.repeat(occasions.variables, len(occasions)), *covariates]
             raise DataError("infinite_value", name=names[is_infinite.argmax()])
+        limits.PRODUCTS_OF_SCORES.check(len(groups.labels) * values.shape[1] ** 2)
         is_gap = np.isnan(values)
         kept = np.flatnonzero(~is_gap.any(axis=1))
         lacking = is_gap[:, :width].reshape(len(values), len(occasions.variables), len(occasions)).any(axis=1)
@@ -55,13 +58,17 @@ class Profiles:
         scores = values[kept]
         scores[:, :width] = occasions.scores(scores[:, :width])
         # Only a summary with groups keeps the third moments that verdicts need.
-        own = replace(schema.without_variables(), by=schema.by or (EVERYONE,), unit=None, unit_is_guessed=False)
-        own = replace(own, numeric=(*occasions.score_names, *covariates))
+        by, numeric = schema.by or (_NO_FACTOR,), (*occasions.score_names, *covariates)
+        own = Schema(by, numeric, weights=schema.weights, frequency=schema.frequency)
         roles = {role: numbers[kept] for role, numbers in roles.items()}
         batch = Batch(own, groups[kept].compacted(), [], Numbers(scores, len(kept)), roles)
         slopes = [partial(SlopeSums.of, covariates=covariates)] if covariates else []
         summary = Summary.of(batch, [GroupMoments.with_products, *slopes])
         return cls(summary, len(values) - len(kept), tuple(islice(left_out, MOST_NAMED)), gaps)
+
+    def notes(self, schema: Schema) -> list[Note]:
+        count = self.scores.ungrouped
+        return [Note("rows_without_group", count=count, by=schema.by_name)] if count else []
 
     @classmethod
     def merged(cls, stream: Iterable[Self]) -> Self:
@@ -76,3 +83,16 @@ class Profiles:
         names = tuple(islice(chain.from_iterable(part.left_out for part in parts), MOST_NAMED))
         gaps = np.sum([part.gaps for part in parts], axis=0)
         return cls(merged(part.scores for part in parts), sum(part.n_left_out for part in parts), names, gaps)
+
+
+def gap_notes(
+    occasions: Occasions, covariates: Sequence[str], gaps: Array, count: int, names: Sequence[str]
+) -> list[Note]:
+    """On the `count` subjects that were left out, of whom some may be named."""
+    if not count:
+        return []
+    lacked = [*(" / ".join(map(str, levels)) for levels in occasions.labels), *covariates]
+    worst = (j for j in np.argsort(-gaps, kind="stable") if gaps[j])
+    counts = [Note("column_with_count", name=lacked[j], count=gaps[j]) for j in worst]
+    who = note_on("subjects_named", [*names, *[""] * (count - len(names))] if names else ())
+    return [Note("subjects_left_out", count=count, who=who[0] if who else "", gaps=counts)]

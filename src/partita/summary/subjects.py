@@ -112,9 +112,9 @@ class _Subjects:
         if n_averaged := np.count_nonzero((counts > 1).reshape(len(values), -1).any(axis=1)):
             schema = schema.noting(Note("rows_averaged", count=n_averaged, most=counts.max(), unit=schema.unit))
         own = replace(schema, by=self.by, numeric=tuple(self.covariates))
-        found = Profiles.of(own, occasions, self.groups, values, self.roles, self._named(np.isnan(values).any(axis=1)))
-        left_out = {"ungrouped": self.visits.ungrouped, "weightless": self.visits.weightless}
-        return schema, occasions, replace(found, scores=replace(found.scores, **left_out))
+        found = Profiles.of(own, occasions, self.groups, values, self.roles, self._named(np.isnan(values).sum(axis=1)))
+        scores = replace(found.scores, ungrouped=self.visits.ungrouped, weightless=self.visits.weightless)
+        return schema, occasions, replace(found, scores=scores)
 
 
 def _tidy_factors(visits: Visits, schema: Schema) -> tuple[Schema, list[Coded]]:

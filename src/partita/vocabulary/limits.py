@@ -41,6 +41,8 @@ PAIRS = Limit(2_000_000, "too_many_pairs")
 INTERVALS = Limit(50_000, "too_many_intervals")
 CROSSED_CELLS = Limit(2_000, "too_large_a_design")
 MEASURES_OF_A_SUBJECT = Limit(1_000, "too_many_measures")
+# Past this, a summary no longer keeps each group's products.
+PRODUCTS_OF_SCORES = Limit(2**24, "too_many_products_of_scores")
 VISITS = Limit(50_000_000, "too_many_visits")
 MODEL_LINES = Limit(5_000, "too_large_a_design")
 MODEL_WORK = Limit(2 * 10**11, "too_large_a_model")

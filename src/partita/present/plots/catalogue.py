@@ -17,9 +17,10 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.numerics.threads import fork_safe_lock
-from partita.present.plots import ca, clusters, describe, discriminant, factors, manova
+from partita.present.plots import ca, clusters, describe, discriminant, factors, manova, profiles
 from partita.present.plots.canvas import Canvas
 from partita.present.plots.clouds import PointFilter
 from partita.present.plots.lettering import add_fallback_fonts
@@ -39,6 +40,7 @@ _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     Factors: factors.kinds,
     ClusterResult: clusters.kinds,
     MapStability: lambda result: {"ellipses": ca.confidence},
+    RepeatedResult: lambda result: {"profiles": profiles.profiles},
     Result: lambda result: {},
 }
 

@@ -12,7 +12,7 @@ from partita.present.palette import looks
 from partita.present.plots.canvas import FRAME, Canvas, axis_labels, foremost, panel_title
 from partita.present.plots.lettering import TEXT, Font
 from partita.present.plots.naming import group_names
-from partita.present.plots.ticks import values_of_variable
+from partita.present.plots.ticks import texts_of_positions, variable_ticks
 from partita.present.wording import Wording
 from partita.summary.occasions import steps
 from partita.vocabulary.names import Names, as_list
@@ -34,22 +34,27 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     x, labels, width = steps(levels), group_names(result.schema, counts.index[lines]), FRAME / n_columns - 25
     # Side by side, the bars of one occasion do not hide each other.
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * min(np.ptp(x) / 60, np.ptp(x) / len(x) / len(lines) / 2)
-    means, margins, handles, first = result.means, result.mean_margins, [], dict[str, Axes]()
+    figures = (
+        result.mean_intervals[["mean", "low", "high"]].to_numpy().reshape(len(result.variables), len(counts), -1, 3)
+    )
+    handles, first, schema = list[Any](), dict[str, Axes](), result.measures
     for ax, (name, setting) in zip(panels, shown, strict=True):
         columns, handles = slice(setting * len(levels), (setting + 1) * len(levels)), []
-        centres, halves = (table.loc[name].to_numpy()[lines, columns] for table in (means, margins))
-        for y, half, shift, label, look in zip(
-            centres, halves, shifts, labels, looks(counts.index, counts.index[lines]), strict=True
+        own = figures[list(result.variables).index(name), lines, columns].mT
+        own = np.log(own) if schema.transform.scale_of(name) else own
+        for (y, low, high), shift, label, look in zip(
+            own, shifts, labels, looks(counts.index, counts.index[lines]), strict=True
         ):
-            ax.vlines(x + shift, y - half, y + half, color=look.colour, linewidth=1, alpha=0.6)
+            ax.vlines(x + shift, low, high, color=look.colour, linewidth=1, alpha=0.6)
             handles += ax.plot(x + shift, y, color=look.colour, marker=look.marker, markersize=4, linewidth=1.5)
-            texts = zip(levels, values_of_variable(y, is_date=False), strict=True)
+            texts = zip(levels, texts_of_positions(y, schema, name), strict=True)
             canvas.hover(ax, np.column_stack([x + shift, y]), [f"{label}, {level}: {text}" for level, text in texts])
         _name_levels(ax, x, levels, width)
         axis_labels(ax, words.caption(inner), "" if name in first else words.caption(name))
         if name in first:
             ax.sharey(first[name])
             ax.autoscale_view()
+        variable_ticks(ax.yaxis, schema, name)
         first.setdefault(name, ax)
         if outer:
             title = ", ".join(f"{words.caption(a)} = {b}" for a, b in zip(outer, settings[setting], strict=True))

@@ -1,0 +1,1 @@
+"""Repeated measures: the same subjects on several occasions."""

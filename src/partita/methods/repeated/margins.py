@@ -1,0 +1,135 @@
+"""Marginal means of any factors, between or within, and comparisons of them.
+
+Each is a line of weights on the between model's lines, applied to one weighted sum of the occasions.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations, product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from partita.inference.linear_verdict import LinearVerdicts
+from partita.methods.means.formula import Term
+from partita.methods.repeated.model import RepeatedModel
+from partita.numerics import Array
+from partita.summary.occasions import polynomials
+from partita.vocabulary import limits
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.schema import Label
+
+_TRENDS = ("linear", "quadratic", "cubic", "quartic")
+# So many weighted sums at a time keep their products small.
+_BLOCK = 128
+
+Comparisons = Callable[[tuple[Label, ...]], tuple[list[dict[str, Any]], Array]]
+"""From a factor's levels to the keys of each comparison, and its weights on those levels."""
+Estimator = Callable[[LinearVerdicts, Array], Mapping[str, Array]]
+
+
+def pairs(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
+    limits.PAIRS_OF_A_TERM.check(len(levels) * (len(levels) - 1) // 2)
+    (first, second), marks = np.triu_indices(len(levels), 1), np.eye(len(levels))
+    return [{"group": a, "other": b} for a, b in combinations(levels, 2)], marks[first] - marks[second]
+
+
+def trends(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
+    names = _TRENDS[: len(levels) - 1]
+    return [{"trend": name} for name in names], polynomials(levels).T[1 : len(names) + 1]
+
+
+class Side(NamedTuple):
+    """The between or the within half of some estimates."""
+
+    points: list[dict[str, Label]]
+    """The level of each factor."""
+    keys: list[dict[str, Any]]
+    weights: Array
+
+    def compared(self, factor: str, comparisons: Comparisons) -> "Side":
+        """At each combination of the other factors' levels."""
+        if factor not in self.points[0]:
+            return self
+        families: dict[tuple[Any, ...], list[int]] = {}
+        for i, point in enumerate(self.points):
+            families.setdefault(tuple(item for item in point.items() if item[0] != factor), []).append(i)
+        points, keys, weights = list[dict[str, Label]](), list[dict[str, Any]](), [self.weights[:0]]
+        for at, members in (family for family in families.items() if len(family[1]) > 1):
+            own, matrix = comparisons(tuple(self.points[i][factor] for i in members))
+            is_known = np.isfinite(self.weights[members]).all(axis=1)
+            lines = matrix[:, is_known] @ self.weights[members][is_known]
+            lines[matrix[:, ~is_known].any(axis=1)] = np.nan
+            points, keys, weights = points + [dict(at)] * len(own), keys + own, [*weights, lines]
+        return Side(points, keys, np.vstack(weights))
+
+
+@dataclass(frozen=True)
+class Margins:
+    model: RepeatedModel
+    factors: Term
+    between: Side
+    within: Side
+
+    @classmethod
+    def of(cls, model: RepeatedModel, factors: Term) -> Self:
+        """Each level of the other factors counts equally, and covariates stand at their means."""
+        occasions, whole, coding = model.occasions, model.whole, model.whole.coding
+        outer = coding.with_parents(coding.factors(factors))
+        # Without a factor of its own, the one mean is that of all levels of any factor.
+        grid = outer or coding.with_parents(list(coding.levels)[:1])
+        (codes, shares), lines = coding.grid(grid), whole.marginal_weights(grid, whole.textbook.described)
+        points = [{name: coding.levels[name][codes[name][i]] for name in outer} for i in range(len(lines))]
+        points, lines = (points, lines) if outer else ([{}], shares[None] @ lines / shares.sum())
+
+        own = dict(zip(occasions.factors, occasions.levels, strict=True))
+        inner = [name for name in own if name in factors]
+        averages = (np.eye(len(x)) if name in inner else np.full((1, len(x)), 1 / len(x)) for name, x in own.items())
+        times = [dict(zip(inner, point, strict=True)) for point in product(*map(own.__getitem__, inner))]
+        within = Side(times, [{}] * len(times), reduce(np.kron, averages) @ occasions.basis)
+        parents = (name for name in outer if name not in factors)
+        return cls(model, (*parents, *factors), Side(points, [{}] * len(points), lines), within)
+
+    def compared(self, comparisons: Comparisons) -> Self:
+        """Of the levels of the last factor."""
+        sides = (side.compared(self.factors[-1], comparisons) for side in (self.between, self.within))
+        return type(self)(self.model, self.factors[:-1], *sides)
+
+    def table(self, estimator: Estimator, levels_as: str) -> pd.DataFrame:
+        """A line for each variable and estimate. The column `levels_as` has the levels of the factors."""
+        between, within, variables = self.between, self.within, self.model.occasions.variables
+        limits.INTERVALS.check(len(between.points) * len(within.points) * len(variables))
+        is_known = np.isfinite(between.weights.sum(axis=1))
+        if not is_known.any():
+            raise DataError("no_marginal_means")
+        # Rounding would leave a little of every score in a sum that holds only one.
+        weights = within.weights * (np.abs(within.weights) > 1e-12)
+        blocks = [
+            estimator(self.model.whole.combined(np.kron(one[:, None], some.T)).verdicts, between.weights[is_known])
+            for one in np.eye(len(variables))
+            for some in np.array_split(weights, -(-len(weights) // _BLOCK))
+        ]
+        figures = {}
+        for name in blocks[0]:
+            values = np.full((len(is_known), len(variables) * len(weights)), np.nan)
+            values[is_known] = np.hstack([block[name] for block in blocks])
+            figures[name] = values.T.ravel()
+
+        cells = list(product(range(len(weights)), range(len(is_known))))
+        points = [between.points[i] | within.points[j] for j, i in cells]
+        levels = {levels_as: [_joined([point[x] for x in self.factors]) for point in points]} if self.factors else {}
+        keys = pd.concat(
+            [pd.DataFrame(levels), pd.DataFrame([between.keys[i] | within.keys[j] for j, i in cells])], axis=1
+        )
+        ranks = [pd.factorize(np.array([point[x] for point in points], dtype=object))[0] for x in self.factors]
+        order = np.lexsort([np.arange(len(cells)), *ranks[::-1]])
+        rows = (len(cells) * np.arange(len(variables))[:, None] + order).ravel()
+        table = keys.iloc[np.tile(order, len(variables))].reset_index(drop=True)
+        table.insert(0, "variable", np.repeat(variables, len(cells)))
+        return table.assign(**{name: values[rows] for name, values in figures.items()})
+
+
+def _joined(levels: Sequence[Label]) -> Label:
+    return levels[0] if len(levels) == 1 else " / ".join(map(str, levels))

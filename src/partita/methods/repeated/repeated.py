@@ -1,0 +1,274 @@
+"""Repeated measures: do the subjects change over the occasions, and do the groups change alike?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.inference import linear_estimates
+from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import OriginalUnits, with_ratios
+from partita.inference.profiles import occasion_margins
+from partita.methods.repeated import margins
+from partita.methods.repeated.model import RepeatedModel
+from partita.methods.result import Model, cached_table, option
+from partita.numerics import Array
+from partita.rows.labels import group_name
+from partita.store.archive import Record, known_parts
+from partita.summary.occasions import Occasions
+from partita.summary.profiles import gap_notes
+from partita.summary.summary import Summary
+from partita.vocabulary import options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import Names
+from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Label, Schema
+
+_CORRECTIONS = ["gg_epsilon", "p_gg", "hf_epsilon", "p_hf"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RepeatedResult(Model):
+    """Do the subjects change over the occasions, and do the groups change alike?"""
+
+    _schema: Schema
+    _occasions: Occasions
+    _scores: Summary
+    _gaps: Array
+    n_left_out: int
+    """How many subjects lack a value, and so take no part."""
+    alpha: float = option(0.05)
+    covariates: tuple[str, ...] = option(())
+    terms: str | None = option(None)
+    ss_type: int = option(2)
+    left_out: tuple[str, ...] = field(default=(), kw_only=True)
+    """The names of those subjects, up to 1,000 of them. They are not saved."""
+
+    key = "repeated_manova"
+    exported = (
+        "n",
+        "n_left_out",
+        "left_out",
+        "effects",
+        "sphericity",
+        "univariate",
+        "counts",
+        "means",
+        "mean_intervals",
+    )
+
+    def __post_init__(self) -> None:
+        has_rows = self.n > 1
+        if not has_rows or self._model.df < 1:
+            needed = round(self.n - self._model.df) + 1 if has_rows else 2
+            raise DataError("too_few_subjects", needed=needed, n=self.n, dropped=next(iter(self._gap_notes), ""))
+        if self.by:
+            self._model.require_estimable()
+
+    @cached_property
+    def _model(self) -> RepeatedModel:
+        return RepeatedModel.of(self._scores, self._occasions, self.terms, self.ss_type, self.covariates)
+
+    @property
+    def schema(self) -> Schema:
+        """Its `by` has the between factors, and then the repeated ones."""
+        return self._schema
+
+    @cached_property
+    def measures(self) -> Schema:
+        """The same, with the variables in place of the columns that hold them in a wide table."""
+        schema, step = self.schema, len(self._occasions)
+        if schema.numeric[: len(self.variables)] == tuple(self.variables):
+            return schema
+        names = dict(zip(schema.numeric[::step], self.variables, strict=False))
+        return replace(schema, numeric=tuple(self.variables), transform=schema.transform.renamed(names))
+
+    @cached_table
+    def roles(self) -> pd.DataFrame:
+        """Each column's role, and the reason where it was set aside."""
+        roles = super().roles
+        roles.loc[list(self.repeated), "role"] = "repeated"
+        return roles
+
+    @property
+    def n(self) -> int:
+        """The number of subjects who have every value."""
+        return self._scores.n
+
+    @property
+    def repeated(self) -> tuple[str, ...]:
+        """The factors that vary within a subject."""
+        return self._occasions.factors
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The factors that vary between subjects."""
+        return self.schema.by[: -len(self.repeated)]
+
+    @property
+    def adjusted_for(self) -> tuple[str, ...]:
+        return self.covariates
+
+    @property
+    def variables(self) -> "pd.Index[str]":
+        return pd.Index(self._occasions.variables, name="variable")
+
+    @property
+    def levels(self) -> dict[str, tuple[Label, ...]]:
+        """Of every factor, in the order of the tables and the trends."""
+        between = {name: self._model.whole.coding.levels[name] for name in self.by}
+        return between | dict(zip(self.repeated, self._occasions.levels, strict=True))
+
+    @property
+    def _gap_notes(self) -> list[Note]:
+        numbers = self._scores.schema.numeric[len(self._occasions.score_names) :]
+        return gap_notes(self._occasions, numbers, self._gaps, self.n_left_out, self.left_out)
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        model = self._model
+        flat = {x.name for x in model.effects if not np.concatenate(model.varying(x.within)).size}
+        short = (x.name for x in model.effects if x.name not in flat and not model.has_multivariate_test(x.within))
+        return (
+            *super().notes,
+            *self._gap_notes,
+            *(model.whole.cells.size_notes() if not model.whole.is_reduced else ()),
+            *note_on("no_multivariate_test", short),
+            *note_on("scores_do_not_vary", (x.name for x in model.effects if x.name in flat)),
+        )
+
+    @cached_table
+    def counts(self) -> "pd.Series[Any]":
+        """The subjects of each group. Without `by`, there is one group, "all"."""
+        groups = self._model.whole.cells.groups
+        return pd.Series(
+            self._scores.sizes.count.astype(np.int64), groups if self.by else groups.rename("group"), name="n"
+        )
+
+    @cached_table
+    def mean_intervals(self) -> pd.DataFrame:
+        """A line for each variable, group and occasion: the `mean`, from `low` to `high`."""
+        cells, occasions, groups = self._model.whole.cells, self._occasions, self.counts.index
+        weights = np.kron(np.eye(len(self.variables)), occasions.basis.T)
+        padded = np.pad(weights, ((0, len(cells.covariates)), (0, 0)))
+        means, halves = cells.means @ weights, occasion_margins(cells.verdicts, padded, self.alpha)
+        figures = {"mean": means, "low": means - halves, "high": means + halves}
+        keys = pd.MultiIndex.from_product(
+            [self.variables, groups, list(map(_occasion_name, occasions.labels))],
+            names=["variable", "group", "occasion"],
+        ).to_frame(index=False)
+        by_variable = {x: v.reshape(len(groups), -1, len(occasions)).swapaxes(0, 1).ravel() for x, v in figures.items()}
+        return self._in_original_units(keys.assign(**by_variable))
+
+    @cached_table
+    def means(self) -> pd.DataFrame:
+        """The groups' profiles, with a column for each occasion: `.loc[variable]` gives one variable's."""
+        index = pd.MultiIndex.from_product([self.variables, self.counts.index])
+        occasions = pd.Index(list(map(_occasion_name, self._occasions.labels)), name=" × ".join(self.repeated))
+        return pd.DataFrame(self.mean_intervals["mean"].to_numpy().reshape(len(index), -1), index, occasions)
+
+    @cached_table
+    def effects(self) -> pd.DataFrame:
+        """The four multivariate tests and the verdict of each term: `.loc["group:time"]` gives one term's."""
+        return pd.concat({x.name: self._model.tests(x) for x in self._model.effects}, names=["effect"])
+
+    @property
+    def factors_of(self) -> dict[str, tuple[str, ...]]:
+        """The columns that each term crosses."""
+        return {x.name: (*x.between, *x.within) for x in self._model.effects}
+
+    @cached_table
+    def clear_effects(self) -> "pd.Series[bool]":
+        """Which terms have an effect."""
+        return self.effects["p_verdict"].xs("wilks", level="test") < self.alpha
+
+    @cached_table
+    def univariate(self) -> pd.DataFrame:
+        """For each term and variable: the split-plot F test, its corrected p-values, and the verdict."""
+        tables = {}
+        for effect, verdicts in self._model.verdicts.items():
+            table = pd.DataFrame(self._model.split_plot(effect), self.variables)
+            tables[effect.name] = table.assign(p_verdict=verdicts, p_adjusted=benjamini_hochberg(np.array(verdicts)))
+        return pd.concat(tables, names=["effect"])
+
+    @cached_table
+    def sphericity(self) -> pd.DataFrame:
+        """Mauchly's test, with the corrections of Greenhouse–Geisser and Huynh–Feldt and the p-values that they give.
+
+        It has a line for each term and variable, except where a term has only one contrast of the occasions.
+        """
+        model, names = self._model, ["effect", "variable"]
+        effects = [x for x in model.effects if self._occasions.positions(x.within).shape[1] > 1]
+        index = pd.MultiIndex.from_product([[x.name for x in effects], self.variables], names=names)
+        tests = [line for effect in effects for line in model.mauchly(effect.within)]
+        table = pd.DataFrame(tests, index, ["mauchly", "chi2", "df", "p_value"])
+        return table.join(self.univariate[_CORRECTIONS])
+
+    @public
+    def marginal_means(self, term: options.TermName) -> pd.DataFrame:
+        """The means of some factors' levels, between or within, with the levels of the others counting equally.
+
+        Example:
+            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
+            >>> result.marginal_means("part")["mean"].round(2).tolist()
+            [5.84, 3.76]
+        """
+        table = self._margins(term).table(partial(linear_estimates.estimates, alpha=self.alpha), "group")
+        return self._in_original_units(table.rename(columns={"estimate": "mean"}))
+
+    @public
+    def differences(self, term: options.TermName) -> pd.DataFrame:
+        """Simultaneous intervals for each pair of levels of a term's last factor, at each level of its others.
+
+        Example:
+            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
+            >>> result.differences("Species:part")["difference"].round(2).tolist()
+            [3.54, 1.68, 1.04]
+        """
+        found = self._margins(term)
+        n_means = len(self.levels[found.factors[-1]])
+        estimator = partial(linear_estimates.differences, n_means=n_means, alpha=self.alpha)
+        return with_ratios(found.compared(margins.pairs).table(estimator, "at"), self.measures.transform)
+
+    @public
+    def trends(self, term: options.TermName) -> pd.DataFrame:
+        """The linear, quadratic and higher trends over a term's last factor, at each level of its others.
+
+        Example:
+            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
+            >>> result.trends("part")["trend"].tolist()
+            ['linear']
+        """
+        estimator = partial(linear_estimates.tested_estimates, alpha=self.alpha)
+        return self._margins(term).compared(margins.trends).table(estimator, "at")
+
+    def _margins(self, term: Any) -> margins.Margins:
+        factors = Names(self.schema.by, "factor")
+        names = [term] if str(term) in self.schema.by else [name.strip() for name in str(term).split(":")]
+        return margins.Margins.of(self._model, tuple(dict.fromkeys(map(factors.find, names))))
+
+    def _in_original_units(self, table: pd.DataFrame) -> pd.DataFrame:
+        units = OriginalUnits(self.measures.transform, table["variable"])
+        if not units.applies:
+            return table
+        table = table.assign(**{name: units.means(table[name].to_numpy()) for name in ("mean", "low", "high")})
+        return table.assign(se=table["se"].mask(units.is_scaled)) if "se" in table else table
+
+    def _contents(self) -> Record:
+        gaps = {"gaps": self._gaps, "n_left_out": self.n_left_out}
+        parts = {"occasions": self._occasions.record() | gaps, "scores": self._scores.record()}
+        return {**self.schema.record(), "parts": parts}
+
+    @classmethod
+    def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
+        occasions, scores = known_parts(record, ["occasions", "scores"])
+        parts = Occasions.from_record(occasions), Summary.from_record(scores)
+        return Schema.from_record(record), *parts, occasions["gaps"], occasions["n_left_out"]
+
+
+def _occasion_name(levels: tuple[Label, ...]) -> Label:
+    return levels[0] if len(levels) == 1 else group_name(levels)

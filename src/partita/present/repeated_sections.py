@@ -1,0 +1,213 @@
+"""What is said of repeated measures: the findings, the tables, and the paragraphs for a paper."""
+
+from typing import Any
+
+import pandas as pd
+
+from partita.methods.repeated.repeated import RepeatedResult
+from partita.present import scales, terms
+from partita.present.document import F_TEST, Listing, Section, own_sections
+from partita.present.findings import capitalized
+from partita.present.formats import contrasted, p_equals, plain
+from partita.present.headings import Headings, Holds
+from partita.present.journal import effect_text, p_is, statistic
+from partita.present.plain_words import Told
+from partita.present.wording import Wording
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import counted, joined
+
+_MOST_TOLD, _MOST_FOLLOWED, _MOST_PAIRED = 6, 3, 12
+_METHODS = (
+    "Repeated measures were analysed on orthonormal polynomial contrasts of the occasions, over the subjects who had "
+    "every value. Each term has the four multivariate tests, and on each variable the split-plot F test, with "
+    "Mauchly's test of sphericity and the corrections of Greenhouse–Geisser and Huynh–Feldt. Conclusions rest on a "
+    "robust test (the verdict). For a term with several contrasts, it is Brunner's ANOVA-type test on each group's own "
+    "covariance, corrected for skew. Several variables, and a covariate's slopes, are joined by Simes's rule. For any "
+    "other term, it is Wilks' test with Brown and Forsythe's adjustment."
+)
+_SPHERICITY = (
+    "Sphericity means that all differences between occasions vary equally. The plain F test assumes it, and the "
+    "corrected p-values and the verdict do not."
+)
+
+
+def _wilks(result: RepeatedResult) -> pd.DataFrame:
+    return pd.DataFrame(result.effects.xs("wilks", level="test"))
+
+
+def _clear_terms(result: RepeatedResult) -> list[str]:
+    """Interactions come first, since they qualify the main effects."""
+    clear = result.clear_effects
+    return sorted(clear.index[clear], key=lambda name: -len(result.factors_of[name]))
+
+
+def _claim(result: RepeatedResult, term: str) -> str:
+    words, factors, tests = Wording(result.schema), result.factors_of[term], result.univariate.loc[term]
+    within, between = [x for x in factors if x in result.repeated], [x for x in factors if x not in result.repeated]
+    clear = tests.index[tests["p_adjusted"] < result.alpha]
+    what = words.quoted(clear) if len(clear) else "the variables taken together"
+    ending = "s" * (len(clear) == 1)
+    if within and len(factors) > 1:
+        others = [*between, *within[:-1]]
+        jointly = " jointly" * (len(others) > 1)
+        return f"the change in {what} over {words.quoted(within[-1:])} depends on {words.quoted(others, 6)}{jointly}"
+    if within:
+        return f"{what} change{ending} over {words.quoted(within)}"
+    link = (
+        "depend{} on {} jointly"
+        if len(between) > 1
+        else "differ{} by {}"
+        if between[0] in result.by
+        else "var{} with {}"
+    )
+    ending = ("ies" if ending else "y") if link.startswith("var") else ending
+    return f"on average over the occasions, {what} {link.format(ending, words.quoted(between, 6))}"
+
+
+def _findings(result: RepeatedResult, *, with_evidence: bool) -> list[str]:
+    verdicts, clear = _wilks(result)["p_verdict"], _clear_terms(result)
+    named, sentences = Headings(Wording(result.schema), words=True).columns, []
+    for term in clear[:_MOST_TOLD]:
+        evidence = f" ({p_equals(verdicts[term])})" if with_evidence else ""
+        sentences.append(f"{capitalized(_claim(result, term))}{evidence}.")
+    if further := clear[_MOST_TOLD:]:
+        sentences.append(f"There is also a clear effect of {joined(named(further), 6)}.")
+    if len(unclear := verdicts.dropna().drop(clear).index):
+        names = named(unclear)
+        if with_evidence and len(names) <= 3:
+            names = [f"{name} ({p_equals(p)})" for name, p in zip(names, verdicts[unclear], strict=True)]
+        sentences.append(f"There is no clear effect of {joined(names, 4, last='or')}.")
+    if result.n_left_out:
+        total = result.n + result.n_left_out
+        sentences.append(f"This rests on the {result.n:,} of the {total:,} subjects who have every value.")
+    return sentences or ["Nothing varies between the subjects of a group, so there is no test."]
+
+
+def _flat(result: RepeatedResult, table: pd.DataFrame) -> pd.DataFrame:
+    """With the variable as a column, if there are several."""
+    return table.reset_index("variable", drop=len(result.variables) == 1)
+
+
+@own_sections.register
+def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
+    tests = Listing(
+        f"Effects on {counted(result.n, 'subject')} (type {'I' * result.ss_type}, Wilks' Λ)",
+        _wilks(result),
+        "A term that joins names is their interaction. With a repeated factor, it asks whether groups change alike.",
+        ("statistic", *F_TEST, "p_verdict", "effect_size"),
+        most_rows=16,
+    )
+    listings = [tests]
+    columns: tuple[str, ...]
+    if len(result.sphericity):
+        reading = "A small p-value of Mauchly's test, or an ε well under 1, speaks against sphericity."
+        columns = ("variable", "mauchly", "p_value", "gg_epsilon", "p_gg", "hf_epsilon", "p_hf")
+        listings.append(
+            Listing("Sphericity and the corrected F tests", _flat(result, result.sphericity), reading, columns)
+        )
+    if full or len(result.variables) > 1 or tests.frame["f"].isna().any():
+        reading = "The plain p-value assumes sphericity. The variance explained is partial."
+        columns = ("variable", "eta2", *F_TEST, "p_verdict", *["p_adjusted"] * (len(result.variables) > 1))
+        listings.append(Listing("Split-plot F tests", _flat(result, result.univariate), reading, columns, most_rows=16))
+    words, all_means = Wording(result.schema), result.means
+    for name in result.variables[: 12 if full else 2]:
+        means = pd.DataFrame(all_means.loc[name])
+        # Many occasions read better down the page.
+        means = means.T if len(means.columns) > max(len(means), 6) else means
+        kind = "Geometric means" if result.measures.transform.scale_of(name) else "Means"
+        reading = "Each mean is over the subjects who have every value, and is not adjusted."
+        listings.append(Listing(f"{kind} of {words.variable(name, 60)}", means, reading))
+    first = Section(
+        "What changes, and for whom?" if result.by else "What changes?",
+        _findings(result, with_evidence=True),
+        listings,
+        plots=[(result, "profiles")],
+        methods=_METHODS,
+        terms=(terms.P_VALUE, *[_SPHERICITY] * bool(len(result.sphericity))),
+    )
+    return [first, *_follow_ups(result)] if full else [first]
+
+
+def _follow_ups(result: RepeatedResult) -> list[Section]:
+    """Of the clear terms. Where groups change differently, they are compared on each occasion."""
+    named, listings, levels = Headings(Wording(result.schema), words=True), [], result.levels
+    terms = [name for name in _clear_terms(result) if set(result.factors_of[name]) <= set(levels)]
+    for term in terms[:_MOST_FOLLOWED]:
+        factors = sorted(result.factors_of[term], key=result.by.__contains__)
+        title, compared = named.label(term, Holds.COLUMNS), ":".join(factors)
+        try:
+            reading = "The levels of the other factors count equally, and any covariates stand at their means."
+            columns: tuple[str, ...] = ("variable", "group", "mean", "se", "low", "high")
+            listings.append(Listing(f"Marginal means: {title}", result.marginal_means(term), reading, columns))
+            if len(levels[factors[-1]]) <= _MOST_PAIRED:
+                reading = f"One level less the other. Each set of {1 - result.alpha:.0%} intervals holds together."
+                columns = ("variable", "at", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
+                reading += scales.of_ratios(result.measures)
+                listings.append(Listing(f"Pairs: {title}", result.differences(compared), reading, columns))
+        except DataError:
+            continue  # Too many lines, or empty cells. To ask for the table itself says which.
+    return [Section("Where do they differ?", [], listings)] if listings else []
+
+
+def opening(result: RepeatedResult) -> Told:
+    words, table, points = Wording(result.schema), result.means, []
+    name, (first, last) = result.variables[0], (plain(table.columns[j], 40) for j in (0, -1))
+    for group, means in list(pd.DataFrame(table.loc[name]).iterrows())[:6]:
+        start, end = contrasted(means.iloc[0], means.iloc[-1])
+        whose = f"{words.group(group)}: the" if result.by else "The"
+        average = f"{scales.average(result.measures, name)} of {words.quoted([name])}"
+        points.append(f"{whose} {average} goes from {start} at {first} to {end} at {last}.")
+    return Told([" ".join(_findings(result, with_evidence=False))], points)
+
+
+def results(result: RepeatedResult) -> list[str]:
+    words, levels, several = Wording(result.schema), result.levels, len(result.variables) > 1
+    sides = [
+        f"{joined(f'{words.variable(x)} ({len(levels[x]):,} levels)' for x in factors)} {side} subjects"
+        for side, factors in [("within", result.repeated), ("between", result.by)]
+        if factors
+    ]
+    numbers = [name for name in result.covariates if name not in result.by]
+    adjusting = f", adjusting for {words.listed(numbers, 8)}" if numbers else ""
+    lost = f"; {result.n_left_out:,} more lacked a value" if result.n_left_out else ""
+    design = (
+        f"A repeated-measures {'multivariate ' * several}analysis of {'covariance' if numbers else 'variance'} of "
+        f"{words.listed(result.variables, 8)}{scales.as_analysed(result.measures)} had {' and '.join(sides)}"
+        f"{adjusting} (N = {counted(result.n, 'subject')}{lost}; type {'I' * result.ss_type} tests). Significance was "
+        "judged by a robust test, which allows for unequal spreads and skew and does not assume sphericity."
+    )
+    named, sentences = Headings(words, words=True), []
+    for term, test in _wilks(result).dropna(subset="p_verdict").iterrows():
+        found = "significant" if result.clear_effects[str(term)] else "not significant"
+        textbook = _multivariate(test) if several else _split_plot(result, str(term))
+        evidence = "; ".join(filter(None, [textbook, f"robust test {p_is(test['p_verdict'])}"]))
+        sentences.append(f"The effect of {named.label(term, Holds.COLUMNS)} was {found} ({evidence}).")
+    return [design, "" if several else _sphericity(result, named), " ".join(sentences)]
+
+
+def _multivariate(test: Any) -> str:
+    if pd.isna(test["f"]):
+        return ""
+    wilks, f = statistic("Wilks' Λ", test["statistic"]), statistic("F", test["f"], test["df1"], test["df2"])
+    return f"{wilks}, {f}, {p_is(test['p_value'])}, partial η² = {effect_text(test['effect_size'])}"
+
+
+def _split_plot(result: RepeatedResult, term: str) -> str:
+    test: Any = result.univariate.loc[term].iloc[0]
+    f = statistic("F", test["f"], test["df1"] * test["gg_epsilon"], test["df2"] * test["gg_epsilon"])
+    return f"{f}, {p_is(test['p_gg'])}, partial η² = {effect_text(test['eta2'])}"
+
+
+def _sphericity(result: RepeatedResult, named: Headings) -> str:
+    """The terms that share their within factors share these figures."""
+    clauses = []
+    for term, test in _flat(result, result.sphericity).dropna(subset="gg_epsilon").iterrows():
+        if set(result.factors_of[str(term)]) <= set(result.repeated):
+            clause = f"{named.label(term, Holds.COLUMNS)}: ε = {test['gg_epsilon']:.2f}"
+            if pd.notna(test["mauchly"]):
+                clause += f", {statistic('Mauchly’s W', test['mauchly'])}, {p_is(test['p_value'])}"
+            clauses.append(clause)
+    corrected = (
+        f"Degrees of freedom within subjects were corrected by Greenhouse and Geisser's ε ({'; '.join(clauses)})."
+    )
+    return corrected if clauses else ""
