@@ -14,8 +14,8 @@ ALPHA, MOST_FALSE = 0.05, 0.07
 class Trial(NamedTuple):
     law: str
     spreads: str
-    """Either "equal", which is spherical, or "growing". Then the spread grows fourfold with time, near occasions are more alike, and the
-    last group is 2.5 times as wide."""
+    """Either "equal", which is spherical, or "growing". Then the spread grows fourfold with time,
+    near occasions are more alike, and the last group is 2.5 times as wide."""
     sizes: tuple[int, ...]
     occasions: int
     model: str = ""

@@ -11,6 +11,7 @@ import numpy as np
 
 from partita.inference.adjusted import Guard, expected, lean
 from partita.inference.intervals import student
+from partita.inference.linear_estimates import tested_estimates
 from partita.inference.linear_verdict import LinearVerdicts, OwnSpreads, ResidualSpreads
 from partita.inference.means import Means, diagonals
 from partita.inference.multiplicity import simes
@@ -76,6 +77,19 @@ def _freedoms(blocks: Array, shares: Array, norm: float, df: Array) -> tuple[Arr
 def _pooled(f: Array, df1: Array, q: int, df: float | Array) -> Array:
     """A small or skewed cell can look tighter than it is, so the test must also pass with the pooled covariance."""
     return log_f_tail(f, df1, df * np.maximum(df1 / q, 1))
+
+
+def paired_differences(verdicts: LinearVerdicts, weights: Array, n_pairs: int, alpha: float) -> dict[str, Array]:
+    """With Bonferroni's adjustment. Each pair of occasions has its own variance, so Tukey's range is too short."""
+    columns = tested_estimates(verdicts, weights, alpha / n_pairs)
+    p_adjusted = np.minimum(n_pairs * np.maximum(columns["p_value"], columns["p_verdict"]), 1)
+    kept = {name: columns[name] for name in ("low", "high", "p_verdict")}
+    return {"difference": columns["estimate"], **kept, "p_adjusted": p_adjusted}
+
+
+def after_all_occasions(p_adjusted: Array, p_together: Array) -> Array:
+    """A pair counts only if the occasions differ at all. The skew of its difference is unknown, and can mislead."""
+    return np.asarray(np.maximum(p_adjusted, p_together))
 
 
 def occasion_margins(cells: Verdicts, weights: Array, alpha: float) -> Array:

@@ -5,14 +5,17 @@ Each is a line of weights on the between model's lines, applied to one weighted 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from partita.inference.linear import orthonormal
+from partita.inference.linear_estimates import differences
 from partita.inference.linear_verdict import LinearVerdicts
+from partita.inference.profiles import after_all_occasions, paired_differences, trace_verdict
 from partita.methods.means.formula import Term
 from partita.methods.repeated.model import RepeatedModel
 from partita.numerics import Array
@@ -39,6 +42,16 @@ def pairs(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
 def trends(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
     names = _TRENDS[: len(levels) - 1]
     return [{"trend": name} for name in names], polynomials(levels).T[1 : len(names) + 1]
+
+
+def _all_contrasts(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
+    return [{"degree": degree} for degree in range(1, len(levels))], polynomials(levels).T[1:]
+
+
+def _together(verdicts: LinearVerdicts, weights: Array) -> dict[str, Array]:
+    """Of all the contrasts that `verdicts` has."""
+    each = [trace_verdict(verdicts, orthonormal(line[None])) for line in weights]
+    return {"p_verdict": np.array(each)[:, None].repeat(len(verdicts.is_free), axis=1)}
 
 
 class Side(NamedTuple):
@@ -97,7 +110,21 @@ class Margins:
         sides = (side.compared(self.factors[-1], comparisons) for side in (self.between, self.within))
         return type(self)(self.model, self.factors[:-1], *sides)
 
-    def table(self, estimator: Estimator, levels_as: str) -> pd.DataFrame:
+    def paired(self, alpha: float) -> pd.DataFrame:
+        """The differences between the levels of the last factor."""
+        if (factor := self.factors[-1]) not in self.model.occasions.factors:
+            n_means = len(self.model.whole.coding.levels[factor])
+            return self.compared(pairs).table(partial(differences, n_means=n_means, alpha=alpha), "at")
+        n_levels = len({point[factor] for point in self.within.points})
+        estimator = partial(paired_differences, n_pairs=(n_pairs := n_levels * (n_levels - 1) // 2), alpha=alpha)
+        table = self.compared(pairs).table(estimator, "at")
+        if n_pairs == 1:
+            return table
+        together = self.compared(_all_contrasts).table(_together, "at", block=n_levels - 1)["p_verdict"].to_numpy()
+        p_together = together[:: n_levels - 1].repeat(n_pairs)
+        return table.assign(p_adjusted=after_all_occasions(table["p_adjusted"].to_numpy(), p_together))
+
+    def table(self, estimator: Estimator, levels_as: str, block: int = _BLOCK) -> pd.DataFrame:
         """A line for each variable and estimate. The column `levels_as` has the levels of the factors."""
         between, within, variables = self.between, self.within, self.model.occasions.variables
         limits.INTERVALS.check(len(between.points) * len(within.points) * len(variables))
@@ -109,12 +136,12 @@ class Margins:
         blocks = [
             estimator(self.model.whole.combined(np.kron(one[:, None], some.T)).verdicts, between.weights[is_known])
             for one in np.eye(len(variables))
-            for some in np.array_split(weights, -(-len(weights) // _BLOCK))
+            for some in np.array_split(weights, -(-len(weights) // block))
         ]
         figures = {}
         for name in blocks[0]:
             values = np.full((len(is_known), len(variables) * len(weights)), np.nan)
-            values[is_known] = np.hstack([block[name] for block in blocks])
+            values[is_known] = np.hstack([columns[name] for columns in blocks])
             figures[name] = values.T.ravel()
 
         cells = list(product(range(len(weights)), range(len(is_known))))

@@ -229,10 +229,7 @@ class RepeatedResult(Model):
             >>> result.differences("Species:part")["difference"].round(2).tolist()
             [3.54, 1.68, 1.04]
         """
-        found = self._margins(term)
-        n_means = len(self.levels[found.factors[-1]])
-        estimator = partial(linear_estimates.differences, n_means=n_means, alpha=self.alpha)
-        return with_ratios(found.compared(margins.pairs).table(estimator, "at"), self.measures.transform)
+        return with_ratios(self._margins(term).paired(self.alpha), self.measures.transform)
 
     @public
     def trends(self, term: options.TermName) -> pd.DataFrame:

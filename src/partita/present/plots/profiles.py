@@ -17,7 +17,9 @@ from partita.present.wording import Wording
 from partita.summary.occasions import steps
 from partita.vocabulary.names import Names, as_list
 
-_MOST_PANELS, _MOST_LINES = 9, 8
+_MOST_PANELS, _MOST_LINES, _LEGEND = 9, 8, 100
+# The intervals of smaller groups are so long that they would flatten the lines.
+_FEWEST_FOR_BARS = 5
 
 
 def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, groups: Any = None) -> None:
@@ -31,12 +33,13 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     n_columns = min(len(shown), 3 if len(settings) > 2 or len(shown) > 6 else 2)
     panels = canvas.panels(len(shown), n_columns, 250 if len(shown) == 1 else 175 * -(-len(shown) // n_columns))
 
-    x, labels, width = steps(levels), group_names(result.schema, counts.index[lines]), FRAME / n_columns - 25
+    x, labels, width = steps(levels), group_names(result.schema, counts.index[lines]), (FRAME - _LEGEND * (len(panels) > 1 and bool(result.by))) / n_columns - 20
     # Side by side, the bars of one occasion do not hide each other.
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * min(np.ptp(x) / 60, np.ptp(x) / len(x) / len(lines) / 2)
     figures = (
         result.mean_intervals[["mean", "low", "high"]].to_numpy().reshape(len(result.variables), len(counts), -1, 3)
     )
+    figures = np.where((counts.to_numpy() < _FEWEST_FOR_BARS)[:, None, None] & [False, True, True], np.nan, figures)
     handles, first, schema = list[Any](), dict[str, Axes](), result.measures
     for ax, (name, setting) in zip(panels, shown, strict=True):
         columns, handles = slice(setting * len(levels), (setting + 1) * len(levels)), []
@@ -54,17 +57,17 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
         if name in first:
             ax.sharey(first[name])
             ax.autoscale_view()
+            ax.tick_params(labelleft=not panels.index(ax) % n_columns)
         variable_ticks(ax.yaxis, schema, name)
         first.setdefault(name, ax)
         if outer:
             title = ", ".join(f"{words.caption(a)} = {b}" for a, b in zip(outer, settings[setting], strict=True))
             panel_title(ax, Font(TEXT + 0.5).fitted([title], width)[0])
-    if result.by:
+    if result.by and (len(panels) == 1 or canvas.ax is not None):
         canvas.legend(panels[0], list(zip(handles, labels, strict=True)))
-        # It runs over all the panels, and must not widen the first.
-        if len(panels) > 1 and (legend := panels[0].get_legend()):
-            legend.set_in_layout(False)
-            panel_title(panels[0], panels[0].get_title("left"))
+    elif result.by:
+        texts = Font().fitted(labels, _LEGEND - 30, 2)
+        canvas.figure.legend(handles, texts, loc="outside right center", frameon=False, fontsize=TEXT, handlelength=1.4)
     by = f", by {words.quoted(result.by)}" if result.by else ""
     canvas.headline(f"Means over {words.quoted(result.repeated)}{by}")
     cuts = [(len(shown), len(wanted), "panels"), (len(lines), len(counts), "groups")]
@@ -72,14 +75,15 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
         "Each line follows one group's average over the occasions. Lines that are not parallel mean that the groups "
         "change differently. A change within subjects can be clear even where the bars overlap.",
         on_plot="".join(f"{some} of the {count:,} {noun}. " for some, count, noun in cuts if some < count)
-        + f"Bars are {1 - result.alpha:.0%} confidence intervals of each {'raw ' * bool(result.covariates)}mean.",
+        + f"Bars are {1 - result.alpha:.0%} confidence intervals of each {'raw ' * bool(result.covariates)}mean"
+        + (f", for groups of {_FEWEST_FOR_BARS} or more." if counts.iloc[lines].min() < _FEWEST_FOR_BARS else "."),
     )
 
 
 def _name_levels(ax: Axes, x: Array, levels: tuple[Any, ...], width: float) -> None:
     """As many as have room."""
     font = Font()
-    texts = font.fitted(levels, max(width / len(levels), 50), 2)
+    texts = font.fitted(levels, max(width / len(levels), 60), 2)
     least, kept = (font.width(*texts) + 4) * np.ptp(x) / width, list[int]()
     for i in np.argsort(x).tolist():
         kept += [i] if not kept or x[i] - x[kept[-1]] >= least else []

@@ -1,0 +1,264 @@
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import partita as pt
+from tests.helpers import close, codes, frozen, noted, pieces, refused, same_frame
+
+R = frozen("repeated")
+WEEKS = "week{week}"
+DESIGNS = {
+    "alone": ("one", {"repeated": WEEKS}),
+    **{f"crossed_{t}": ("one", {"repeated": WEEKS, "by": ["a", "b"], "ss_type": t}) for t in (2, 3)},
+    **{f"additive_{t}": ("one", {"repeated": WEEKS, "terms": "a + b", "ss_type": t}) for t in (2, 3)},
+    **{f"covariate_{t}": ("one", {"repeated": WEEKS, "by": "a", "covariates": "age", "ss_type": t}) for t in (2, 3)},
+    "two_within": ("two", {"repeated": "{phase}_{hour}", "by": "a"}),
+    "many": ("many", {"repeated": "t{t}", "by": "b"}),
+}
+
+
+def wide(name="one"):
+    return pd.DataFrame(R["data"][name])
+
+
+def long():
+    rows = wide().assign(subject=[f"s{i}" for i in range(34)])
+    return pd.wide_to_long(rows, "week", "subject", "time").rename(columns={"week": "y"}).reset_index()
+
+
+def fit_long(rows, **options):
+    return pt.manova(rows, **{"by": "a", "variables": "y", "unit": "subject", "repeated": "time", **options})
+
+
+def same_tests(got, wanted, rtol=1e-8):
+    for name in ("effects", "univariate", "sphericity"):
+        close(getattr(got, name), getattr(wanted, name), rtol, 1e-10)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_agrees_with_car(design):
+    name, options = DESIGNS[design]
+    result, wanted = pt.manova(wide(name), **options), R[design]
+    singly, sphericity = result.univariate.droplevel("variable"), result.sphericity.droplevel("variable")
+    assert list(singly.index) == list(wanted["univariate"])[1:]
+    for term, (squares, df1, error, df2, f, p) in list(wanted["univariate"].items())[1:]:
+        close(singly.loc[term, ["eta2", "df1", "df2", "f", "p_value"]], [squares / (squares + error), df1, df2, f, p])
+    for term, tests in list(wanted["effects"].items())[1:]:
+        close(result.effects.loc[term, ["statistic", "f", "df1", "df2"]], tests)
+    for term, test in (wanted["mauchly"] or {}).items():
+        close(sphericity.loc[term, ["mauchly", "p_value"]], test)
+        close(sphericity.loc[term, ["gg_epsilon", "p_gg", "hf_epsilon", "p_hf"]], wanted["corrected"][term])
+
+
+def test_several_variables_agree_with_car():
+    result = pt.manova(wide("doubly"), "a", repeated="{variable}_{time}")
+    for ours, theirs in {"a": "a:level", "time": "time", "a:time": "a:time"}.items():
+        close(result.effects.loc[ours, ["statistic", "f", "df1", "df2"]], R["doubly"]["effects"][theirs])
+    alone = pt.manova(wide("doubly"), "a", repeated="v_{time}")
+    close(result.sphericity.xs("v", level="variable"), alone.sphericity)
+    same_frame(result.differences("a:time").query("variable == 'v'").reset_index(drop=True), alone.differences("a:time"))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"), [("crossed", {"by": ["a", "b"]}), ("additive", {"terms": "a + b", "covariates": "age"})]
+)
+def test_follow_ups_agree_with_emmeans(model, options):
+    result = pt.manova(wide(), repeated=WEEKS, **options)
+    wanted = {name: pd.DataFrame(table) for name, table in R["followed"][model].items()}
+    for name, term in {"week": "week", "a": "a", "a_week": "a:week"}.items():
+        means = result.marginal_means(term)
+        close(means[["mean", "se", "df"]], wanted[name][["emmean", "SE", "df"]])
+        assert (means["low"] <= wanted[name]["lower.CL"] + 1e-9).all()
+    for name, term in {"week": "week", "a": "a", "week_in_a": "a:week", "a_in_week": "week:a"}.items():
+        close(result.differences(term)["difference"], wanted[f"pairs_{name}"]["estimate"])
+    close(result.trends("week")[["estimate", "se", "p_value"]], wanted["trends"][["estimate", "SE", "p.value"]])
+
+
+def test_pairs_of_occasions_are_paired_t_tests():
+    rows = wide()
+    first, test = pt.manova(rows, repeated=WEEKS).differences("week").iloc[0], stats.ttest_rel(rows["week0"], rows["week1"])
+    close(first[["low", "high"]], test.confidence_interval(1 - 0.05 / 6))
+    close(first["p_adjusted"], 6 * test.pvalue)
+
+
+def test_two_occasions_are_a_manova_of_the_change():
+    rows = wide()
+    result = pt.manova(rows, "a", repeated={"time": ["week0", "week1"]})
+    change = pt.manova(rows.assign(change=rows["week1"] - rows["week0"]), "a", variables="change")
+    close(result.effects.loc["a:time"], change.tests)
+    assert result.sphericity.empty
+
+
+def test_profiles():
+    rows, result = wide(), pt.manova(wide(), "a", repeated=WEEKS)
+    close(result.means, rows.groupby("a")[["week0", "week1", "week3", "week8"]].mean())
+    limits = stats.ttest_1samp(rows.query("a == 'a3'")["week8"], 0).confidence_interval()
+    close(result.mean_intervals.iloc[-1][["low", "high"]], limits)
+    lines = result.plot().get_lines()
+    close([line.get_ydata() for line in lines], result.means)
+
+
+def test_more_occasions_than_subjects():
+    rows = wide("many")
+    result = pt.manova(rows, "b", repeated="t{t}")
+    noted(result, "no_multivariate_test", names=["t", "b:t"])
+    assert result.effects.loc["t", "f"].isna().all()
+    assert result.clear_effects["t"]
+    # Box's ε, from the doubly centred covariance.
+    values = rows.filter(like="t")
+    residuals = (values - values.groupby(rows["b"]).transform("mean")).to_numpy()
+    centred = np.cov(residuals - residuals.mean(axis=1, keepdims=True), rowvar=False)
+    close(result.sphericity["gg_epsilon"], [centred.trace() ** 2 / 11 / np.square(centred).sum()] * 2)
+
+
+def test_verdict_holds_where_the_multivariate_test_fails():
+    random, groups, found = np.random.default_rng(3), np.repeat([0, 1], [40, 8]), []
+    for _ in range(40):
+        values = random.normal(size=(48, 12)) * (1 + 2 * groups[:, None])
+        result = pt.manova(pd.DataFrame(values).add_prefix("t").assign(g=groups), "g", repeated="t{t}")
+        found.append(result.effects.loc[("g:t", "wilks"), ["p_verdict", "p_value"]] < 0.05)
+    ours, textbook = np.mean(found, axis=0)
+    assert ours <= 0.1 < 0.8 < textbook
+
+
+@given(st.integers(0, 1000), st.integers(1, 130))
+def test_form_order_and_batches_change_nothing(seed, cut):
+    rows = long().sample(frac=1, random_state=seed)
+    wanted = pt.manova(wide(), "a", repeated=WEEKS, covariates="age")
+    same_tests(fit_long(pieces(rows, cut), covariates="age"), wanted)
+    same_tests(pt.manova(pieces(wide(), cut % 33 + 1), "a", repeated=WEEKS, covariates="age"), wanted)
+
+
+def test_units_and_offsets_change_nothing():
+    rows = long()
+    same_tests(fit_long(rows.assign(y=rows["y"] * 1e-9)), fit_long(rows))
+    levels = rows["subject"].str[1:].astype(int) * 1e7
+    close(fit_long(rows.assign(y=rows["y"] + levels)).effects.loc["a:time"], fit_long(rows).effects.loc["a:time"], 1e-6)
+
+
+def test_engine():
+    frames = pytest.importorskip("dask.dataframe")
+    same_tests(fit_long(frames.from_pandas(long(), npartitions=5)), fit_long(long()))
+    rows = frames.from_pandas(wide(), npartitions=12)
+    same_tests(pt.manova(rows, "a", repeated=WEEKS), fit_long(long()))
+
+
+def test_frequencies_are_copies():
+    rows = wide().assign(count=1 + np.arange(34) % 3)
+    copies = rows.loc[rows.index.repeat(rows["count"])]
+    same_tests(pt.manova(rows, "a", repeated=WEEKS, frequency="count"), pt.manova(copies, "a", repeated=WEEKS))
+
+
+def test_logarithms():
+    rows = long()
+    result, plain = fit_long(rows.assign(y=np.exp(rows["y"])), scale="log"), fit_long(rows)
+    same_tests(result, plain)
+    close(result.means, np.exp(plain.means))
+    close(result.differences("time")["ratio"], np.exp(plain.differences("time")["difference"]))
+    columns = wide().assign(**np.exp(wide().filter(like="week")))
+    close(pt.manova(columns, "a", repeated=WEEKS, scale="log").marginal_means("a")["mean"], result.marginal_means("a")["mean"])
+
+
+def test_incomplete_subjects_are_named_but_not_saved(tmp_path):
+    rows = long().replace({"s3": "Ada", "s20": "Bob"})
+    rows = rows[(rows["subject"] != "Ada") | (rows["time"] != 8)]
+    rows.loc[(rows["subject"] == "Bob") & (rows["time"] == 1), "y"] = np.nan
+    result = fit_long(rows)
+    assert (result.n, result.left_out) == (32, ("Ada", "Bob"))
+    assert "Ada" in noted(result, "subjects_left_out", count=2)
+    same_tests(result, fit_long(rows[~rows["subject"].isin(["Ada", "Bob"])]))
+    result.save(path := tmp_path / "saved.partita")
+    assert "Ada" not in zipfile.Path(path, "partita.json").read_text()
+    loaded = pt.load(path)
+    same_tests(loaded, result, 0)
+    assert (loaded.n_left_out, loaded.left_out) == (2, ())
+    same_frame(loaded.differences("a:time"), result.differences("a:time"))
+
+
+def test_a_wide_table_names_incomplete_subjects_by_their_identifier():
+    rows = wide().assign(id=[f"p{i}" for i in range(34)])
+    rows.loc[5, "week3"] = np.nan
+    assert pt.manova(rows, repeated=WEEKS).left_out == pt.manova(rows, repeated=WEEKS, unit="id").left_out == ("p5",)
+
+
+def test_several_rows_for_one_occasion_are_averaged():
+    rows = long()
+    result = fit_long(pd.concat([rows.assign(y=rows["y"] + rows.index), rows.assign(y=rows["y"] - rows.index)]))
+    noted(result, "rows_averaged", count=34, most=2)
+    same_tests(result, fit_long(rows))
+
+
+def test_order_and_choice_of_occasions():
+    rows = long().replace({"time": {0: "baseline", 1: "week 2", 3: "week 10", 8: "follow-up"}})
+    assert fit_long(rows).levels["time"] == ("baseline", "week 2", "week 10", "follow-up")
+    chosen = fit_long(rows, repeated={"time": ["week 2", "baseline"]})
+    same_tests(chosen, pt.manova(wide(), "a", repeated={"time": ["week1", "week0"]}))
+
+
+def test_columns_that_are_no_repeated_measures_are_set_aside():
+    result = fit_long(long().assign(days=long()["time"] * 7), variables=None)
+    assert list(result.variables) == ["y"]
+    assert result.schema.set_aside["age"] is pt.Reason.SAME_ON_ALL_OCCASIONS
+    assert result.schema.set_aside["days"] is pt.Reason.SAME_FOR_ALL_SUBJECTS
+
+
+def test_shares_that_add_up_have_no_test_between_subjects():
+    rows = wide()
+    values = np.exp(rows.filter(like="week") / 3)
+    result = pt.manova(rows.assign(**(shares := values.div(values.sum(axis=1), axis=0))), "a", repeated=WEEKS)
+    noted(result, "scores_do_not_vary", names=["a"])
+    close(result.means, shares.groupby(rows["a"]).mean())
+    assert result.effects.loc["a:week"].notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("code", "change", "options"),
+    [
+        ("subject_in_two_groups", lambda x: x.assign(a=x["a"].mask(x.index == 0, "a9")), {}),
+        ("varies_within_subject", lambda x: x.assign(age=x["age"] + x["time"]), {"covariates": "age"}),
+        ("missing_in_design", lambda x: x.assign(subject=x["subject"].mask(x.index == 7)), {}),
+        ("infinite_value", lambda x: x.assign(y=x["y"].mask(x.index == 7, np.inf)), {}),
+        ("one_occasion", lambda x: x[x["time"] == 0], {}),
+        ("too_few_subjects", lambda x: x[x["time"].rank(method="dense") != x.index % 34 % 4 + 1], {}),
+        ("too_few_subjects", lambda x: x.assign(a=x["subject"]), {}),
+        ("nothing_is_repeated", None, {"variables": "age"}),
+        ("repeated_needs_unit", None, {"unit": None}),
+        ("factor_within_and_between", None, {"by": ["a", "time"]}),
+        ("factor_within_and_between", None, {"terms": "a*time"}),
+        ("unknown_occasion", None, {"repeated": {"time": [0, 5]}}),
+        ("pattern_fits_no_column", None, {"repeated": "x{time}"}),
+        ("unused_option", None, {"strata": "b"}),
+        ("unused_option", None, {"incomplete": "use"}),
+    ],
+)
+def test_refusals(code, change, options):
+    with refused(code):
+        fit_long(change(long()) if change else long(), **options)
+
+
+def test_refusals_in_wide_form():
+    with refused("pattern_lacks_columns", names=["post_3"]):
+        pt.manova(wide("two").drop(columns="post_3"), repeated="{phase}_{hour}")
+    with refused("unusable_measure"):
+        pt.manova(wide(), repeated={"time": ["week0", "b"]})
+    with refused("measure_has_a_role", name="week0"):
+        pt.manova(wide(), repeated={"time": ["week0", "week1"]}, covariates="week0")
+    with refused("too_many_measures"):
+        pt.manova(pd.DataFrame(np.eye(1001)).add_prefix("t"), repeated="t{t}")
+
+
+@pytest.mark.parametrize("repeated", [WEEKS, "week=week0,week1,week3,week8"])
+def test_command(run, tmp_path, repeated):
+    wide().to_csv(path := tmp_path / "wide.csv", index=False)
+    outputs = [x for kind in ("html", "docx") for x in (f"--{kind}", tmp_path / f"report.{kind}")]
+    status, printed, _ = run("manova", path, "--by", "a,b", "--repeated", repeated, "--json", *outputs, "--excel", tmp_path / "r.xlsx")
+    assert status == 0
+    close(json.loads(printed)["effects"]["a:week"]["wilks"]["statistic"], R["crossed_2"]["effects"]["a:week"][0][0])
+    assert {"effects", "sphericity", "means"} <= set(pd.ExcelFile(tmp_path / "r.xlsx", engine="calamine").sheet_names)
+    assert run("manova", path, "--repeated", repeated, "--check-rows")[0] == 2
