@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import partita as pt
-from tests.helpers import close, codes, frozen, noted, pieces, refused, same_frame
+from tests.helpers import close, frozen, noted, pieces, refused, same_frame
 
 R = frozen("repeated")
 WEEKS = "week{week}"
@@ -62,7 +62,9 @@ def test_several_variables_agree_with_car():
         close(result.effects.loc[ours, ["statistic", "f", "df1", "df2"]], R["doubly"]["effects"][theirs])
     alone = pt.manova(wide("doubly"), "a", repeated="v_{time}")
     close(result.sphericity.xs("v", level="variable"), alone.sphericity)
-    same_frame(result.differences("a:time").query("variable == 'v'").reset_index(drop=True), alone.differences("a:time"))
+    same_frame(
+        result.differences("a:time").query("variable == 'v'").reset_index(drop=True), alone.differences("a:time")
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,16 +84,19 @@ def test_follow_ups_agree_with_emmeans(model, options):
 
 def test_pairs_of_occasions_are_paired_t_tests():
     rows = wide()
-    first, test = pt.manova(rows, repeated=WEEKS).differences("week").iloc[0], stats.ttest_rel(rows["week0"], rows["week1"])
+    first, test = (
+        pt.manova(rows, repeated=WEEKS).differences("week").iloc[0],
+        stats.ttest_rel(rows["week0"], rows["week1"]),
+    )
     close(first[["low", "high"]], test.confidence_interval(1 - 0.05 / 6))
     close(first["p_adjusted"], 6 * test.pvalue)
 
 
 def test_two_occasions_are_a_manova_of_the_change():
     rows = wide()
-    result = pt.manova(rows, "a", repeated={"time": ["week0", "week1"]})
-    change = pt.manova(rows.assign(change=rows["week1"] - rows["week0"]), "a", variables="change")
-    close(result.effects.loc["a:time"], change.tests)
+    result = pt.manova(rows, "a,b", repeated={"time": ["week0", "week1"]})
+    change = pt.manova(rows.assign(change=rows["week1"] - rows["week0"]), "a,b", variables="change")
+    close(result.effects.loc["a:time"], change.effects.loc["a"])
     assert result.sphericity.empty
 
 
@@ -162,7 +167,10 @@ def test_logarithms():
     close(result.means, np.exp(plain.means))
     close(result.differences("time")["ratio"], np.exp(plain.differences("time")["difference"]))
     columns = wide().assign(**np.exp(wide().filter(like="week")))
-    close(pt.manova(columns, "a", repeated=WEEKS, scale="log").marginal_means("a")["mean"], result.marginal_means("a")["mean"])
+    close(
+        pt.manova(columns, "a", repeated=WEEKS, scale="log").marginal_means("a")["mean"],
+        result.marginal_means("a")["mean"],
+    )
 
 
 def test_incomplete_subjects_are_named_but_not_saved(tmp_path):
@@ -257,7 +265,9 @@ def test_refusals_in_wide_form():
 def test_command(run, tmp_path, repeated):
     wide().to_csv(path := tmp_path / "wide.csv", index=False)
     outputs = [x for kind in ("html", "docx") for x in (f"--{kind}", tmp_path / f"report.{kind}")]
-    status, printed, _ = run("manova", path, "--by", "a,b", "--repeated", repeated, "--json", *outputs, "--excel", tmp_path / "r.xlsx")
+    status, printed, _ = run(
+        "manova", path, "--by", "a,b", "--repeated", repeated, "--json", *outputs, "--excel", tmp_path / "r.xlsx"
+    )
     assert status == 0
     close(json.loads(printed)["effects"]["a:week"]["wilks"]["statistic"], R["crossed_2"]["effects"]["a:week"][0][0])
     assert {"effects", "sphericity", "means"} <= set(pd.ExcelFile(tmp_path / "r.xlsx", engine="calamine").sheet_names)

@@ -33,7 +33,11 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     n_columns = min(len(shown), 3 if len(settings) > 2 or len(shown) > 6 else 2)
     panels = canvas.panels(len(shown), n_columns, 250 if len(shown) == 1 else 175 * -(-len(shown) // n_columns))
 
-    x, labels, width = steps(levels), group_names(result.schema, counts.index[lines]), (FRAME - _LEGEND * (len(panels) > 1 and bool(result.by))) / n_columns - 20
+    x, labels, width = (
+        steps(levels),
+        group_names(result.schema, counts.index[lines]),
+        (FRAME - _LEGEND * (len(panels) > 1 and bool(result.by))) / n_columns - 20,
+    )
     # Side by side, the bars of one occasion do not hide each other.
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * min(np.ptp(x) / 60, np.ptp(x) / len(x) / len(lines) / 2)
     figures = (
@@ -66,8 +70,8 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     if result.by and (len(panels) == 1 or canvas.ax is not None):
         canvas.legend(panels[0], list(zip(handles, labels, strict=True)))
     elif result.by:
-        texts = Font().fitted(labels, _LEGEND - 30, 2)
-        canvas.figure.legend(handles, texts, loc="outside right center", frameon=False, fontsize=TEXT, handlelength=1.4)
+        short = Font().fitted(labels, _LEGEND - 30, 2)
+        canvas.figure.legend(handles, short, loc="outside right center", frameon=False, fontsize=TEXT, handlelength=1.4)
     by = f", by {words.quoted(result.by)}" if result.by else ""
     canvas.headline(f"Means over {words.quoted(result.repeated)}{by}")
     cuts = [(len(shown), len(wanted), "panels"), (len(lines), len(counts), "groups")]
