@@ -46,12 +46,12 @@ def claims(trial, random, shift):
     models = {"": {}, "blocks": {"terms": "block + group"}, "a covariate": {"covariates": "age"}}
     by = "group" if len(trial.sizes) > 1 else None
     result = pt.manova(table(trial, random, shift), by, repeated="t{time}", **models[trial.model])
-    tests, pairs = result.univariate.droplevel("variable"), result.differences("time")
+    tests, pairs = result.univariate.droplevel("variable"), (term := result.term("time")).differences
     terms = {"Time": "time", "Group × time": "group:time", "Group": "group", "Covariate × time": "age:time"}
     found = {
         kind: tests.loc[x, ["p_verdict", "p_gg"]].to_numpy() < ALPHA for kind, x in terms.items() if x in tests.index
     }
-    linear = result.trends("time").iloc[0]
+    linear = term.trends.iloc[0]
     found["Linear trend"] = linear["p_verdict"] < ALPHA, linear["p_value"] < ALPHA
     return found | {"Any pair of occasions": [(pairs["p_adjusted"] < ALPHA).any()]}
 

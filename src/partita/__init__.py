@@ -31,7 +31,9 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.means.term import TermResult
 from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedTerm
 from partita.methods.result import Result
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
@@ -70,6 +72,7 @@ __all__ = [
     "Profiles",
     "Reason",
     "RepeatedResult",
+    "RepeatedTerm",
     "Result",
     "RowChecks",
     "Schema",
@@ -78,6 +81,7 @@ __all__ = [
     "Structure",
     "Summary",
     "Tabulation",
+    "TermResult",
     "Ties",
     "Transform",
     "__version__",

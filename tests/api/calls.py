@@ -25,6 +25,7 @@ def results():
         "Summary": pt.summarize(FRAME, "g"),
         **dict.fromkeys(["Result", "Model", "Correspondence"], mapped),
         "ManovaResult": manova,
+        "RepeatedResult": pt.manova(FRAME, "g", repeated={"time": ["x", "y", "z"]}),
         "DiscriminantResult": rule,
         "Tabulation": pt.tabulate(FRAME, "g"),
         "Factors": pt.famd(FRAME),

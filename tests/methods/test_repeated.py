@@ -63,7 +63,8 @@ def test_several_variables_agree_with_car():
     alone = pt.manova(wide("doubly"), "a", repeated="v_{time}")
     close(result.sphericity.xs("v", level="variable"), alone.sphericity)
     same_frame(
-        result.differences("a:time").query("variable == 'v'").reset_index(drop=True), alone.differences("a:time")
+        result.term("a:time").differences.query("variable == 'v'").reset_index(drop=True),
+        alone.term("a:time").differences,
     )
 
 
@@ -78,14 +79,22 @@ def test_follow_ups_agree_with_emmeans(model, options):
         close(means[["mean", "se", "df"]], wanted[name][["emmean", "SE", "df"]])
         assert (means["low"] <= wanted[name]["lower.CL"] + 1e-9).all()
     for name, term in {"week": "week", "a": "a", "week_in_a": "a:week", "a_in_week": "week:a"}.items():
-        close(result.differences(term)["difference"], wanted[f"pairs_{name}"]["estimate"])
-    close(result.trends("week")[["estimate", "se", "p_value"]], wanted["trends"][["estimate", "SE", "p.value"]])
+        close(result.term(term).differences["difference"], wanted[f"pairs_{name}"]["estimate"])
+    close(result.term("week").trends[["estimate", "se", "p_value"]], wanted["trends"][["estimate", "SE", "p.value"]])
+
+
+def test_a_term_at_one_level_of_another():
+    result, wanted = pt.manova(wide(), ["a", "b"], repeated=WEEKS), R["followed"]["crossed"]
+    in_group, in_week = result.term("week", within={"a": "a2"}), result.term("a", within={"week": 3})
+    close(in_group.differences["difference"], [x["estimate"] for x in wanted["pairs_week_in_a"] if x["a"] == "a2"])
+    close(in_week.marginal_means["se"], [x["SE"] for x in wanted["a_week"] if x["week"] == 3])
+    close(in_week.pairs["p_adjusted"], in_week.differences["p_adjusted"])
 
 
 def test_pairs_of_occasions_are_paired_t_tests():
     rows = wide()
     first, test = (
-        pt.manova(rows, repeated=WEEKS).differences("week").iloc[0],
+        pt.manova(rows, repeated=WEEKS).term("week").differences.iloc[0],
         stats.ttest_rel(rows["week0"], rows["week1"]),
     )
     close(first[["low", "high"]], test.confidence_interval(1 - 0.05 / 6))
@@ -165,7 +174,7 @@ def test_logarithms():
     result, plain = fit_long(rows.assign(y=np.exp(rows["y"])), scale="log"), fit_long(rows)
     same_tests(result, plain)
     close(result.means, np.exp(plain.means))
-    close(result.differences("time")["ratio"], np.exp(plain.differences("time")["difference"]))
+    close(result.term("time").differences["ratio"], np.exp(plain.term("time").differences["difference"]))
     columns = wide().assign(**np.exp(wide().filter(like="week")))
     close(
         pt.manova(columns, "a", repeated=WEEKS, scale="log").marginal_means("a")["mean"],
@@ -186,7 +195,7 @@ def test_incomplete_subjects_are_named_but_not_saved(tmp_path):
     loaded = pt.load(path)
     same_tests(loaded, result, 0)
     assert (loaded.n_left_out, loaded.left_out) == (2, ())
-    same_frame(loaded.differences("a:time"), result.differences("a:time"))
+    same_frame(loaded.term("a:time").differences, result.term("a:time").differences)
 
 
 def test_a_wide_table_names_incomplete_subjects_by_their_identifier():

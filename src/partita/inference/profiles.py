@@ -12,7 +12,8 @@ import numpy as np
 from partita.inference.adjusted import Guard, expected, lean
 from partita.inference.intervals import student
 from partita.inference.linear_estimates import tested_estimates
-from partita.inference.linear_verdict import LinearVerdicts, OwnSpreads, ResidualSpreads
+from partita.inference.linear_spreads import OwnSpreads, ResidualSpreads
+from partita.inference.linear_verdict import LinearVerdicts
 from partita.inference.means import Means, diagonals
 from partita.inference.multiplicity import simes
 from partita.inference.verdict import Verdicts

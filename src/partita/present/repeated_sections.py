@@ -1,10 +1,13 @@
 """What is said of repeated measures: the findings, the tables, and the paragraphs for a paper."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedTerm
 from partita.present import scales, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized
@@ -130,23 +133,37 @@ def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
 
 def _follow_ups(result: RepeatedResult) -> list[Section]:
     """Of the clear terms. Where groups change differently, they are compared on each occasion."""
-    named, listings, levels = Headings(Wording(result.schema), words=True), [], result.levels
+    levels, sections = result.levels, []
     terms = [name for name in _clear_terms(result) if set(result.factors_of[name]) <= set(levels)]
     for term in terms[:_MOST_FOLLOWED]:
-        factors = sorted(result.factors_of[term], key=result.by.__contains__)
-        title, compared = named.label(term, Holds.COLUMNS), ":".join(factors)
-        try:
-            reading = "The levels of the other factors count equally, and any covariates stand at their means."
-            columns: tuple[str, ...] = ("variable", "group", "mean", "se", "low", "high")
-            listings.append(Listing(f"Marginal means: {title}", result.marginal_means(term), reading, columns))
-            if len(levels[factors[-1]]) <= _MOST_PAIRED:
-                reading = f"One level less the other. Each set of {1 - result.alpha:.0%} intervals holds together."
-                columns = ("variable", "at", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
-                reading += scales.of_ratios(result.measures)
-                listings.append(Listing(f"Pairs: {title}", result.differences(compared), reading, columns))
-        except DataError:
-            continue  # Too many lines, or empty cells. To ask for the table itself says which.
-    return [Section("Where do they differ?", [], listings)] if listings else []
+        factors = tuple(sorted(result.factors_of[term], key=result.by.__contains__))
+        # Too many lines, or empty cells: to ask for the term itself says which.
+        with suppress(DataError):
+            if len(levels[factors[-1]]) <= _MOST_PAIRED or factors[-1] in result.repeated:
+                sections.append(replace(_term(result.term(factors), True)[0], findings=[]))
+    return sections
+
+
+@own_sections.register
+def _term(term: RepeatedTerm, full: bool) -> list[Section]:
+    words, means = Wording(term.schema), term.marginal_means
+    name = Headings(words, words=True).label(term.name, Holds.COLUMNS)
+    name += "".join(f", at {words.variable(factor)} = {plain(level)}" for factor, level in term.held.items())
+    variable = ("variable",) * (means["variable"].nunique() > 1)
+    reading = "The levels of the other factors count equally, and any covariates stand at their means."
+    listings = [Listing(f"Marginal means: {name}", means, reading, (*variable, "group", "mean", "se", "low", "high"))]
+    findings = []
+    if means["variable"].value_counts().max() <= _MOST_PAIRED ** len(term.factors):
+        reading = f"One level less the other. Each set of {1 - term.alpha:.0%} intervals holds together."
+        columns = (*variable, "at", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
+        listings.append(Listing(f"Pairs: {name}", term.differences, reading + scales.of_ratios(term.schema), columns))
+        n_clear = (term.pairs["p_adjusted"] < term.alpha).sum()
+        findings = [f"For {name}, there is a clear difference in {n_clear:,} of {counted(len(term.pairs), 'pair')}."]
+    if term.is_over_occasions and (term.trends["trend"] != "linear").any():
+        reading = "A positive linear trend rises along the levels, and a negative quadratic one peaks in the middle."
+        columns = (*variable, "at", "trend", "estimate", "low", "high", "p_verdict", "p_adjusted")
+        listings.append(Listing(f"Trends: {name}", term.trends, reading, columns))
+    return [Section(f"A closer look at {name}", findings, listings)]
 
 
 def opening(result: RepeatedResult) -> Told:

@@ -21,7 +21,7 @@ from partita.summary.occasions import Occasions
 from partita.summary.profiles import MOST_NAMED, Profiles
 from partita.summary.visits import Visits
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names, as_list, folded, in_order_of_time
+from partita.vocabulary.names import Names, as_list, as_texts, folded, in_order_of_time
 from partita.vocabulary.schema import Label, Schema
 
 _SLOT = re.compile(r"\{([^{}]+)\}")
@@ -40,7 +40,7 @@ class Wide(NamedTuple):
 def layout_of(repeated: Any, names: Sequence[str], reserved: Sequence[str]) -> Long | Wide:
     """`reserved` are the columns that a pattern must pass over."""
     finder, known = Names(names), set(map(folded, names))
-    asked = dict(repeated) if isinstance(repeated, Mapping) else dict.fromkeys(as_list(repeated))
+    asked = dict(repeated) if isinstance(repeated, Mapping) else dict.fromkeys(as_texts(repeated))
     if not asked:
         raise DataError("unclear_repeated")
     listed = {str(name): own.split(",") if isinstance(own, str) else as_list(own) for name, own in asked.items()}

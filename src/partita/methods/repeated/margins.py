@@ -17,6 +17,7 @@ from partita.inference.linear_estimates import differences
 from partita.inference.linear_verdict import LinearVerdicts
 from partita.inference.profiles import after_all_occasions, paired_differences, trace_verdict
 from partita.methods.means.formula import Term
+from partita.methods.means.levels import TRENDS, Levels
 from partita.methods.repeated.model import RepeatedModel
 from partita.numerics import Array
 from partita.summary.occasions import polynomials
@@ -24,7 +25,6 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Label
 
-_TRENDS = ("linear", "quadratic", "cubic", "quartic")
 # So many weighted sums at a time keep their products small.
 _BLOCK = 128
 
@@ -40,7 +40,7 @@ def pairs(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
 
 
 def trends(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
-    names = _TRENDS[: len(levels) - 1]
+    names = TRENDS[: len(levels) - 1]
     return [{"trend": name} for name in names], polynomials(levels).T[1 : len(names) + 1]
 
 
@@ -87,23 +87,33 @@ class Margins:
     within: Side
 
     @classmethod
-    def of(cls, model: RepeatedModel, factors: Term) -> Self:
-        """Each level of the other factors counts equally, and covariates stand at their means."""
-        occasions, whole, coding = model.occasions, model.whole, model.whole.coding
-        outer = coding.with_parents(coding.factors(factors))
-        # Without a factor of its own, the one mean is that of all levels of any factor.
-        grid = outer or coding.with_parents(list(coding.levels)[:1])
-        (codes, shares), lines = coding.grid(grid), whole.marginal_weights(grid, whole.textbook.described)
-        points = [{name: coding.levels[name][codes[name][i]] for name in outer} for i in range(len(lines))]
-        points, lines = (points, lines) if outer else ([{}], shares[None] @ lines / shares.sum())
+    def of(cls, model: RepeatedModel, factors: Term, held: Mapping[str, Label]) -> Self:
+        """Each level of the factors that are neither named nor held counts equally."""
+        occasions, coding = model.occasions, model.whole.coding
+        own, fixed = coding.factors(factors), {name: held[name] for name in coding.factors(tuple(held))}
+        levels = Levels.of(model.whole, own, fixed)
+        if own or fixed:
+            points = [{name: levels.labels[name][i] for name in levels.labels} for i in range(len(levels.weights))]
+            lines = levels.weights
+        else:
+            # The grand mean is that of any factor's marginal means.
+            first = coding.with_parents(list(coding.levels)[:1])
+            shares = coding.grid(first)[1]
+            points, lines = [{}], shares[None] @ Levels.of(model.whole, first, {}).weights / shares.sum()
 
-        own = dict(zip(occasions.factors, occasions.levels, strict=True))
-        inner = [name for name in own if name in factors]
-        averages = (np.eye(len(x)) if name in inner else np.full((1, len(x)), 1 / len(x)) for name, x in own.items())
-        times = [dict(zip(inner, point, strict=True)) for point in product(*map(own.__getitem__, inner))]
-        within = Side(times, [{}] * len(times), reduce(np.kron, averages) @ occasions.basis)
-        parents = (name for name in outer if name not in factors)
-        return cls(model, (*parents, *factors), Side(points, [{}] * len(points), lines), within)
+        def weights(name: str, labels: tuple[Label, ...]) -> Array:
+            marks = np.eye(len(labels))
+            return (
+                marks if name in factors else marks[[labels.index(held[name])]] if name in held else marks.mean(0)[None]
+            )
+
+        inner = {name: x for name, x in zip(occasions.factors, occasions.levels, strict=True) if name in factors}
+        times = [dict(zip(inner, point, strict=True)) for point in product(*inner.values())]
+        sums = reduce(np.kron, map(weights, occasions.factors, occasions.levels)) @ occasions.basis
+        parents = (name for name in points[0] if name not in factors)
+        return cls(
+            model, (*parents, *factors), Side(points, [{}] * len(points), lines), Side(times, [{}] * len(times), sums)
+        )
 
     def compared(self, comparisons: Comparisons) -> Self:
         """Of the levels of the last factor."""

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from partita.inference import linear_estimates
 from partita.inference.multiplicity import benjamini_hochberg
-from partita.inference.original_units import OriginalUnits, with_ratios
 from partita.inference.profiles import occasion_margins
-from partita.methods.repeated import margins
+from partita.methods.repeated.margins import Margins
 from partita.methods.repeated.model import RepeatedModel
+from partita.methods.repeated.term import RepeatedTerm, in_original_units
 from partita.methods.result import Model, cached_table, option
 from partita.numerics import Array
 from partita.rows.labels import group_name
@@ -162,7 +161,7 @@ class RepeatedResult(Model):
             names=["variable", "group", "occasion"],
         ).to_frame(index=False)
         by_variable = {x: v.reshape(len(groups), -1, len(occasions)).swapaxes(0, 1).ravel() for x, v in figures.items()}
-        return self._in_original_units(keys.assign(**by_variable))
+        return in_original_units(keys.assign(**by_variable), self.measures)
 
     @cached_table
     def means(self) -> pd.DataFrame:
@@ -209,51 +208,33 @@ class RepeatedResult(Model):
         return table.join(self.univariate[_CORRECTIONS])
 
     @public
+    def term(self, term: options.TermName, *, within: options.AtLevels = None) -> RepeatedTerm:
+        """The marginal means, pairs and trends of some factors, between or within, such as 'time' or 'group:time'.
+
+        Example:
+            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
+            >>> result.term("part", within={"Species": "setosa"}).differences["difference"].round(2).tolist()
+            [3.54]
+        """
+        known, levels = Names(self.schema.by, "factor"), self.levels
+        names = term if isinstance(term, tuple) else [term] if str(term) in levels else str(term).split(":")
+        factors, held = tuple(dict.fromkeys(map(known.find, names or [""]))), {}
+        for factor, level in (within or {}).items():
+            if (name := known.find(factor)) in factors:
+                raise DataError("level_of_own_term", name=name)
+            held[name] = levels[name][Names(levels[name], "level").position(level)]
+        return RepeatedTerm(self.measures, Margins.of(self._model, factors, held), factors, held, self.alpha)
+
+    @public
     def marginal_means(self, term: options.TermName) -> pd.DataFrame:
-        """The means of some factors' levels, between or within, with the levels of the others counting equally.
+        """The model's mean at each level of a term: over the other factors' levels equally, as emmeans gives it.
 
         Example:
             >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
             >>> result.marginal_means("part")["mean"].round(2).tolist()
             [5.84, 3.76]
         """
-        table = self._margins(term).table(partial(linear_estimates.estimates, alpha=self.alpha), "group")
-        return self._in_original_units(table.rename(columns={"estimate": "mean"}))
-
-    @public
-    def differences(self, term: options.TermName) -> pd.DataFrame:
-        """Simultaneous intervals for each pair of levels of a term's last factor, at each level of its others.
-
-        Example:
-            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
-            >>> result.differences("Species:part")["difference"].round(2).tolist()
-            [3.54, 1.68, 1.04]
-        """
-        return with_ratios(self._margins(term).paired(self.alpha), self.measures.transform)
-
-    @public
-    def trends(self, term: options.TermName) -> pd.DataFrame:
-        """The linear, quadratic and higher trends over a term's last factor, at each level of its others.
-
-        Example:
-            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
-            >>> result.trends("part")["trend"].tolist()
-            ['linear']
-        """
-        estimator = partial(linear_estimates.tested_estimates, alpha=self.alpha)
-        return self._margins(term).compared(margins.trends).table(estimator, "at")
-
-    def _margins(self, term: Any) -> margins.Margins:
-        factors = Names(self.schema.by, "factor")
-        names = [term] if str(term) in self.schema.by else [name.strip() for name in str(term).split(":")]
-        return margins.Margins.of(self._model, tuple(dict.fromkeys(map(factors.find, names))))
-
-    def _in_original_units(self, table: pd.DataFrame) -> pd.DataFrame:
-        units = OriginalUnits(self.measures.transform, table["variable"])
-        if not units.applies:
-            return table
-        table = table.assign(**{name: units.means(table[name].to_numpy()) for name in ("mean", "low", "high")})
-        return table.assign(se=table["se"].mask(units.is_scaled)) if "se" in table else table
+        return self.term(term).marginal_means
 
     def _contents(self) -> Record:
         gaps = {"gaps": self._gaps, "n_left_out": self.n_left_out}
