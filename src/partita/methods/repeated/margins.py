@@ -93,7 +93,7 @@ class Margins:
         own, fixed = coding.factors(factors), {name: held[name] for name in coding.factors(tuple(held))}
         levels = Levels.of(model.whole, own, fixed)
         if own or fixed:
-            points = [{name: levels.labels[name][i] for name in levels.labels} for i in range(len(levels.weights))]
+            points = [{str(name): levels.labels[name][i] for name in levels.labels} for i in range(len(levels.weights))]
             lines = levels.weights
         else:
             # The grand mean is that of any factor's marginal means.
