@@ -225,6 +225,13 @@ def test_columns_that_are_no_repeated_measures_are_set_aside():
     assert result.schema.set_aside["days"] is pt.Reason.SAME_FOR_ALL_SUBJECTS
 
 
+def test_a_baseline_of_zero_has_no_test_of_its_own():
+    rows = wide()
+    result = pt.manova(rows.assign(week0=0), "a", repeated=WEEKS)
+    assert result.term("week:a").differences["p_adjusted"].isna().tolist() == [True] * 3 + [False] * 9
+    close(result.marginal_means("a:week")["mean"].iloc[3::4], rows.groupby("a")["week8"].mean())
+
+
 def test_shares_that_add_up_have_no_test_between_subjects():
     rows = wide()
     values = np.exp(rows.filter(like="week") / 3)

@@ -107,7 +107,6 @@ def _require_numbers(schema: Schema, names: tuple[str, ...]) -> Schema:
 
 
 def _require_one_scale(schema: Schema, layout: Wide) -> None:
-    step = len(layout.occasions)
-    for columns in (layout.columns[start : start + step] for start in range(0, len(layout.columns), step)):
+    for columns in (layout.columns[own] for own in layout.occasions.profiles):
         if len(set(map(schema.transform.scale_of, columns))) > 1:
             raise DataError("occasions_on_two_scales", names=columns)

@@ -65,7 +65,8 @@ def pairs(verdicts: LinearVerdicts, weights: Array) -> dict[str, Array]:
 
 def _both_kinds(verdicts: LinearVerdicts, weights: Array) -> list[tuple[Array, Array]]:
     variance = verdicts.textbook.variances(weights)
-    return [(variance, np.full(variance.shape, verdicts.textbook.tested.df_within)), verdicts.variances(weights)]
+    own, df = verdicts.variances(weights)
+    return [(variance, np.full(variance.shape, verdicts.textbook.tested.df_within)), (np.maximum(own, 0), df)]
 
 
 def _singly(verdicts: LinearVerdicts, weights: Array) -> Array:

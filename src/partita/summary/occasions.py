@@ -55,6 +55,11 @@ class Occasions:
         # No column's name holds this character.
         return tuple(f"{name}\0{j}" for name in self.variables for j in range(len(self)))
 
+    @property
+    def profiles(self) -> list[slice]:
+        """Where each variable's values, or its scores, stand."""
+        return [slice(j * len(self), (j + 1) * len(self)) for j in range(len(self.variables))]
+
     def positions(self, term: tuple[str, ...]) -> Array:
         """Variables × degrees of freedom: where a term's scores stand."""
         degrees = np.indices([len(own) for own in self.levels]).reshape(len(self.factors), -1).T

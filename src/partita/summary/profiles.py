@@ -91,7 +91,7 @@ def gap_notes(
     """On the `count` subjects that were left out, of whom some may be named."""
     if not count:
         return []
-    lacked = [*(" / ".join(map(str, levels)) for levels in occasions.labels), *covariates]
+    lacked = [*(", ".join(map("{} = {}".format, occasions.factors, x)) for x in occasions.labels), *covariates]
     worst = (j for j in np.argsort(-gaps, kind="stable") if gaps[j])
     counts = [Note("column_with_count", name=lacked[j], count=gaps[j]) for j in worst]
     who = note_on("subjects_named", [*names, *[""] * (count - len(names))] if names else ())

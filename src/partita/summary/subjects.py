@@ -157,6 +157,6 @@ def _idle(values: Array) -> Reason | None:
         return Reason.EMPTY
     for axis, reason in [(1, Reason.SAME_ON_ALL_OCCASIONS), (0, Reason.SAME_FOR_ALL_SUBJECTS)]:
         low, high = np.fmin.reduce(values, axis), np.fmax.reduce(values, axis)
-        if values.shape[axis] > 1 and np.isfinite(high).any() and not (high - low > _ROUNDING * np.abs(high)).any():
+        if np.isfinite(values).sum(axis).max() > 1 and not (high - low > _ROUNDING * np.abs(high)).any():
             return reason
     return None

@@ -148,10 +148,12 @@ class Margins:
             for one in np.eye(len(variables))
             for some in np.array_split(weights, -(-len(weights) // block))
         ]
-        figures = {}
+        figures, is_fixed = {}, self.model.are_fixed(weights)
         for name in blocks[0]:
             values = np.full((len(is_known), len(variables) * len(weights)), np.nan)
             values[is_known] = np.hstack([columns[name] for columns in blocks])
+            if name.startswith("p_"):
+                values[:, is_fixed] = np.nan
             figures[name] = values.T.ravel()
 
         cells = list(product(range(len(weights)), range(len(is_known))))

@@ -13,9 +13,11 @@ from partita.inference.sphericity import mauchly, split_plot
 from partita.methods.means.estimability import require_estimable
 from partita.methods.means.formula import Term, name_of
 from partita.methods.means.term_model import INTERCEPT, TermModel
+from partita.methods.requirements import require_groups
 from partita.numerics import Array
 from partita.summary.occasions import Occasions
 from partita.summary.summary import Summary
+from partita.vocabulary.errors import DataError
 
 # A score whose spread is below this share of its variable's size holds only rounding.
 _ROUNDING = 1e-14
@@ -42,13 +44,16 @@ class RepeatedModel:
         cls, scores: Summary, occasions: Occasions, terms: str | None, ss_type: int, covariates: tuple[str, ...]
     ) -> Self:
         """A score that never varies is kept, since the means of the occasions need it."""
+        if scores.moments.complete.is_constant()[: len(occasions.score_names)].all():
+            raise DataError("nothing_is_repeated", factors=occasions.factors, why="")
         model = TermModel.of(scores, terms, ss_type, covariates)
         if len(scores.groups) == 1:
             own = tuple(term for term in model.terms if not model.coding.factors(term))
             model = replace(model, coding=replace(model.coding, terms=own))
         return cls(occasions, _of_scores(model, occasions, np.arange(len(occasions.score_names))), terms is not None)
 
-    def require_estimable(self) -> None:
+    def require_groups(self) -> None:
+        require_groups(self.whole.cells.cells, self.whole.cells.schema, "one_complete_group")
         require_estimable(self.whole, is_stated=self.is_stated)
 
     @cached_property
@@ -76,6 +81,13 @@ class RepeatedModel:
     def varying(self, within: Term) -> list[Array]:
         """For each variable, the term's scores that the model leaves some error."""
         return [own[self._varies[own]] for own in self.occasions.positions(within)]
+
+    def are_fixed(self, weights: Array) -> Array:
+        """For each variable, then each weighted sum of its scores: whether it has no error, as a baseline of 0."""
+        blocks = (self.error[own, own] for own in self.occasions.profiles)
+        return np.concatenate(
+            [(weights @ x * weights).sum(axis=1) <= 1e-12 * weights**2 @ x.diagonal() for x in blocks]
+        )
 
     def _of(self, positions: Array) -> TermModel:
         key = tuple(positions.tolist())

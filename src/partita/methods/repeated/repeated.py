@@ -66,7 +66,7 @@ class RepeatedResult(Model):
             needed = round(self.n - self._model.df) + 1 if has_rows else 2
             raise DataError("too_few_subjects", needed=needed, n=self.n, dropped=next(iter(self._gap_notes), ""))
         if self.by:
-            self._model.require_estimable()
+            self._model.require_groups()
 
     @cached_property
     def _model(self) -> RepeatedModel:

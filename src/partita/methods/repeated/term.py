@@ -65,7 +65,7 @@ class RepeatedTerm(Result):
         table = self.differences
         is_first = (table["variable"] == table["variable"].iloc[0]).to_numpy()
         by_pair = {x: table[x].to_numpy().reshape(-1, is_first.sum()).T for x in ("p_verdict", "p_adjusted")}
-        keys = table[[name for name in ("at", "group", "other") if name in table]][is_first]
+        keys: pd.DataFrame = table[[name for name in ("at", "group", "other") if name in table]][is_first]
         return keys.assign(**{name: list(map(any_verdict, x.tolist())) for name, x in by_pair.items()})
 
     @cached_table
