@@ -41,6 +41,7 @@ def working_call(name):
         "data": TABLE if own == "ca" else FRAME,
         "rows": TABLE if owner == "Correspondence" else FRAME,
         "column": "x",
+        "term": "g",
         "names": {1: "Thrifty"},
         "contrast": "group 0",
         "model": results()["DiscriminantResult"],

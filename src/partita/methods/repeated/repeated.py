@@ -13,6 +13,7 @@ from partita.inference.profiles import occasion_margins
 from partita.methods.repeated.margins import Margins
 from partita.methods.repeated.model import RepeatedModel
 from partita.methods.repeated.term import RepeatedTerm, in_original_units
+from partita.methods.requirements import lone_group_notes
 from partita.methods.result import Model, cached_table, option
 from partita.numerics import Array
 from partita.rows.labels import group_name
@@ -135,7 +136,7 @@ class RepeatedResult(Model):
         return (
             *super().notes,
             *self._gap_notes,
-            *(model.whole.cells.size_notes() if not model.whole.is_reduced else ()),
+            *(() if model.whole.is_reduced else lone_group_notes(self._scores.groups, self._scores.sizes.count)),
             *note_on("no_multivariate_test", short),
             *note_on("scores_do_not_vary", (x.name for x in model.effects if x.name in flat)),
         )
