@@ -162,7 +162,8 @@ def _term(term: RepeatedTerm, full: bool) -> list[Section]:
     if term.is_over_occasions and (term.trends["trend"] != "linear").any():
         reading = "A positive linear trend rises along the levels, and a negative quadratic one peaks in the middle."
         columns = (*variable, "at", "trend", "estimate", "low", "high", "p_verdict", "p_adjusted")
-        listings.append(Listing(f"Trends: {name}", term.trends, reading, columns))
+        title = f"Trends: {name}{scales.as_analysed(term.schema, term.schema.numeric)}"
+        listings.append(Listing(title, term.trends, reading, columns))
     return [Section(f"A closer look at {name}", findings, listings)]
 
 
@@ -189,7 +190,8 @@ def results(result: RepeatedResult) -> list[str]:
     lost = f"; {result.n_left_out:,} more lacked a value" if result.n_left_out else ""
     design = (
         f"A repeated-measures {'multivariate ' * several}analysis of {'covariance' if numbers else 'variance'} of "
-        f"{words.listed(result.variables, 8)}{scales.as_analysed(result.measures)} had {' and '.join(sides)}"
+        f"{words.listed(result.variables, 8)}{scales.as_analysed(result.measures, result.variables, end=',')} "
+        f"had {' and '.join(sides)}"
         f"{adjusting} (N = {counted(result.n, 'subject')}{lost}; type {'I' * result.ss_type} tests). Significance was "
         "judged by a robust test, which allows for unequal spreads and skew and does not assume sphericity."
     )

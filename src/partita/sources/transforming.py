@@ -94,4 +94,5 @@ class Unfit(NamedTuple):
 
     def _advised(self, columns: Array) -> str:
         least = self.least[columns].min()
-        return f"{_ADVISED_FRACTION * (least if np.isfinite(least) else min(self.least.min(), 1)):.2g}"
+        advised = _ADVISED_FRACTION * (least if np.isfinite(least) else min(self.least.min(), 1))
+        return np.format_float_positional(advised, 2, fractional=False, trim="-")
