@@ -87,11 +87,12 @@ def steps(levels: tuple[Label, ...]) -> Array:
     return np.array(levels if are_numbers else range(len(levels)), dtype=float)
 
 
-def polynomials(levels: tuple[Label, ...]) -> Array:
+def polynomials(levels: tuple[Label, ...], most: int | None = None) -> Array:
     """Levels × degrees, from the constant up. Each is built on the one before, since plain powers soon look alike."""
-    x, basis = steps(levels), np.full((len(levels), len(levels)), len(levels) ** -0.5)
+    size = min(len(levels), (most or len(levels)) + 1)
+    x, basis = steps(levels), np.full((len(levels), size), len(levels) ** -0.5)
     x = (x - x.mean()) / np.ptp(x)
-    for degree in range(1, len(levels)):
+    for degree in range(1, size):
         column, lower = x * basis[:, degree - 1], basis[:, :degree]
         for _ in range(2):
             column -= lower @ (column @ lower)

@@ -82,7 +82,9 @@ class Profiles:
     def _added(cls, parts: Sequence[Self]) -> Self:
         names = tuple(islice(chain.from_iterable(part.left_out for part in parts), MOST_NAMED))
         gaps = np.sum([part.gaps for part in parts], axis=0)
-        return cls(merged(part.scores for part in parts), sum(part.n_left_out for part in parts), names, gaps)
+        scores = merged(part.scores for part in parts)
+        limits.PRODUCTS_OF_SCORES.check(len(scores.groups) * len(scores.schema.numeric) ** 2)
+        return cls(scores, sum(part.n_left_out for part in parts), names, gaps)
 
 
 def gap_notes(

@@ -15,6 +15,7 @@ from partita.methods.means.formula import Term
 from partita.methods.means.term_model import TermModel
 from partita.numerics import Array
 from partita.rows.labels import group_name
+from partita.summary.occasions import polynomials
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 
@@ -114,13 +115,6 @@ class Levels:
         return first, second
 
     @property
-    def are_numbers(self) -> bool:
-        return all(isinstance(x, Real) and not isinstance(x, bool) for x in self.index.tolist())
-
-    @property
     def polynomials(self) -> Array:
         """Trends × levels, as R's `contr.poly` gives them. Levels that are numbers are spaced as those numbers."""
-        steps = self.index.to_numpy(float) if self.are_numbers else np.arange(len(self.index), dtype=float)
-        powers = np.vander((steps - steps.mean()) / steps.std(), min(len(steps), len(TRENDS) + 1), increasing=True)
-        basis, triangle = np.linalg.qr(powers)
-        return np.asarray((basis * np.sign(triangle.diagonal())).T[1:])
+        return polynomials(tuple(self.index.tolist()), len(TRENDS)).T[1:]

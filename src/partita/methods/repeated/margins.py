@@ -41,7 +41,7 @@ def pairs(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
 
 def trends(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
     names = TRENDS[: len(levels) - 1]
-    return [{"trend": name} for name in names], polynomials(levels).T[1 : len(names) + 1]
+    return [{"trend": name} for name in names], polynomials(levels, len(names)).T[1:]
 
 
 def _all_contrasts(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:

@@ -110,10 +110,6 @@ class RepeatedResult(Model):
         return self.schema.by[: -len(self.repeated)]
 
     @property
-    def adjusted_for(self) -> tuple[str, ...]:
-        return self.covariates
-
-    @property
     def variables(self) -> "pd.Index[str]":
         return pd.Index(self._occasions.variables, name="variable")
 
