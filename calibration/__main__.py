@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
-from calibration import answers, clusters, members
+from calibration import answers, checks, clusters, members
 from calibration.claims import of_follow_ups, of_groups, of_markers, of_ties, rates
 from calibration.tables import Scene
 
@@ -84,6 +84,7 @@ def main():
     tables = [(title, heads, partial(cells_of, claims, shift), scenes, runs) for title, claims, scenes, shift in TABLES]
     tables += [(*table, max(runs // 8, 1)) for table in clusters.TABLES]
     tables += [(*table, max(runs // 2, 1)) for table in members.TABLES]
+    tables += [(*table, runs) for table in checks.TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

@@ -32,6 +32,7 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
 from partita.methods.result import Result
+from partita.methods.robustness.robustness import Robustness
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.summary.summary import Summary
@@ -69,6 +70,7 @@ __all__ = [
     "Profiles",
     "Reason",
     "Result",
+    "Robustness",
     "RowChecks",
     "Schema",
     "Selection",

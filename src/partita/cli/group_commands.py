@@ -15,6 +15,7 @@ from partita.vocabulary import options as o
 from partita.vocabulary.errors import DataError
 
 CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
+Robust = Annotated[bool, Parameter(help="Repeat the findings on logs, on ranks and without the outlying rows.")]
 
 
 @Parameter(name="*", group=Group("Further tests", sort_key=0))
@@ -41,6 +42,7 @@ def analyze(
     /,
     *,
     cross_validate: CrossValidate = False,
+    robustness: Robust = False,
     tests: Testing = Testing(),
     output: Output = Output(),
     **options: Any,
@@ -56,6 +58,7 @@ def analyze(
     def compute() -> Result:
         result = groups.analyze(data_in(files), **options)
         further = tests.results(lambda: result.required(result.manova), options.get("seed", 0))
+        further += [result.robustness()] if robustness else []
         return result.including(
             *further, *([result.required(result.discriminant).cross_validate()] if cross_validate else [])
         )
@@ -69,6 +72,7 @@ def manova(
     /,
     *,
     seed: Annotated[int | None, described(o.Seed)] = None,
+    robustness: Robust = False,
     tests: Testing = Testing(),
     output: Output = Output(),
     **options: Any,
@@ -85,7 +89,9 @@ def manova(
 
     def compute() -> Result:
         result = groups.manova(data_in(files), **options)
-        return result.including(*tests.results(lambda: result, seed or 0))
+        return result.including(
+            *tests.results(lambda: result, seed or 0), *([result.robustness()] if robustness else [])
+        )
 
     deliver(compute, files, output)
 
@@ -109,7 +115,7 @@ def discriminant(
 
 
 @command(groups.describe)
-def describe(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
+def describe(files: Files, /, *, robustness: Robust = False, output: Output = Output(), **options: Any) -> None:
     """Find the means and levels that mark each group. Without --by, FILE is a contingency table.
 
     For example:
@@ -117,7 +123,12 @@ def describe(files: Files, /, *, output: Output = Output(), **options: Any) -> N
         partita describe customers.parquet --by cluster --active age,income
         partita describe holidays.csv
     """
-    deliver(lambda: groups.describe(data_in(files), **options), files, output)
+
+    def compute() -> Result:
+        result = groups.describe(data_in(files), **options)
+        return result.including(result.robustness()) if robustness else result
+
+    deliver(compute, files, output)
 
 
 @command(tabulation.tabulate)

@@ -9,6 +9,7 @@ from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Model, is_set_aside_for
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.rows.reader import Scorer
 from partita.store.archive import Record
 from partita.summary.parts.crosstabs import Crosstabs
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Model):
+class Analysis(Model, Repeatable):
     """All that applies. A part that does not is None, and the notes say why."""
 
     manova: ManovaResult | None
@@ -49,6 +50,10 @@ class Analysis(Model):
             *self._why_absent,
             *dict.fromkeys(note for note in notes if not is_set_aside_for(note, Reason.NOT_NUMERIC)),
         )
+
+    @property
+    def _fits(self) -> Fits:
+        return Fits(self.description, self.manova)
 
     def required(self, part: T | None) -> T:
         """`manova` or `discriminant` itself; or, if it is None, an error that says why."""

@@ -9,7 +9,8 @@ from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import scales
+from partita.methods.robustness.robustness import Repeatable
+from partita.present import scales, survival
 from partita.present.document import Report
 from partita.present.factor_sections import CLUSTERS
 from partita.present.formats import plain
@@ -33,6 +34,8 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
     told = opening(result).followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
+    if isinstance(result, Repeatable):
+        told = told.followed_by(*(f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE))
     return Report(
         own_title if title is None else plain(title),
         f"{size} from {joined(map(plain, names), 2)}" if names else size,

@@ -23,13 +23,15 @@ from partita.present.headings import Holds
 from partita.present.listings import axes_listing, cloud_listing, important_first
 from partita.present.side_by_side import in_report  # noqa: F401  It registers a section too.
 from partita.present.side_by_side.digits import date_style
+from partita.present.survival import unasked_checks
 from partita.present.trust import trust_sections
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 
 def sections(result: Result, full: bool) -> list[Section]:
-    found = [section for part in (result, *result.extras) for section in own_sections(part, full)]
+    checks = unasked_checks(result) if full else []
+    found = [section for part in (result, *checks, *result.extras) for section in own_sections(part, full)]
     wording, explained = Wording(result.schema), set[str]()
     for section in found:
         section.remark = " ".join([section.remark, *(x for x in section.terms if x not in explained)]).strip()

@@ -23,6 +23,7 @@ from partita.methods.description.repeats import repeats
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
@@ -55,7 +56,7 @@ class Claims(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description(SummaryModel):
+class Description(SummaryModel, Repeatable):
     """What marks each group? Seven flat tables, keyed by the columns `group`, `variable` and `level`."""
 
     alpha: float = option(0.05)
@@ -319,6 +320,10 @@ class Description(SummaryModel):
             self.numeric_by_group if means is None else means, self.levels_by_group, self.counts.to_numpy(), candidates
         )
         return pd.Series(found, dtype=str, name="repeats")
+
+    @property
+    def _fits(self) -> Fits:
+        return Fits(self, None)
 
     def claims(self) -> Claims:
         numeric, categorical, levels = self.numeric, self.categorical, self.levels

@@ -24,6 +24,7 @@ from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
 from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import limits, options
@@ -36,7 +37,7 @@ _EXPORTED_PAIRS = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ManovaResult(SummaryModel):
+class ManovaResult(SummaryModel, Repeatable):
     """Do the groups' means differ?"""
 
     alpha: float = option(0.05)
@@ -236,6 +237,10 @@ class ManovaResult(SummaryModel):
     def effect_interval(self) -> tuple[float, float]:
         """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
         return self._model.verdicts.effect_interval(self.alpha)
+
+    @property
+    def _fits(self) -> Fits:
+        return Fits(None, self)
 
     @cached_property
     def _separate(self) -> Separate:

@@ -175,6 +175,12 @@ class Quantiles(Part):
         return cls(tuple(replace(one, is_blurred=one.tally.is_weighted and bool(one._is_thin.any())) for one in found))
 
     @property
+    def has_finest_bins(self) -> bool:
+        """Many groups and variables make them coarser."""
+        held = self.histograms or ()
+        return bool(held) and _affordable_bins(held[0].tally.count.shape[0], len(held)) == MOST_BINS
+
+    @property
     def n_cells(self) -> int:
         return sum(one.tally.layers.size for one in self.histograms or ())
 

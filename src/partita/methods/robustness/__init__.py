@@ -1,0 +1,1 @@
+"""Does the finding survive other ways of looking at the same rows?"""

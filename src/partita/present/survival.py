@@ -1,0 +1,122 @@
+"""Does the finding survive? One sentence, and one short table."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from partita.methods.result import Result
+from partita.methods.robustness.robustness import AS_GIVEN, Repeatable, Robustness
+from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS
+from partita.present.document import Listing, Section, own_sections
+from partita.present.formats import p_equals, plain, without_exponents
+from partita.present.headings import Headings
+from partita.present.wording import Wording
+from partita.vocabulary.errors import DataError
+from partita.vocabulary.phrases import counted, joined
+
+TITLE = "Does the finding survive?"
+_HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
+_TOLD_CHANGES = 3
+_METHODS = (
+    "As a check, the tests were repeated on the logarithms of the variables that are always positive, on each "
+    "variable's ranks over all groups, and without the rows that lie too far from their group's mean for a normal "
+    "sample of this size (Bonferroni)."
+)
+
+
+def unasked_checks(result: Result) -> list[Robustness]:
+    """A report has them wherever they can be made."""
+    if isinstance(result, Repeatable) and not any(isinstance(extra, Robustness) for extra in result.extras):
+        with suppress(DataError):
+            return [result.robustness()]
+    return []
+
+
+@own_sections.register
+def _robustness(result: Robustness, full: bool) -> list[Section]:
+    words, names, cells = Wording(result.schema), [], []
+    for lines in _each_finding(result):
+        first = lines.iloc[0]
+        names.append(_name(words, first))
+        cells.append(
+            ["" if first["group"] is None else words.group(first["group"], 30), *map(_cell, lines.itertuples())]
+        )
+    headings = ["Group", *(_HEADINGS[check] for check in (AS_GIVEN, *result.checks))]
+    table = pd.DataFrame(cells, pd.Index(names, name="Finding"), headings)
+    table = table if any(table["Group"]) else table.drop(columns="Group")
+    reading = f"Each cell says whether the difference is clear. {_what_was_logged(result)}".strip()
+    reading = " ".join([reading, *(plain(note) for note in result.notes if note.code == "check_failed")])
+    listing = Listing("The same tests, other ways", table, reading, most_rows=24)
+    return [Section(TITLE, [_answer(result)], [listing], methods=_METHODS, answers_title=True)]
+
+
+def _each_finding(result: Robustness) -> Iterator[pd.DataFrame]:
+    findings, step = result.findings, len(result.checks) + 1
+    return (findings.iloc[start : start + step] for start in range(0, len(findings), step))
+
+
+def _name(words: Wording, line: Any) -> str:
+    if line["term"] is not None:
+        return f"Effect of {Headings(words, words=True).columns(pd.Index([line['term']]))[0]}"
+    if line["variable"] is None:
+        return "The groups differ"
+    return words.variable(line["variable"], 40)
+
+
+def _cell(line: Any) -> str:
+    if pd.isna(line.p_verdict):
+        return "no logs" if line.check == LOGS and line.holds else "no test"
+    answer = "no" if not line.is_clear else "reversed" if line.is_reversed else "yes"
+    return without_exponents(f"{answer}, {p_equals(line.p_verdict)}")
+
+
+def _what_was_logged(result: Robustness) -> str:
+    words, logged = Wording(result.schema), result.logged
+    if not logged:
+        return "" if result.schema.transform.names else "No variable can take logs."
+    return "" if len(logged) >= len(result.schema.numeric) else f"Logs were taken only of {words.quoted(logged)}."
+
+
+def _ways(result: Robustness, checks: Any, last: str = "and") -> str:
+    without = f"without the {counted(result.n_outliers, 'outlying row')}".replace("the 1 ", "the one ")
+    logs = "on logs" if len(result.logged) >= len(result.schema.numeric) else "on the logs of the positive variables"
+    return joined([{LOGS: logs, RANKS: "on ranks", WITHOUT_OUTLIERS: without}[x] for x in checks], last=last)
+
+
+def _answer(result: Robustness) -> str:
+    findings = result.findings
+    is_marker = findings["variable"].notna()
+    verdicts = "the verdicts" if findings["term"].nunique() > 1 else "the verdict"
+    if result.holds:
+        made = [check for check in result.checks if check != WITHOUT_OUTLIERS or result.n_outliers]
+        if not made:
+            return "It could not be checked."
+        what = f"{verdicts} and the main markers" if is_marker.any() else verdicts
+        told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"
+        if not findings["is_clear"].any():
+            told = f"no clear difference appears {_ways(result, made, 'or')} either"
+        return f"Yes: {told}{'' if result.n_outliers else ', and no row is outlying'}."
+    changes = [_change(result, lines) for lines in _each_finding(result) if not lines["holds"].all()]
+    if len(changes) > _TOLD_CHANGES:
+        changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
+    if findings.loc[~is_marker, "holds"].all():
+        return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
+    return f"Not wholly: {'; '.join(changes)}."
+
+
+def _change(result: Robustness, lines: pd.DataFrame) -> str:
+    words, given, changed = Wording(result.schema), lines.iloc[0], lines[~lines["holds"]]
+    name = _name(words, given)
+    if given["variable"] is not None:
+        subject = f"the difference in ‘{name}’" + (
+            "" if given["group"] is None else f" for {words.group(given['group'])}"
+        )
+    else:
+        subject = "the difference between the groups" if given["term"] is None else f"the e{name[1:]}"
+    if not given["is_clear"]:
+        return f"{subject} becomes clear {_ways(result, changed['check'])}"
+    if (is_turned := changed["is_clear"]).any():
+        return f"{subject} is reversed {_ways(result, changed.loc[is_turned, 'check'])}"
+    return f"{subject} is not clear {_ways(result, changed['check'], 'or')}"
