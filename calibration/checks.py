@@ -32,7 +32,13 @@ SCENES = [
         for law in ("normal", "lognormal", "85 % zeros")
         for sizes in ((30,) * 3, (200, 60, 10))
     ),
-    *(Scene("normal", "wider"), Scene("lognormal", sizes=(8,) * 10), Scene("lognormal", "wider")),
+    *(
+        Scene("normal", "wider"),
+        Scene("normal", "wider", (200, 60, 10)),
+        Scene("normal", "wider", (8,) * 10),
+        Scene("lognormal", sizes=(8,) * 10),
+        Scene("lognormal", "wider"),
+    ),
     *(
         Scene("lognormal", **how)
         for how in ({"weights": "uneven weights"}, {"design": "patients"}, {"gaps": "30 % gaps"})

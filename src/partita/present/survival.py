@@ -10,7 +10,7 @@ from partita.methods.result import Result
 from partita.methods.robustness.robustness import AS_GIVEN, Repeatable, Robustness
 from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS
 from partita.present.document import Listing, Section, own_sections
-from partita.present.formats import p_equals, plain, without_exponents
+from partita.present.formats import plain, probability
 from partita.present.headings import Headings
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -46,8 +46,8 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
     headings = ["Group", *(_HEADINGS[check] for check in (AS_GIVEN, *result.checks))]
     table = pd.DataFrame(cells, pd.Index(names, name="Finding"), headings)
     table = table if any(table["Group"]) else table.drop(columns="Group")
-    reading = f"Each cell says whether the difference is clear. {_what_was_logged(result)}".strip()
-    reading = " ".join([reading, *(plain(note) for note in result.notes if note.code == "check_failed")])
+    key = "Each cell says whether the difference is clear, with the p-value of its verdict."
+    reading = " ".join(filter(None, [key, _what_was_logged(result), *map(plain, result.notes)]))
     listing = Listing("The same tests, other ways", table, reading, most_rows=24)
     return [Section(TITLE, [_answer(result)], [listing], methods=_METHODS, answers_title=True)]
 
@@ -69,7 +69,7 @@ def _cell(line: Any) -> str:
     if pd.isna(line.p_verdict):
         return "no logs" if line.check == LOGS and line.holds else "no test"
     answer = "no" if not line.is_clear else "reversed" if line.is_reversed else "yes"
-    return without_exponents(f"{answer}, {p_equals(line.p_verdict)}")
+    return f"{answer} ({probability(line.p_verdict, exponents=False)})"
 
 
 def _what_was_logged(result: Robustness) -> str:

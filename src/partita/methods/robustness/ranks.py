@@ -1,6 +1,6 @@
 """Ranks that need no sorting of the rows: each value is looked up in a table of all the values, or of fine bins."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ from partita.numerics import Array, binning
 from partita.rows.batch import Batch
 from partita.rows.reader import Grouping, Reader
 from partita.summary.parts.part import Moves
-from partita.summary.parts.quantiles import MOST_BINS, Histogram, Quantiles
+from partita.summary.parts.quantiles import MOST_BINS, Histogram, Quantiles, affordable_bins
 from partita.summary.summary import Summary
 
 _MERGED_AT_ONCE = 8
@@ -27,7 +27,6 @@ class Ranks(NamedTuple):
 
     @classmethod
     def of(cls, histogram: Histogram) -> Self:
-        histogram = histogram.settled()
         weights = histogram.tally.weight.sum(axis=0)
         return cls(histogram.bins, histogram.dropped_bits, (weights.cumsum() - weights / 2) / (weights.sum() or 1))
 
@@ -48,25 +47,37 @@ class Ranks(NamedTuple):
         return np.where(is_gap, np.nan, np.append(self.shares, 1.0).take(places))
 
 
-def rank_tables(summary: Summary, reader: Reader) -> list[Ranks] | None:
-    """From the summary's own bins if they are as fine as can be, or else from a pass. None if the rows are gone."""
+def histograms_of(summary: Summary, reader: Reader) -> Sequence[Histogram] | None:
+    """With the finest bins: the summary's own, or else from a pass. None if the rows are gone.
+
+    If groups and variables are too many, all rows are counted as one group.
+    """
     schema, part = summary.schema, summary.part(Quantiles)
-    if part and part.histograms is not None and part.has_finest_bins:
-        return list(map(Ranks.of, part.histograms))
-    numbers = replace(schema, strata=None, unit=None, fpc=None)
-    found = reader.fold_groups(numbers, [Grouping(schema.by, summary.groups)], _binned, _merged)
-    return None if found is None else list(map(Ranks.of, found))
+    is_by_group = affordable_bins(len(summary.groups), len(schema.numeric)) == MOST_BINS
+    if is_by_group and part and part.histograms is not None:
+        return [histogram.settled() for histogram in part.histograms]
+    numbers, n_groups = replace(schema, strata=None, unit=None, fpc=None), len(summary.groups) if is_by_group else 1
+    work, merge = partial(_binned, n_groups), partial(_merged, n_groups)
+    return reader.fold_groups(numbers, [Grouping(schema.by, summary.groups)], work, merge)
 
 
-def _binned(batch: Batch, places: list[Array]) -> list[Histogram]:
-    batch = batch if places[0].min(initial=0) >= 0 else batch.among(np.flatnonzero(places[0] >= 0))
-    binned = partial(Histogram.of, groups=np.zeros(len(batch), np.uint8), n_groups=1, layers=batch.layers)
-    return [binned(batch.numbers.column(j), most_bins=MOST_BINS) for j in range(len(batch.schema.numeric))]
+def _binned(n_groups: int, batch: Batch, places: list[Array]) -> list[Histogram]:
+    batch, groups = in_groups(batch, places[0])
+    groups = np.minimum(groups, n_groups - 1).astype(np.min_scalar_type(n_groups))
+    columns = map(batch.numbers.column, range(len(batch.schema.numeric)))
+    return [Histogram.of(values, groups, n_groups, batch.layers, MOST_BINS) for values in columns]
 
 
-def _merged(stream: Iterable[list[Histogram]]) -> list[Histogram]:
+def in_groups(batch: Batch, places: Array) -> tuple[Batch, Array]:
+    """The rows that are in a fitted group, and their groups."""
+    if places.min(initial=0) >= 0:
+        return batch, places
+    return batch.among(np.flatnonzero(places >= 0)), places[places >= 0]
+
+
+def _merged(n_groups: int, stream: Iterable[list[Histogram]]) -> list[Histogram]:
     def added(parts: list[list[Histogram]]) -> list[Histogram]:
-        moves = Moves(1, [np.zeros(1, dtype=np.intp)] * len(parts), [], [])
+        moves = Moves(n_groups, [np.arange(n_groups)] * len(parts), [], [])
         return [Histogram.combine(same, moves, MOST_BINS) for same in zip(*parts, strict=True)]
 
     pending: list[list[Histogram]] = []

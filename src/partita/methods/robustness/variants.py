@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.methods.means.model import MeansModel
-from partita.methods.robustness.outlying import Jointly, Singly
-from partita.methods.robustness.ranks import Ranks, rank_tables
+from partita.methods.robustness.outlying import Jointly, Singly, widths_of
+from partita.methods.robustness.ranks import Ranks, histograms_of, in_groups
 from partita.numerics import Array
 from partita.rows.batch import Batch, Coded, Numbers
 from partita.rows.reader import Grouping, Reader
@@ -42,14 +42,15 @@ def variants_of(fitted: Summary, model: MeansModel | None, reader: Reader, alpha
     schema, moments = fitted.schema, fitted.moments.available
     if not reader.can_reread:
         raise DataError("robustness_needs_rows")
-    if (ranks := rank_tables(fitted, reader)) is None:
+    if (histograms := histograms_of(fitted, reader)) is None:
         raise DataError("rows_have_changed")
+    ranks, widths = list(map(Ranks.of, histograms)), widths_of(fitted, histograms)
     # The rarer of two values is no outlier, and their logs are only other codes.
     graded = [j for j, table in enumerate(ranks) if len(table.bins) > 2]
     as_they_are = {*schema.dates, *schema.transform.names}
     logged = [j for j in graded if ranks[j].are_positive and schema.numeric[j] not in as_they_are]
     judged = np.array([j for j in graded if not model or schema.numeric[j] not in model.covariates], dtype=np.intp)
-    rules = [Singly.of(fitted, judged, alpha), model and Jointly.of(model, fitted, judged, alpha)]
+    rules = [Singly.of(fitted, judged, widths, alpha), model and Jointly.of(model, fitted, judged, widths, alpha)]
     scale = fitted.sizes.count.sum() / fitted.sizes.weight.sum()
     work = _Work(schema, _needs(model), ranks, logged, moments.means.T, [x for x in rules if x], scale)
     seen = reader.fold_groups(schema, [Grouping(schema.by, fitted.groups)], work, _merged)
@@ -87,9 +88,7 @@ class _Work:
     weight_scale: float
 
     def __call__(self, batch: Batch, places: list[Array]) -> _Seen:
-        (groups,) = places
-        if groups.min(initial=0) < 0:
-            batch, groups = batch.among(np.flatnonzero(groups >= 0)), groups[groups >= 0]
+        batch, groups = in_groups(batch, places[0])
         batch = replace(batch, schema=self.schema, groups=Coded(groups, range(self.means.shape[1])).compacted())
         columns = [np.ascontiguousarray(batch.numbers.column(j)) for j in range(len(self.means))]
         gaps = np.empty((len(columns), len(batch)))

@@ -134,7 +134,7 @@ class Quantiles(Part):
     @classmethod
     def of(cls, batch: Batch) -> Self:
         n_groups, n_variables = len(batch.groups.labels), len(batch.schema.numeric)
-        if not (most_bins := _affordable_bins(n_groups, n_variables)):
+        if not (most_bins := affordable_bins(n_groups, n_variables)):
             return cls(None)
         if not len(batch):
             return cls((_empty(Tally(tally_by(batch.groups.codes, n_groups, batch.layers))),) * n_variables)
@@ -147,7 +147,7 @@ class Quantiles(Part):
     @classmethod
     def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
         held = [part.histograms for part in parts if part.histograms is not None]
-        if len(held) < len(parts) or not (most_bins := _affordable_bins(moves.n_groups, len(held[0]))):
+        if len(held) < len(parts) or not (most_bins := affordable_bins(moves.n_groups, len(held[0]))):
             return cls(None)
         if len(held) == 1 and np.array_equal(np.sort(moves.groups[0]), np.arange(moves.n_groups)):
             order = moves.groups[0].argsort()
@@ -175,12 +175,6 @@ class Quantiles(Part):
         return cls(tuple(replace(one, is_blurred=one.tally.is_weighted and bool(one._is_thin.any())) for one in found))
 
     @property
-    def has_finest_bins(self) -> bool:
-        """Many groups and variables make them coarser."""
-        held = self.histograms or ()
-        return bool(held) and _affordable_bins(held[0].tally.count.shape[0], len(held)) == MOST_BINS
-
-    @property
     def n_cells(self) -> int:
         return sum(one.tally.layers.size for one in self.histograms or ())
 
@@ -189,7 +183,7 @@ def _empty(sizes: Tally) -> Histogram:
     return Histogram(np.zeros(0), 0, Tally(sizes.layers[..., None][..., :0]))
 
 
-def _affordable_bins(n_groups: int, n_variables: int) -> int:
+def affordable_bins(n_groups: int, n_variables: int) -> int:
     """It never grows with the groups, so no batch has coarser bins than all the rows will have. 0 for too few."""
     bins = min(_MOST_CELLS // max(n_groups * n_variables, 1), MOST_BINS)
     return bins if bins >= _FEWEST_BINS else 0
