@@ -1,14 +1,15 @@
 """The rows that lie too far from their group: on one variable, or in a MANOVA, on all of them together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from partita.inference.outliers import Fence
+from partita.inference.scatter import Scatter
 from partita.inference.sizes import effective_size
-from partita.methods.means.model import MeansModel
+from partita.methods.means.term_model import TermModel
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.summary.parts.quantiles import Histogram, first_to_reach
@@ -73,33 +74,62 @@ class Singly:
 
 @dataclass(frozen=True)
 class Jointly:
-    """Mahalanobis's distance of a row's residuals, as `check_rows` tests it."""
+    """Mahalanobis's distance of a row's residuals in the model."""
 
-    whitening: Array
-    """From the gaps of all the summary's numbers to whitened residuals."""
+    root: Array
+    """Whitens the residuals. It has a line for each of the summary's numbers."""
+    slopes: Mapping[int, Array]
+    """By the position of a covariate, each group's whitened slopes."""
     offsets: Array
-    """For each group, the whitened gap from its fitted mean to the mean that those gaps are measured from."""
+    """The whitened residual of each group's mean."""
     sizes: Array
+    """The weight that each group's fitted mean rests on."""
     widths: Array
     fence: Fence
 
     @classmethod
-    def of(cls, model: MeansModel, summary: Summary, judged: Array, widths: Array, alpha: float) -> Self | None:
-        names, scatter = summary.schema.numeric, model.pooled.described
-        positions = np.array([names.index(name) for name in model.schema.numeric])
-        kept = np.flatnonzero(np.isin(positions[: len(model.variables)], judged))
-        if model.uses_all_values or not kept.size or not (factor := scatter.of_variables(kept).whitening).rank:
+    def of(cls, model: TermModel, summary: Summary, judged: Array, widths: Array, alpha: float) -> Self | None:
+        cells, names = model.cells, summary.schema.numeric
+        variables, covariates = ([names.index(name) for name in own] for own in (cells.variables, cells.covariates))
+        kept, (error, slopes, lack_of_fit, sizes) = np.flatnonzero(np.isin(variables, judged)), _fitted(model)
+        if cells.uses_all_values or not kept.size or not (factor := error.of_variables(kept).whitening).rank:
             return None
-        whitening = np.zeros((len(names), factor.rank))
-        whitening[positions] = scatter.residual[:, kept] @ factor.inverse_root
-        means, sizes = summary.moments.available.means, np.zeros(len(summary.groups))
-        offsets, sizes[model.present] = (means - summary.moments.complete.means) @ whitening, scatter.sizes
-        fence = Fence.of(factor.rank, scatter.df_within, _efficiency(summary), alpha / model.n)
-        return cls(whitening, offsets, sizes, widths[positions[kept]].max(axis=0), fence)
 
-    def find(self, gaps: Array, groups: Array, weights: Array) -> Array:
-        residuals = np.dot(gaps.T, self.whitening)
+        def by_group(values: Array) -> Array:
+            whole = np.zeros((len(summary.groups), *values.shape[1:]))
+            whole[cells.present] = values
+            return whole
+
+        root, positions = np.zeros((len(names), factor.rank)), np.array(variables)[kept]
+        root[positions] = factor.inverse_root
+        white = {j: by_group(slopes[:, c, kept] @ factor.inverse_root) for c, j in enumerate(covariates)}
+        fence = Fence.of(factor.rank, error.df_within, _efficiency(summary), alpha / cells.n)
+        offsets = by_group(lack_of_fit[:, kept] @ factor.inverse_root)
+        found = cls(root, white, offsets, by_group(sizes), widths[positions].max(axis=0), fence)
+        # The gaps are from the means of all values, and the model was fitted to the complete rows.
+        shifts = summary.moments.available.means - summary.moments.complete.means
+        return replace(found, offsets=found._residuals(shifts.T, np.arange(len(shifts))))
+
+    def _residuals(self, gaps: Array, groups: Array) -> Array:
+        residuals = np.dot(gaps.T, self.root)
         if self.offsets.any():
             residuals += self.offsets.take(groups, axis=0)
+        for j, slopes in self.slopes.items():
+            residuals -= gaps[j, :, None] * slopes.take(groups, axis=0)
+        return np.asarray(residuals)
+
+    def find(self, gaps: Array, groups: Array, weights: Array) -> Array:
+        residuals = self._residuals(gaps, groups)
         leverages = np.einsum("ij,ij->i", residuals, residuals) / self.widths.take(groups)
         return self.fence.excludes(leverages, self.sizes.take(groups), weights)
+
+
+def _fitted(model: TermModel) -> tuple[Scatter, Array, Array, Array]:
+    """The error; and for each cell its slopes, the residuals of its means, and the weight behind its fitted means."""
+    scatter = model.cells.pooled.described
+    if not model.is_reduced:
+        slopes = np.broadcast_to(scatter.slopes, (len(scatter.sizes), *scatter.slopes.shape))
+        return scatter, slopes, np.zeros_like(scatter.deviations), scatter.sizes
+    fit, n_cells = model.textbook.described, len(scatter.sizes)
+    lack_of_fit = fit.residuals[:n_cells] / np.sqrt(scatter.sizes)[:, None]
+    return model.error, model.slopes, lack_of_fit, scatter.sizes / fit.leverages[:n_cells]

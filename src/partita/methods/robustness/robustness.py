@@ -115,7 +115,7 @@ class Robustness(Result):
         given = {finding: x for finding, x in (fits.verdicts() | fits.markers()).items() if not np.isnan(x.p_value)}
         if not given:
             raise DataError("robustness_needs_numbers")
-        variants = variants_of(main._summary, manova._model if manova else None, main._reader, main.alpha)
+        variants = variants_of(main._summary, manova._term_model if manova else None, main._reader, main.alpha)
         variables = {finding.variable for finding in given if finding.variable is not None}
         evidence, failures = {AS_GIVEN: given}, []
         for check in (*[LOGS] * bool(variants.logged), RANKS, WITHOUT_OUTLIERS):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.methods.means.model import MeansModel
+from partita.methods.means.term_model import TermModel
 from partita.methods.robustness.outlying import Jointly, Singly, widths_of
 from partita.methods.robustness.ranks import Ranks, histograms_of, in_groups
 from partita.numerics import Array
@@ -36,7 +36,7 @@ class _Seen(NamedTuple):
     """Of the weighted gaps to the groups' means. They are 0 if these are still the fitted rows."""
 
 
-def variants_of(fitted: Summary, model: MeansModel | None, reader: Reader, alpha: float) -> Variants:
+def variants_of(fitted: Summary, model: TermModel | None, reader: Reader, alpha: float) -> Variants:
     """With the `model` of a MANOVA, the summaries serve a MANOVA too."""
     fitted = fitted.restricted(replace(fitted.schema, categorical=()))
     schema, moments = fitted.schema, fitted.moments.available
@@ -49,7 +49,9 @@ def variants_of(fitted: Summary, model: MeansModel | None, reader: Reader, alpha
     graded = [j for j, table in enumerate(ranks) if len(table.bins) > 2]
     as_they_are = {*schema.dates, *schema.transform.names}
     logged = [j for j in graded if ranks[j].are_positive and schema.numeric[j] not in as_they_are]
-    judged = np.array([j for j in graded if not model or schema.numeric[j] not in model.covariates], dtype=np.intp)
+    judged = np.array(
+        [j for j in graded if not model or schema.numeric[j] not in model.cells.covariates], dtype=np.intp
+    )
     rules = [Singly.of(fitted, judged, widths, alpha), model and Jointly.of(model, fitted, judged, widths, alpha)]
     scale = fitted.sizes.count.sum() / fitted.sizes.weight.sum()
     work = _Work(schema, _needs(model), ranks, logged, moments.means.T, [x for x in rules if x], scale)
@@ -67,10 +69,10 @@ def variants_of(fitted: Summary, model: MeansModel | None, reader: Reader, alpha
     return Variants(found, tuple(schema.numeric[j] for j in logged), n_outliers)
 
 
-def _needs(model: MeansModel | None) -> Needs:
+def _needs(model: TermModel | None) -> Needs:
     if model is None:
         return (GroupMoments.of,)
-    slopes = [partial(SlopeSums.of, covariates=model.covariates)] if model.summary.part(SlopeSums) else []
+    slopes = [partial(SlopeSums.of, covariates=model.cells.covariates)] if model.cells.summary.part(SlopeSums) else []
     return (GroupMoments.with_products, *slopes)
 
 
