@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 AS_GIVEN = "as_given"
 _MAIN_MARKERS = 6
+_WORDED = {LOGS: "check_logs", RANKS: "check_ranks", WITHOUT_OUTLIERS: "check_without_outliers"}
 
 
 class Finding(NamedTuple):
@@ -123,7 +124,7 @@ class Robustness(Result):
                 again = fits.on(variants.summaries[check]) if check in variants.summaries else fits
                 evidence[check] = again.verdicts() | again.markers(variables)
             except DataError as error:
-                failures.append(Note("check_failed", check=Note(f"check_{check}"), cause=error.note))
+                failures.append(Note("check_failed", check=Note(_WORDED[check]), cause=error.note))
         return cls(main.schema, main.n, main.alpha, variants.logged, variants.n_outliers, evidence, tuple(failures))
 
     @property
