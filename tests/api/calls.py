@@ -24,7 +24,7 @@ def results():
     return {
         "Summary": pt.summarize(FRAME, "g"),
         **dict.fromkeys(["Result", "Model", "Correspondence"], mapped),
-        "ManovaResult": manova,
+        **dict.fromkeys(["ManovaResult", "Repeatable"], manova),
         "DiscriminantResult": rule,
         "Tabulation": pt.tabulate(FRAME, "g"),
         "Factors": pt.famd(FRAME),

@@ -33,9 +33,10 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     own_title = CLUSTERS if isinstance(result, ClusterResult) else own_title
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
-    told = opening(result).followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
+    told = opening(result)
     if isinstance(result, Repeatable):
-        told = told.followed_by(*(f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE))
+        told.paragraphs[-1:-1] = [f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE]
+    told = told.followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
     return Report(
         own_title if title is None else plain(title),
         f"{size} from {joined(map(plain, names), 2)}" if names else size,

@@ -30,8 +30,10 @@ from partita.vocabulary.phrases import joined
 
 
 def sections(result: Result, full: bool) -> list[Section]:
-    checks = unasked_checks(result) if full else []
-    found = [section for part in (result, *checks, *result.extras) for section in own_sections(part, full)]
+    found = own_sections(result, full)
+    # Whether it can be trusted stays the last word.
+    found[-1:-1] = unasked_checks(result) if full else []
+    found += [section for extra in result.extras for section in own_sections(extra, full)]
     wording, explained = Wording(result.schema), set[str]()
     for section in found:
         section.remark = " ".join([section.remark, *(x for x in section.terms if x not in explained)]).strip()

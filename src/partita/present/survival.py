@@ -26,11 +26,11 @@ _METHODS = (
 )
 
 
-def unasked_checks(result: Result) -> list[Robustness]:
+def unasked_checks(result: Result) -> list[Section]:
     """A report has them wherever they can be made."""
     if isinstance(result, Repeatable) and not any(isinstance(extra, Robustness) for extra in result.extras):
         with suppress(DataError):
-            return [result.robustness()]
+            return own_sections(result.robustness(), True)
     return []
 
 
