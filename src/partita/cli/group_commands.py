@@ -12,6 +12,7 @@ from partita.cli.output import Output, TableFormats, data_in, deliver
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.vocabulary import options as o
+from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 
 CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
@@ -88,15 +89,19 @@ def manova(
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
         partita manova penguins.csv --terms "year + species*sex" --term species
+        partita manova visits.csv --by arm --unit patient --repeated week
     """
     if seed is not None and tests.permutations is None:
         raise DataError("option_needs_option", option="seed", needed="permutations")
 
     def compute() -> Result:
-        result = groups.manova(data_in(files), **options)
-        return result.including(
-            *tests.results(lambda: result, seed or 0), *([result.robustness()] if robustness else [])
-        )
+        if options.get("repeated"):
+            asked = {name: value or None for name, value in vars(tests).items() if name != "term"}
+            asked["robustness"] = robustness or None
+            refuse_unused(asked, asked, "repeated_measures")
+        result: ManovaResult = groups.manova(data_in(files), **options)
+        further = tests.results(lambda: result, seed or 0)
+        return result.including(*further, *([result.robustness()] if robustness else []))
 
     deliver(compute, files, output)
 

@@ -67,8 +67,7 @@ class LinearVerdicts:
     def _own(self, kept: Array, *, singly: bool) -> OwnSpreads:
         """With the slopes within cells, the covariates' own lines are 0, so the cells' means say everything."""
         cells, lines, means = self.cells, self.textbook.described.lines, self._means
-        weights, moments = (cells.pooled.described.residual @ self.combinations)[:, kept], cells.choose(cells.moments)
-        centre = moments.centred(moments.tally.weight)[0] @ weights
+        weights, centre = (cells.pooled.described.residual @ self.combinations)[:, kept], lines.scatter.centre[kept]
         if means is None:
             values = (cells.estimates.sides.deviation[cells.groups] @ weights).T[..., None]
             return OwnSpreads(lines, replace(self._unadjusted.of_problems(kept), values=values), centre[:, None, None])
@@ -122,6 +121,11 @@ class LinearVerdicts:
                 spreads = self._residual(kept, singly=singly)
             self._made[is_slope, singly] = spreads
         return self._made[is_slope, singly]
+
+    def spreads_of_all(self) -> OwnSpreads | ResidualSpreads:
+        """Of all variables, even if some follow from the others. For independent rows, and no hypothesis on slopes."""
+        is_own = not self.is_reduced or ((self.slopes == self.slopes[:1]).all() and are_large(self.cells))
+        return (self._own if is_own else self._residual)(np.arange(len(self.is_free)), singly=False)
 
     @cached_property
     def _made(self) -> dict[tuple[bool, bool], Spreads]:

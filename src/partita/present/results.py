@@ -21,9 +21,10 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
 from partita.methods.means.term import TermResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
-from partita.present import scales, term_findings
+from partita.present import repeated_sections, scales, term_findings
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.journal import effect_text, p_is, statistic
@@ -66,6 +67,9 @@ def results_of(result: Result) -> list[str]:
 @singledispatch
 def _paragraphs(result: Result) -> list[str]:
     return []
+
+
+_paragraphs.register(RepeatedResult, repeated_sections.results)
 
 
 def _has(test: Test, name: str) -> bool:

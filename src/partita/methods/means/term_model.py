@@ -222,7 +222,7 @@ class TermModel:
 
     def _is_centred(self, term: Term, among: Sequence[Term]) -> bool:
         """Centring a covariate saves digits, and changes nothing where the rest of its term is in the model."""
-        return self.coding.factors(term) in among
+        return self.coding.factors(term) in (INTERCEPT, *among)
 
     def _design(self, lines: Lines, terms: Sequence[Term], among: Sequence[Term]) -> Array:
         blocks = [np.zeros((len(lines.cells), 0))]

@@ -18,9 +18,10 @@ from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.term import TermResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.numerics.threads import fork_safe_lock
-from partita.present.plots import ca, clusters, describe, discriminant, factors, terms
+from partita.present.plots import ca, clusters, describe, discriminant, factors, profiles, terms
 from partita.present.plots.canvas import Canvas
 from partita.present.plots.clouds import PointFilter
 from partita.present.plots.lettering import add_fallback_fonts
@@ -41,6 +42,7 @@ _KINDS: dict[type, Callable[[Any], dict[str, Any]]] = {
     Factors: factors.kinds,
     ClusterResult: clusters.kinds,
     MapStability: lambda result: {"ellipses": ca.confidence},
+    RepeatedResult: lambda result: {"profiles": profiles.profiles},
     Result: lambda result: {},
 }
 
