@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
-from calibration import answers, clusters, experiments, members, repeated
+from calibration import answers, checks, clusters, experiments, members, repeated
 from calibration.claims import of_follow_ups, of_groups, of_markers, of_ties, rates
 from calibration.tables import Scene
 
@@ -86,6 +86,7 @@ def main():
     tables += [(*table, runs) for table in repeated.TABLES]
     tables += [(*table, runs) for table in experiments.TABLES]
     tables += [(*table, max(runs // 2, 1)) for table in members.TABLES]
+    tables += [(*table, runs) for table in checks.TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

@@ -35,6 +35,7 @@ from partita.methods.means.term import TermResult
 from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.repeated.term import RepeatedTerm
 from partita.methods.result import Result
+from partita.methods.robustness.robustness import Robustness
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.summary.summary import Summary
@@ -74,6 +75,7 @@ __all__ = [
     "RepeatedResult",
     "RepeatedTerm",
     "Result",
+    "Robustness",
     "RowChecks",
     "Schema",
     "Selection",

@@ -27,6 +27,7 @@ from partita.methods.means.selection import THRESHOLD, Selection, unique_contrib
 from partita.methods.means.term import TermResult, find_term
 from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import limits, options
@@ -50,7 +51,7 @@ def _of_the_model(of_cells: Callable[["ManovaResult"], T]) -> Callable[["ManovaR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ManovaResult(SummaryModel):
+class ManovaResult(SummaryModel, Repeatable):
     """Do the groups' means differ?"""
 
     alpha: float = option(0.05)
@@ -286,6 +287,10 @@ class ManovaResult(SummaryModel):
     def effect_interval(self) -> tuple[float, float]:
         """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
         return self._model.verdicts.effect_interval(self.alpha)
+
+    @property
+    def _fits(self) -> Fits:
+        return Fits(None, self)
 
     @cached_property
     def _separate(self) -> Separate:
