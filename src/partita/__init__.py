@@ -32,7 +32,10 @@ from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
 from partita.methods.means.term import TermResult
+from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedTerm
 from partita.methods.result import Result
+from partita.methods.robustness.robustness import Robustness
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.summary.summary import Summary
@@ -69,7 +72,10 @@ __all__ = [
     "PointCloud",
     "Profiles",
     "Reason",
+    "RepeatedResult",
+    "RepeatedTerm",
     "Result",
+    "Robustness",
     "RowChecks",
     "Schema",
     "Selection",

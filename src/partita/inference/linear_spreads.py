@@ -47,12 +47,15 @@ class OwnSpreads:
         return np.asarray(weights[:, : self.lines.n_cells] * np.sqrt(self.lines.scatter.sizes))
 
     def test(self, weights: Array) -> Tested:
+        return compare_means(*self.problem(weights))
+
+    def problem(self, weights: Array) -> tuple[Means, Chosen]:
         matrix, means = self._on_cells(weights), self.means
         if self.lines.constant_in(weights).any():
             means = replace(means, values=means.values + self.centre)
         is_in = np.abs(matrix).max(axis=0) > 1e-9 * np.abs(matrix).max()
         chosen = Chosen(matrix[:, is_in], self.lines.scatter.sizes[is_in])
-        return compare_means(means.among(np.flatnonzero(is_in)[None]), chosen)
+        return means.among(np.flatnonzero(is_in)[None]), chosen
 
     def variances(self, weights: Array) -> tuple[Array, Array]:
         """Problems of one variable × lines of weights: each estimate's variance, and its degrees of freedom."""
@@ -106,7 +109,9 @@ class ResidualSpreads:
     pooled_df: float
 
     @classmethod
-    def of(cls, textbook: Textbook, of_means: Array, problems: Array, factors: Sequence[Array], inflation: float) -> Self:
+    def of(
+        cls, textbook: Textbook, of_means: Array, problems: Array, factors: Sequence[Array], inflation: float
+    ) -> Self:
         """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes."""
         fit, unevenness, sizes = textbook.described, textbook.unevenness, textbook.sized.lines.scatter.sizes
         residuals = _in_problems(fit.residuals[: len(sizes)], problems)

@@ -15,7 +15,16 @@ from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import factor_sections, findings, methods, next_questions, scales, term_sections, terms  # noqa: F401  Each registers its sections.
+from partita.present import (  # noqa: F401  Each registers its sections.
+    factor_sections,
+    findings,
+    methods,
+    next_questions,
+    repeated_sections,
+    scales,
+    term_sections,
+    terms,
+)
 from partita.present.description_sections import brief_section, group_sections, tests_section
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.formats import figure, plain
@@ -23,13 +32,17 @@ from partita.present.headings import Holds
 from partita.present.listings import axes_listing, cloud_listing, important_first
 from partita.present.side_by_side import in_report  # noqa: F401  It registers a section too.
 from partita.present.side_by_side.digits import date_style
+from partita.present.survival import unasked_checks
 from partita.present.trust import trust_sections
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 
 def sections(result: Result, full: bool) -> list[Section]:
-    found = [section for part in (result, *result.extras) for section in own_sections(part, full)]
+    found = own_sections(result, full)
+    # Whether it can be trusted stays the last word.
+    found[-1:-1] = unasked_checks(result) if full else []
+    found += [section for extra in result.extras for section in own_sections(extra, full)]
     wording, explained = Wording(result.schema), set[str]()
     for section in found:
         section.remark = " ".join([section.remark, *(x for x in section.terms if x not in explained)]).strip()

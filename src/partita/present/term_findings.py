@@ -9,7 +9,6 @@ from partita.methods.means.term import TermResult
 from partita.present import scales
 from partita.present.findings import degree_of, verdict_evidence
 from partita.present.formats import figure, plain
-from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined

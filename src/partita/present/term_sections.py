@@ -1,7 +1,5 @@
 """The sections of a MANOVA with several terms: which have an effect, and then what each one does."""
 
-from contextlib import suppress
-
 import pandas as pd
 
 from partita.methods.means.by_term import has_few_pairs

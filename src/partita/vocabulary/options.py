@@ -172,6 +172,15 @@ Incomplete = Annotated[
         "tables and the axes use the complete rows while they are at least half."
     ),
 ]
+Repeated = Annotated[
+    NameList | Mapping[Hashable, NameList],
+    Option(
+        "The factors that vary within a subject. With a row for each occasion: their columns, and the subject's in "
+        "`unit`. With a column for each occasion: {'time': ['t1', 't2']}, which the command takes as time=t1,t2, or a "
+        "pattern of the names, such as '{phase}_{hour}' or '{variable}_{time}'.",
+        "a name, a list of names, {factor: [columns]} or a pattern",
+    ),
+]
 Covariates = Annotated[
     NameList, _names("Columns that the MANOVA adjusts for: a number by its slope, and a label as a factor.")
 ]

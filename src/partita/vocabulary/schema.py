@@ -57,6 +57,8 @@ class Reason(StrEnum):
     BOOKKEEPING = auto()
     WRITTEN_IN = auto()
     IN_THE_MODEL = auto()
+    SAME_ON_ALL_OCCASIONS = auto()
+    SAME_FOR_ALL_SUBJECTS = auto()
 
 
 class Answer(NamedTuple):

@@ -27,6 +27,7 @@ from partita.methods.means.selection import THRESHOLD, Selection, unique_contrib
 from partita.methods.means.term import TermResult, find_term
 from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import limits, options
@@ -50,7 +51,7 @@ def _of_the_model(of_cells: Callable[["ManovaResult"], T]) -> Callable[["ManovaR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ManovaResult(SummaryModel):
+class ManovaResult(SummaryModel, Repeatable):
     """Do the groups' means differ?"""
 
     alpha: float = option(0.05)
@@ -287,6 +288,10 @@ class ManovaResult(SummaryModel):
         """Confidence limits for Wilks' effect size, at the level 1 − alpha."""
         return self._model.verdicts.effect_interval(self.alpha)
 
+    @property
+    def _fits(self) -> Fits:
+        return Fits(None, self)
+
     @cached_property
     def _separate(self) -> Separate:
         if self.is_reduced and (is_small := self._pooled.counts <= self.n_variables).any():
@@ -373,7 +378,9 @@ class ManovaResult(SummaryModel):
         model = self._term_model
         try:
             # Columns of `by` that repeat each other, or that make too many cells, only name the groups.
-            return model.is_reduced or (not model.is_one_way and all(x in model.testable for x in model.terms if len(x) == 1))
+            return model.is_reduced or (
+                not model.is_one_way and all(x in model.testable for x in model.terms if len(x) == 1)
+            )
         except DataError:
             return False
 

@@ -10,10 +10,10 @@ import pandas as pd
 from partita.inference.laws import simulated_p
 from partita.inference.normality import mardia, outlying
 from partita.inference.permutations import Exchange, exchange, permutation_p
-from partita.methods.means.model import FollowUp, MeansModel
 from partita.inference.pooled import Pooled
-from partita.methods.means.term_model import TermModel
 from partita.methods.means.coding import Coding
+from partita.methods.means.model import FollowUp, MeansModel
+from partita.methods.means.term_model import TermModel
 from partita.methods.result import cached_table
 from partita.numerics import Array
 from partita.rows.reader import GroupedRows, Measured, Reader, all_rows
@@ -69,9 +69,7 @@ class RowChecks(FollowUp):
     @cached_table
     def distances(self) -> "pd.Series[float]":
         """Each row's Mahalanobis distance to its group's mean, under the pooled covariance."""
-        return pd.Series(
-            np.sqrt(self._leverages * self._pooled.described.df_within), self._index, name="distance"
-        )
+        return pd.Series(np.sqrt(self._leverages * self._pooled.described.df_within), self._index, name="distance")
 
     @cached_table
     def mardia(self) -> pd.DataFrame:

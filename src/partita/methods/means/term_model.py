@@ -196,7 +196,9 @@ class TermModel:
         coding = self.coding
         codes = (coding.codes(coding.with_parents([name]), coding.cells) for name in coding.levels)
         factors = [np.unique(own, return_inverse=True)[1] for own in codes] or [np.zeros(1, dtype=np.intp)]
-        return LinearVerdicts(self.textbook, cells, self._combinations, self.slopes, factors, self.is_reduced, sandwiches)
+        return LinearVerdicts(
+            self.textbook, cells, self._combinations, self.slopes, factors, self.is_reduced, sandwiches
+        )
 
     @cached_property
     def slopes(self) -> Array:
@@ -233,7 +235,7 @@ class TermModel:
 
     def _is_centred(self, term: Term, among: Sequence[Term]) -> bool:
         """Centring a covariate saves digits, and changes nothing where the rest of its term is in the model."""
-        return self.coding.factors(term) in among
+        return self.coding.factors(term) in (INTERCEPT, *among)
 
     def _design(self, lines: Lines, terms: Sequence[Term], among: Sequence[Term]) -> Array:
         blocks = [np.zeros((len(lines.cells), 0))]
