@@ -13,7 +13,7 @@ from partita.numerics import Array
 
 _KNOTS = 40
 # Real groups have longer tails than normal ones, so a warning takes those of Student's law with so many degrees.
-_HEAVY_DF, _FALSE_ALARMS = 4, 0.05
+_HEAVY_DF, _FALSE_ALARMS = 4, 0.01
 MISFIT_LEVELS = 10.0 ** -np.arange(2, 15, 0.25)
 """The shares under which rows are counted for that warning."""
 
@@ -75,9 +75,9 @@ class DistanceLaw(NamedTuple):
 
 
 def misfit_level(counts: Array, n_rows: int) -> int | None:
-    """The first of `MISFIT_LEVELS` that has twenty times its share of the rows, as in Benjamini and Hochberg's rule.
+    """The first of `MISFIT_LEVELS` that has 100 times its share of the rows, as in Benjamini and Hochberg's rule.
 
     So one wild row is noticed, and so are many that are less far out, but not the tail of a large batch of members.
     """
-    is_crowded = (counts > 0) & (counts * _FALSE_ALARMS >= n_rows * MISFIT_LEVELS)
+    is_crowded = (counts > 0) & (counts * _FALSE_ALARMS >= n_rows * MISFIT_LEVELS * (1 - 1e-9))
     return int(is_crowded.argmax()) if is_crowded.any() else None
