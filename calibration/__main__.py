@@ -83,10 +83,10 @@ def main():
     heads, runs = ["Law", "Spreads", "Sizes", "Sampling"], arguments.runs
     tables = [(title, heads, partial(cells_of, claims, shift), scenes, runs) for title, claims, scenes, shift in TABLES]
     tables += [(*table, max(runs // 8, 1)) for table in clusters.TABLES]
-    tables += [(*table, runs) for table in repeated.TABLES]
     tables += [(*table, runs) for table in experiments.TABLES]
     tables += [(*table, max(runs // 2, 1)) for table in members.TABLES]
     tables += [(*table, runs) for table in checks.TABLES]
+    tables += [(*table, runs) for table in repeated.TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

@@ -80,5 +80,5 @@ LAWS = [("normal", "equal"), *product(["normal", "lognormal"], ["growing"])]
 HEADS = ["Law", "Spreads", "Sizes", "Occasions", "Model"]
 TABLES = [
     ("False claims of repeated measures", HEADS, cells, [Trial(*law, *x) for x in DESIGNS for law in LAWS]),
-    ("Power of repeated measures", HEADS, power, [Trial("normal", "equal", *x) for x in DESIGNS]),
+    ("Power of repeated measures", HEADS, power, [Trial("normal", "equal", *x) for x in DESIGNS[:5]]),
 ]
