@@ -110,25 +110,31 @@ class ResidualSpreads:
 
     @classmethod
     def of(
-        cls, textbook: Textbook, of_means: Array, problems: Array, factors: Sequence[Array], inflation: float
+        cls, textbook: Textbook, of_means: Array | None, problems: Array, factors: Sequence[Array], inflation: float
     ) -> Self:
-        """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes."""
+        """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes.
+
+        Without it, each cell is one unit, and counts as one row.
+        """
         fit, unevenness, sizes = textbook.described, textbook.unevenness, textbook.sized.lines.scatter.sizes
         residuals = _in_problems(fit.residuals[: len(sizes)], problems)
-        scatters = of_means * (fit.lines.scatter.sizes * (sizes - 1))[:, None, None]
-        scatters = (scatters + outer(residuals)) * inflation
+        if of_means is None:
+            scatters, unevenness, sizes = outer(residuals), fit.lines.scatter.sizes, np.ones(len(sizes))
+        else:
+            scatters = of_means * (fit.lines.scatter.sizes * (sizes - 1))[:, None, None]
+            scatters = (scatters + outer(residuals)) * inflation
         df = np.maximum(sizes - fit.lines.by_cell(fit.leverages), 0)
         pooled = np.einsum("bkij,k->bij", scatters, 1 / unevenness) / df.sum()
         squares = ratio(diagonals(scatters), diagonals(pooled)[:, None], 0.0).mean(axis=2)
         likely, due = _likely_spreads(fit, squares, df, unevenness, factors)
-        is_lent = df < _LEAST_DF
+        is_lent, pooled_df = df < _LEAST_DF, min(textbook.tested.df_within, df.sum())
         usual = np.einsum("bkij,bk->bij", scatters, ratio(1.0, likely, 0.0)) / (due / likely).sum(axis=1)[:, None, None]
         spreads = np.where(is_lent[:, None, None], usual[:, None], ratio(scatters, due[..., None, None], 0.0))
         # A lent spread is as uncertain as that of the cell's thinnest level, which its other lone cells share.
         lent_df = np.min([(np.bincount(x, df) / np.bincount(x, is_lent).clip(1))[x] for x in factors], axis=0)
         df = np.where(is_lent, lent_df.clip(_LEAST_DF), df)
         spreads = spreads * likely[..., None, None]
-        return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, textbook.tested.df_within)
+        return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, pooled_df)
 
     def _overstated(self, excess: float) -> Array:
         """How many times too large a square of each cell's estimated spread is, if the rows are normal."""

@@ -117,6 +117,10 @@ class LinearVerdicts:
             spreads: Spreads
             if not self.is_reduced or (not is_slope and share_slopes and are_large(self.cells)):
                 spreads = self._own(kept, singly=singly)
+            elif self._cells_are_units:
+                spreads = ResidualSpreads.of(
+                    self.textbook, None, kept[:, None] if singly else kept[None], self.factors, 1
+                )
             elif layout and not layout.by_rows and not (is_slope and len(self._lines.cells) > self._lines.n_cells):
                 spreads = self._by_unit(kept, singly=singly)
             else:
@@ -128,6 +132,14 @@ class LinearVerdicts:
         """Of all variables, even if some follow from the others. For independent rows, and no hypothesis on slopes."""
         is_own = not self.is_reduced or ((self.slopes == self.slopes[:1]).all() and are_large(self.cells))
         return (self._own if is_own else self._residual)(np.arange(len(self.is_free)), singly=False)
+
+    @property
+    def _cells_are_units(self) -> bool:
+        """As with several rows from each plot. The plots' means are then all that the verdicts need."""
+        layout, fit = self.cells.estimates.sampling.layout, self.textbook.described
+        if not layout or layout.by_rows or not len(fit.lines.cells) == fit.lines.n_cells > fit.basis.shape[1]:
+            return False
+        return len(layout.cells.units) == len(np.unique(layout.cells.units)) == layout.n_groups
 
     @cached_property
     def _made(self) -> dict[tuple[bool, bool], Spreads]:

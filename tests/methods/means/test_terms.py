@@ -217,8 +217,8 @@ def test_a_lost_plot_is_a_dropped_row():
 
 def test_copies_within_a_unit_add_no_evidence():
     once = BLOCKS.assign(plot=[f"plot {k}" for k in range(48)])
-    twice, many = (fitted(pd.concat([once] * times), MODEL, unit="plot").effects for times in (2, 20))
-    close(many["p_verdict"], twice["p_verdict"], rtol=1e-6)
+    many = fitted(pd.concat([once] * 20), MODEL, unit="plot").effects
+    close(many["p_verdict"], fitted(BLOCKS, MODEL).effects["p_verdict"], rtol=1e-6)
     assert many.loc[("block", "wilks"), "p_value"] < 1e-6 < 0.01 < many.loc[("block", "wilks"), "p_verdict"]
 
 
