@@ -33,6 +33,11 @@ fitted_to <- function(data, terms, y = "cbind(y1, y2, y3)") lm(as.formula(paste(
 by_car <- function(data, terms, type) {
   found <- Manova(fitted_to(data, terms), type = type)
   tests <- lapply(seq_along(found$terms), function(i) criteria(found$SSP[[i]], found$SSPE, found$df[i], found$error.df))
+  if (type == 3) {
+    # partita tests the intercept at the covariates' means.
+    centred <- Manova(lm(as.formula(paste("cbind(y1, y2, y3) ~", terms)), transform(rows[[data]], x = x - mean(x))), type = 3)
+    tests[[1]] <- criteria(centred$SSP[[1]], centred$SSPE, 1, centred$error.df)
+  }
   list(data = data, terms = terms, type = type, tests = setNames(tests, found$terms))
 }
 # car refuses a multivariate model with aliased columns, so these type II tests compare two fits each.

@@ -234,7 +234,10 @@ class TermModel:
         return self.cells.covariates.index(covariate)
 
     def _is_centred(self, term: Term, among: Sequence[Term]) -> bool:
-        """Centring a covariate saves digits, and changes nothing where the rest of its term is in the model."""
+        """Centring a covariate saves digits, and changes nothing where the rest of its term is in the model.
+
+        The intercept alone is changed by it, and is thus tested at the covariates' means.
+        """
         return self.coding.factors(term) in (INTERCEPT, *among)
 
     def _design(self, lines: Lines, terms: Sequence[Term], among: Sequence[Term]) -> Array:
