@@ -124,6 +124,8 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
         df_between = ratio(p, norm, 1.0)
     df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(rank, 1))
     df_within = np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
+    if p > 1:
+        df_within = np.fmin(df_within, _df_if_proportional(means, comparison))
     lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
     tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
@@ -150,6 +152,16 @@ def satterthwaite(means: Means, comparison: Comparison, blocks: Array) -> Array:
     """The degrees of freedom of E, in Nel and van der Merwe's form."""
     noise = (comparison.diagonal**2 * _size(blocks) * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1)
     return ratio(_size(np.einsum("bk,bkij->bij", comparison.diagonal, blocks)), noise)
+
+
+def _df_if_proportional(means: Means, comparison: Comparison) -> Array:
+    """The same, if the groups' covariances are multiples of the pooled one.
+
+    Measured against E itself, a wide group with few rows for its variables hides how much of E it carries.
+    """
+    whitener = _whitener(means.pooled)
+    carried = comparison.diagonal * np.einsum("bij,bkij->bk", whitener @ whitener.mT, means.blocks)
+    return ratio(carried.sum(axis=1) ** 2, (carried**2 * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1))
 
 
 def _size(matrices: Array) -> Array:
