@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from calibration import answers, clusters
-from calibration.claims import of_follow_ups, of_groups, of_markers, of_ties, rates
+from calibration.claims import of_follow_ups, of_groups, of_many_variables, of_markers, of_ties, rates
 from calibration.tables import Scene
 
 MOST_FALSE, MOST_LOST, SHIFT = 0.07, 0.05, 3.0
@@ -41,6 +41,12 @@ TIED = [
     *(Scene("lognormal", "as exp(u/2)", sizes) for sizes in (FEW, (200, 60, 30))),
     *(Scene("normal", "as exp(u/2)", **how) for how in (SAMPLINGS[1], SAMPLINGS[7])),
 ]
+ONE_SMALL = (200, 60, 10)
+WIDE = [
+    *(Scene(*cell, width=20) for cell in product(TWO_LAWS, ["wider"], [*SIZES[:3], (30, 15, 8), TINY[0]])),
+    Scene(sizes=ONE_SMALL, width=20),
+    *(Scene("normal", "wider", **SAMPLINGS[i], width=20) for i in (1, 2, 3, 7)),
+]
 TABLES = [
     ("False claims", of_groups, NULLS, 0),
     ("False claims of follow-ups", of_follow_ups, FOLLOWED, 0),
@@ -49,6 +55,8 @@ TABLES = [
     ("Power of follow-ups", of_follow_ups, [Scene(sizes=THIRTIES), Scene()], SHIFT),
     ("False ties to a number", of_ties, TIED, 0),
     ("Power of ties to a number", of_ties, [Scene(sizes=sizes) for sizes in (FEW, (50, 50), (200, 60, 30))], 2.5),
+    ("False claims with many variables", of_many_variables, WIDE, 0),
+    ("Power with many variables", of_many_variables, [Scene(sizes=sizes, width=20) for sizes in SIZES[:3]], SHIFT),
 ]
 
 

@@ -18,13 +18,16 @@ def _in_line(line):
     return line["p_verdict"] < ALPHA, line["p_value"] < ALPHA
 
 
+def _in_pairs(pairs):
+    return (pairs["p_adjusted"] < ALPHA).any(), pairs["p_value"].min() * len(pairs) < ALPHA
+
+
 def of_groups(scene, random, shift):
     summary = pt.summarize(table(scene, random, shift), "group", **scene.options)
     manova, description = pt.manova(summary), pt.describe(summary)
-    pairs = manova.pairs
     return {
         "Verdict": _in_line(manova.tests.iloc[0]),
-        "Any pair": ((pairs["p_adjusted"] < ALPHA).any(), pairs["p_value"].min() * len(pairs) < ALPHA),
+        "Any pair": _in_pairs(manova.pairs),
         "Any variable": _in_table(description.numeric),
         "Any mean's marker": _in_table(description.numeric_by_group),
         "Any categorical": _in_table(description.categorical),
@@ -53,6 +56,17 @@ def of_follow_ups(scene, random, shift):
         "With a covariate": _in_line(pt.manova(frame, "group", covariates="z", **options).tests.iloc[0]),
         "Second axis": _in_line(pt.discriminant(apart, "group", **options).axes.iloc[1]),
         "Unique contribution": _in_line(manova.unique_contributions.iloc[0]),
+    }
+
+
+def of_many_variables(scene, random, shift):
+    frame, options = table(scene, random, shift).drop(columns=["common", "rare"]), scene.options
+    manova, apart = pt.manova(frame, "group", **options), frame.assign(z=frame["z"] + 2 * (frame["group"] == 0))
+    return {
+        "Verdict": _in_line(manova.tests.iloc[0]),
+        "Any pair": _in_pairs(manova.pairs),
+        "Contrast": _in_line(manova.contrast(len(scene.sizes) - 1).tests.iloc[0]),
+        "Second axis": _in_line(pt.discriminant(apart, "group", **options).axes.iloc[1]),
     }
 
 

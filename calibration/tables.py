@@ -18,11 +18,13 @@ class Scene:
     weights: str = ""
     design: str = ""
     gaps: str = ""
+    width: int = len(VARIABLES)
 
     def __str__(self):
         count = {size: self.sizes.count(size) for size in self.sizes}
         sizes = ", ".join(f"{times} × {size}" if times > 1 else str(size) for size, times in count.items())
-        sampling = ", ".join(filter(None, [self.weights, self.design, self.gaps]))
+        width = f"{self.width} variables" if self.width != len(VARIABLES) else ""
+        sampling = ", ".join(filter(None, [self.weights, self.design, self.gaps, width]))
         return " | ".join([self.law, self.spreads, sizes, sampling])
 
     @property
@@ -44,7 +46,7 @@ def table(scene, random, shift=0.0):
         return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * random.normal(size=(n, width))
 
     # Any two variables correlate at 0.3 before they are skewed.
-    normal = np.sqrt(0.3) * latent(1) + np.sqrt(0.7) * latent(len(VARIABLES))
+    normal = np.sqrt(0.3) * latent(1) + np.sqrt(0.7) * latent(scene.width)
     spread = np.where(is_last, {"equal": 1, "wider": SPREAD, "tighter": 1 / SPREAD}[scene.spreads], 1)[:, None]
     values = _shaped(scene.law, normal, spread, random)
     weight = random.lognormal(0, 0.6, n)
@@ -59,16 +61,17 @@ def table(scene, random, shift=0.0):
         "": 0,
         "30 % gaps": 0.3,
         "gaps by group": np.where(is_last, 0.5, 0.05)[:, None],
-        "two columns 80 % empty": np.array([0, 0, 0, 0.8, 0.8]),
+        "two columns 80 % empty": 0.8 * np.isin(np.arange(scene.width), [3, 4]),
     }
     values[random.random(values.shape) < chances[scene.gaps]] = np.nan
-    frame = pd.DataFrame(values, columns=VARIABLES).assign(group=groups)
+    names = [*VARIABLES, *(f"x{j}" for j in range(len(VARIABLES), scene.width))]
+    frame = pd.DataFrame(values, columns=names).assign(group=groups)
     answers = latent(2) + 1.2 * shift * se * is_last[:, None] * [1, 0]
     frame["common"] = pd.Categorical(np.digitize(answers[:, 0], [-0.5, 0.5]))
     frame["rare"] = pd.Categorical(np.digitize(answers[:, 1], [0, 1.3, 1.9]))
     frame["patient_id"], frame["unit"], frame["stratum"], frame["weight"] = units, units, strata, weight
     roles = [*scene.options.values(), *(["patient_id"] if scene.design == "patients" else [])]
-    return frame[[*VARIABLES, "common", "rare", "group", *roles]]
+    return frame[[*names, "common", "rare", "group", *roles]]
 
 
 def tied_table(scene, random, shift=0.0):

@@ -3,7 +3,7 @@
 import pytest
 from scipy import stats
 
-from calibration.claims import of_follow_ups, of_groups, of_ties, rates
+from calibration.claims import of_follow_ups, of_groups, of_many_variables, of_ties, rates
 from calibration.tables import Scene
 
 RUNS = 120
@@ -22,6 +22,7 @@ MOST = stats.binom.isf(0.001, RUNS, 0.05) / RUNS
         (of_groups, Scene(spreads="wider", design="patients")),
         (of_groups, Scene(spreads="wider", gaps="two columns 80 % empty")),
         (of_follow_ups, Scene(spreads="wider")),
+        (of_many_variables, Scene(spreads="wider", sizes=(200, 60, 10), width=20)),
         (of_ties, Scene(spreads="as the size of u", sizes=(10,) * 3)),
     ],
     ids=lambda value: getattr(value, "__name__", str(value)),
@@ -35,3 +36,8 @@ def test_normal_groups_of_thirty_lose_little_power():
     for kind, (ours, textbook) in rates(of_groups, Scene(sizes=(30,) * 3), 250, seed=12, shift=3).items():
         assert textbook > 0.3, kind
         assert ours >= textbook - 0.05, kind
+
+
+def test_one_small_group_costs_many_variables_little_power():
+    ours, textbook = rates(of_many_variables, Scene(sizes=(200, 60, 10), width=20), 60, seed=12, shift=4)["Verdict"]
+    assert ours >= textbook - 0.15 > 0.5

@@ -25,7 +25,8 @@ _PRIOR_DF = 100
 # A stray group's variance gains so many times its squared distance, and at most so many times itself, lest a tiny group
 # that is far from all the others pass for a wide one. These values were set by simulation.
 _STRAY, _MOST_STRAY = 2, 3
-TESTS = ("adjusted_wilks", "wilks", "simes")
+_FEW_VARIABLES = 5
+TESTS = ("adjusted_wilks", "wilks", "simes", "adjusted_pillai")
 
 
 class Tested(NamedTuple):
@@ -130,9 +131,15 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
     tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
         # A variable that few rows have would take the degrees of freedom of all the others.
-        is_sliver = (means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)) & (comparison.diagonal > 0)
-        is_enough = (df_within >= 1.5 * p + 2) & ~is_sliver.any(axis=1)
-        return tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
+        is_scarce = means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)
+        is_sliver = (is_scarce & (comparison.diagonal > 0)).any(axis=1)
+        is_enough = (df_within >= 1.5 * p + 2) & ~is_sliver
+        tested = tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
+        # Wilks' test must invert E, which wastes its power if E rests on a small group while the rows are many.
+        is_lopsided = (df_within < np.minimum(6 * p, means.pooled_df / 2)) & (means.pooled_df >= 5 * p) & ~is_sliver
+        if p > _FEW_VARIABLES and means.joint is None and is_lopsided.any():
+            return tested.where(is_lopsided, _pillai(means, comparison, lines))
+        return tested
     # A variable that varies in no group has η² = 1 or 0. Dealt at random, (n − 1) η² is close to χ².
     is_fixed, rounding = expectation[:, 0, 0] <= 0, 1e-12 * np.abs(means.values).max(axis=(1, 2))
     differs = (np.abs(comparison.residuals(means.values)[..., 0]) * (comparison.diagonal > 0)).max(axis=1) > rounding
@@ -234,3 +241,24 @@ def _wilks(lines: Array, whitener: Array, df_between: Array, df_within: Array, n
     log_wilks = -np.log1p(roots * ratio(df_between, df_within)[:, None]).sum(axis=1)
     f, df1, df2 = np.broadcast_arrays(*rao_f(log_wilks, p, np.maximum(df_between, 1), df_within))
     return Tested(np.full(n_problems, TESTS.index(name)), np.exp(log_wilks), f, df1, df2, log_f_tail(f, df1, df2))
+
+
+def _pillai(means: Means, comparison: Comparison, lines: Array) -> Tested:
+    """tr(T⁻¹H) / tr(T⁻¹E), on the degrees of freedom that match the variances of both.
+
+    T is the scatter under the hypothesis, in which a group's mean counts just as any of its rows does.
+    """
+    p, df, residuals = means.values.shape[2], means.df.min(axis=2), comparison.residuals(means.values)
+    sizes = means.sizes.mean(axis=2) * (comparison.diagonal > 0)
+    whitener = _whitener(_each(means.pooled_df) * means.pooled + (sizes[..., None] * residuals).mT @ residuals)
+    blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
+    traces, seen = np.einsum("bkii->bk", blocks), np.einsum("bkij,bkij->bk", blocks, blocks)
+    # Each tr Σ² without its bias, but no less than it is for a sphere.
+    unbiased = np.where(df > 1, ratio(df * (df * seen - traces**2), (df - 1) * (df + 2)), seen)
+    squares = np.maximum(unbiased, traces**2 / p * np.clip(1 - sizes * traces, 0.1, 1))
+    weights, expectation = comparison.diagonal**2, (comparison.diagonal * traces).sum(axis=1)
+    df1 = ratio(expectation**2, comparison.squared_norm(blocks) - (weights * (seen - squares)).sum(axis=1))
+    df2 = ratio(expectation**2, (weights * squares * ratio(1, df, 0.0)).sum(axis=1))
+    statistic = np.square(lines @ whitener).sum(axis=(1, 2))
+    f = ratio(statistic, expectation * comparison.slack)
+    return Tested(np.full(len(f), TESTS.index("adjusted_pillai")), statistic, f, df1, df2, log_f_tail(f, df1, df2))

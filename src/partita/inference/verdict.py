@@ -257,7 +257,10 @@ class Verdicts:
             return np.ones(len(self.groups))
         inverse_root = sized.whitening.inverse_root
         traces = np.tensordot(sized.by_group, inverse_root @ inverse_root.T) * sized.df_within / sized.whitening.rank
-        return np.asarray(ratio(traces, sized.sizes - 1, 1.0) * self._beyond_sizes)
+        # A group's rows helped to make the scatter that measures them, and its mean did not. So each row is left out.
+        relative, leverage = ratio(traces, sized.sizes - 1, 1.0), sized.whitening.rank / sized.df_within
+        left_out = max(1 - leverage, 0.1) / np.maximum(1 - leverage * relative, 0.1)
+        return np.asarray(relative * left_out * self._beyond_sizes)
 
     def _allowance(self, spreads: Array, explained: Array) -> tuple[Array, Array, Array]:
         """How much chance inflates the scatter between groups that `explained` leaves; and F's df."""

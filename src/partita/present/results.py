@@ -37,6 +37,7 @@ _ROBUST = "robust test"
 _WHAT_IS_ROBUST = "which allows for unequal spreads, skew and any weights or design"
 _VERDICTS = {
     "adjusted_wilks": "Wilks' test with the Brown–Forsythe adjustment",
+    "adjusted_pillai": "Pillai's trace with the Brown–Forsythe adjustment",
     "wilks": "Wilks' test on the pooled covariance",
     "simes": "the variables' own tests, joined by Simes's rule",
 }
