@@ -125,8 +125,8 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
         df_between = ratio(p, norm, 1.0)
     df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(rank, 1))
     df_within = np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
-    if p > 1:
-        df_within = np.fmin(df_within, _df_if_proportional(means, comparison))
+    if p > 1 and (can_hide := ((means.df.max(axis=2) < 3 * p) & (comparison.diagonal > 0)).any(axis=1)).any():
+        df_within = np.where(can_hide, np.fmin(df_within, _df_if_proportional(means, comparison)), df_within)
     lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
     tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
