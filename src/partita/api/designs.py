@@ -58,7 +58,6 @@ def cells_of(
     options: Mapping[str, Any],
     needs: Needs,
     keep_totals: bool,
-    missing: str = "level",
 ) -> Cells:
     """The cells cross the columns of `by`, the other factors of the terms, and the covariates that are labels."""
     covariates, groups = as_texts(covariates), tuple[str, ...]()
@@ -72,7 +71,7 @@ def cells_of(
         data, options, by, groups, covariates, numbers, notes = design_of(data, by, terms, covariates, options)
     if numbers:
         needs = (*needs, partial(SlopeSums.of, covariates=numbers))
-    summary, origin = grouped(data, by, with_variables(options, numbers or None), needs, keep_totals, missing)
+    summary, origin = grouped(data, by, with_variables(options, numbers or None), needs, keep_totals)
     summary = replace(summary, schema=summary.schema.noting(*notes)) if notes else summary
     return Cells(summary, origin, covariates, groups or summary.schema.by)
 

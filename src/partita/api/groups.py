@@ -110,7 +110,7 @@ def describe(
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:
-        summary, origin = grouped(data, by, options, Description.needs, keep_totals, missing)
+        summary, origin = grouped(data, by, options, Description.needs, keep_totals)
     return Description(summary, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
 
 
@@ -142,7 +142,7 @@ def analyze(
         >>> result.manova.differs, result.discriminant.n_clear_axes, len(result.description.markers)
         (True, 2, 20)
     """
-    cells = cells_of(data, by, terms, covariates, options, Analysis.needs, keep_totals, missing)
+    cells = cells_of(data, by, terms, covariates, options, Analysis.needs, keep_totals)
     summary, origin, unadjusted = cells.summary, cells.origin, cells.of_groups(Analysis.needs)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
     numbers = [name for name in cells.covariates if name not in summary.schema.by]

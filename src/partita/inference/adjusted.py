@@ -13,19 +13,20 @@ from scipy import special
 from partita.inference.comparisons import AllEqual, Chosen, Comparison
 from partita.inference.criteria import rao_f
 from partita.inference.laws import FTest
-from partita.inference.markers import is_nearly_normal
+from partita.inference.markers import TILT, is_nearly_normal
 from partita.inference.means import Means, diagonals, outer
 from partita.inference.multiplicity import simes
 from partita.numerics import Array
 from partita.numerics.decomposition import RANK_TOLERANCE, ratio
 from partita.numerics.tails import log_chi2_tail, log_f_tail
 
-# A skewed sample whose mean falls short also understates its variance. Theory gives 2/3 of skewness × shortfall, but
-# such samples understate their skewness too. This value was set by simulation.
-TILT = 1.5
 # A group's own spread sets its weight as far as its degrees of freedom outweigh these.
 _PRIOR_DF = 100
-TESTS = ("adjusted_wilks", "wilks", "simes")
+# A stray group's variance gains so many times its squared distance, and at most so many times itself, lest a tiny group
+# that is far from all the others pass for a wide one. These values were set by simulation.
+_STRAY, _MOST_STRAY = 2, 3
+_FEW_VARIABLES = 5
+TESTS = ("adjusted_wilks", "wilks", "simes", "adjusted_pillai")
 
 
 class Tested(NamedTuple):
@@ -112,20 +113,33 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
     p, rank, expectation = means.values.shape[2], comparison.rank, expected(means, comparison)
     whitener = _whitener(expectation)
     blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
+    if p == 1:
+        blocks = _with_strays(means, comparison, blocks)
     if means.joint is None:
-        norm = comparison.squared_norm(blocks)
+        # The squares of estimated covariances are too large on average, which would cost small groups their power.
+        excess = (comparison.diagonal**2 * _size(blocks) / (means.df.max(axis=2) + 2)).sum(axis=1)
+        df_between = ratio(p - excess, np.maximum(comparison.squared_norm(blocks) - excess, 1e-12))
     else:
         lines = _of_lines(means.joint, comparison) @ whitener[:, None, None]
         norm = np.square(whitener[:, None].mT @ lines.reshape(*lines.shape[:3], -1)).sum(axis=(1, 2, 3))
-    df_between = np.clip(ratio(p, norm, 1.0), 1, np.maximum(rank, 1))
+        df_between = ratio(p, norm, 1.0)
+    df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(rank, 1))
     df_within = np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
-    lines = comparison.lines(means.values) / np.sqrt(1 + np.maximum(lean(means, comparison, expectation), 0))[:, None]
+    if p > 1 and (can_hide := ((means.df.max(axis=2) < 3 * p) & (comparison.diagonal > 0)).any(axis=1)).any():
+        df_within = np.where(can_hide, np.fmin(df_within, _df_if_proportional(means, comparison)), df_within)
+    lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
     tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
         # A variable that few rows have would take the degrees of freedom of all the others.
-        is_sliver = (means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)) & (comparison.diagonal > 0)
-        is_enough = (df_within >= 1.5 * p + 2) & ~is_sliver.any(axis=1)
-        return tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
+        is_scarce = means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)
+        is_sliver = (is_scarce & (comparison.diagonal > 0)).any(axis=1)
+        is_enough = (df_within >= 1.5 * p + 2) & ~is_sliver
+        tested = tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
+        # Wilks' test must invert E, which wastes its power if E rests on a small group while the rows are many.
+        is_lopsided = (df_within < np.minimum(6 * p, means.pooled_df / 2)) & (means.pooled_df >= 5 * p) & ~is_sliver
+        if p > _FEW_VARIABLES and means.joint is None and is_lopsided.any():
+            return tested.where(is_lopsided, _pillai(means, comparison, lines))
+        return tested
     # A variable that varies in no group has η² = 1 or 0. Dealt at random, (n − 1) η² is close to χ².
     is_fixed, rounding = expectation[:, 0, 0] <= 0, 1e-12 * np.abs(means.values).max(axis=(1, 2))
     differs = (np.abs(comparison.residuals(means.values)[..., 0]) * (comparison.diagonal > 0)).max(axis=1) > rounding
@@ -143,20 +157,51 @@ def expected(means: Means, comparison: Comparison) -> Array:
 
 def satterthwaite(means: Means, comparison: Comparison, blocks: Array) -> Array:
     """The degrees of freedom of E, in Nel and van der Merwe's form."""
+    noise = (comparison.diagonal**2 * _size(blocks) * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1)
+    return ratio(_size(np.einsum("bk,bkij->bij", comparison.diagonal, blocks)), noise)
 
-    def size(matrices: Array) -> Array:
-        return np.asarray(np.einsum("...ij,...ij->...", matrices, matrices) + np.einsum("...ii->...", matrices) ** 2)
 
-    noise = (comparison.diagonal**2 * size(blocks) * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1)
-    return ratio(size(np.einsum("bk,bkij->bij", comparison.diagonal, blocks)), noise)
+def _df_if_proportional(means: Means, comparison: Comparison) -> Array:
+    """The same, if the groups' covariances are multiples of the pooled one.
+
+    Measured against E itself, a wide group with few rows for its variables hides how much of E it carries.
+    """
+    whitener = _whitener(means.pooled)
+    carried = comparison.diagonal * np.einsum("bij,bkij->bk", whitener @ whitener.mT, means.blocks)
+    return ratio(carried.sum(axis=1) ** 2, (carried**2 * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1))
+
+
+def _size(matrices: Array) -> Array:
+    return np.asarray(np.einsum("...ij,...ij->...", matrices, matrices) + np.einsum("...ii->...", matrices) ** 2)
+
+
+def _with_strays(means: Means, comparison: Comparison, blocks: Array) -> Array:
+    """One variable's `blocks`, as the degrees of freedom should see them among three groups or more.
+
+    A small wide group is found to differ just when it looks tighter than it is, and then seems to carry less of the
+    error than it does. So its variance grows with its distance from the mean that the hypothesis gives it.
+    """
+    is_small = ~is_nearly_normal(means.df + 1, 0.0) & (comparison.rank > 1)[:, None, None]
+    strays = ratio(comparison.residuals(means.values) ** 2, diagonals(means.blocks) * (means.df + 1), 0.0)
+    blocks = blocks * (1 + is_small * np.minimum(_STRAY * strays, _MOST_STRAY))[..., None]
+    return ratio(blocks, np.einsum("bk,bkij->bij", comparison.diagonal, blocks)[:, None])
 
 
 def lean(means: Means, comparison: Comparison, expectation: Array) -> Array:
-    """For each variable, the share by which E would be larger if each group's mean lay where the hypothesis puts it."""
+    """For each variable, the share by which E would be larger if each group's mean lay where the hypothesis puts it.
+
+    A wide group that lacks its few large values looks like the others, only lower, and what it gains would cancel what
+    they lose. That matters most where the variables are few, so a loss counts for 1 − 1/√p. Of one variable, the least
+    certain means are taken to be those that fall short.
+    """
+    p, variances, fitted = means.values.shape[2], diagonals(means.blocks), comparison
+    if p == 1 and isinstance(comparison, AllEqual):
+        fitted = AllEqual(ratio(comparison.weights > 0, variances[..., 0], 0.0))
     sds = np.sqrt(np.maximum(diagonals(means.of_rows), 0) * means.sizes)
-    shortfall = ratio(-comparison.residuals(means.values), sds, 0.0)
-    gains = comparison.diagonal[..., None] * diagonals(means.blocks) * np.nan_to_num(means.skewness) * shortfall
-    return TILT * ratio(gains.sum(axis=1), diagonals(expectation), 0.0)
+    shortfall = ratio(-fitted.residuals(means.values), sds, 0.0)
+    gains = comparison.diagonal[..., None] * variances * np.nan_to_num(means.skewness) * shortfall
+    gain = np.maximum(np.maximum(gains, (1 - p**-0.5) * gains).sum(axis=1), 0)
+    return TILT * ratio(gain, diagonals(expectation), 0.0)
 
 
 def _relative_spreads(means: Means) -> Array:
@@ -196,3 +241,24 @@ def _wilks(lines: Array, whitener: Array, df_between: Array, df_within: Array, n
     log_wilks = -np.log1p(roots * ratio(df_between, df_within)[:, None]).sum(axis=1)
     f, df1, df2 = np.broadcast_arrays(*rao_f(log_wilks, p, np.maximum(df_between, 1), df_within))
     return Tested(np.full(n_problems, TESTS.index(name)), np.exp(log_wilks), f, df1, df2, log_f_tail(f, df1, df2))
+
+
+def _pillai(means: Means, comparison: Comparison, lines: Array) -> Tested:
+    """tr(T⁻¹H) / tr(T⁻¹E), on the degrees of freedom that match the variances of both.
+
+    T is the scatter under the hypothesis, in which a group's mean counts just as any of its rows does.
+    """
+    p, df, residuals = means.values.shape[2], means.df.min(axis=2), comparison.residuals(means.values)
+    sizes = means.sizes.mean(axis=2) * (comparison.diagonal > 0)
+    whitener = _whitener(_each(means.pooled_df) * means.pooled + (sizes[..., None] * residuals).mT @ residuals)
+    blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
+    traces, seen = np.einsum("bkii->bk", blocks), np.einsum("bkij,bkij->bk", blocks, blocks)
+    # Each tr Σ² without its bias, but no less than it is for a sphere.
+    unbiased = np.where(df > 1, ratio(df * (df * seen - traces**2), (df - 1) * (df + 2)), seen)
+    squares = np.maximum(unbiased, traces**2 / p * np.clip(1 - sizes * traces, 0.1, 1))
+    weights, expectation = comparison.diagonal**2, (comparison.diagonal * traces).sum(axis=1)
+    df1 = ratio(expectation**2, comparison.squared_norm(blocks) - (weights * (seen - squares)).sum(axis=1))
+    df2 = ratio(expectation**2, (weights * squares * ratio(1, df, 0.0)).sum(axis=1))
+    statistic = np.square(lines @ whitener).sum(axis=(1, 2))
+    f = ratio(statistic, expectation * comparison.slack)
+    return Tested(np.full(len(f), TESTS.index("adjusted_pillai")), statistic, f, df1, df2, log_f_tail(f, df1, df2))

@@ -28,6 +28,7 @@ from partita.present import repeated_sections, scales, term_findings
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
 from partita.present.journal import effect_text, p_is, statistic
+from partita.present.separation import BAND
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
@@ -38,6 +39,7 @@ _ROBUST = "robust test"
 _WHAT_IS_ROBUST = "which allows for unequal spreads, skew and any weights or design"
 _VERDICTS = {
     "adjusted_wilks": "Wilks' test with the Brown–Forsythe adjustment",
+    "adjusted_pillai": "Pillai's trace with the Brown–Forsythe adjustment",
     "wilks": "Wilks' test on the pooled covariance",
     "simes": "the variables' own tests, joined by Simes's rule",
 }
@@ -376,7 +378,7 @@ def _clustering(result: ClusterResult) -> list[str]:
         f"A division into {structure.k} was {tighter} than in simulated data without clusters: it left "
         f"{percent(structure.within_share, 1)} of the inertia within clusters, against "
         f"{percent(structure.null_within_share, 1)} ({p_is(structure.p_value)}, judged at {STRUCTURE_LEVEL}).",
-        gaps if n_islands else "",
+        BAND if structure.is_band else gaps if n_islands else "",
         f"The clusters' bootstrap stability (mean Jaccard index) was {' to '.join(ends)}.",
         *style_sentences(result),
     )

@@ -1,4 +1,4 @@
-"""How the categorical variables enter the axes of a clustering: which are scales, and which levels are no answers."""
+"""How the categorical variables enter the axes: which are scales, and which levels are no answers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -54,6 +54,13 @@ def non_response_in(summary: Summary) -> LevelsByVariable:
     return tuple((name, own) for name, labels in levels if (own := tuple(filter(is_no_answer, labels))))
 
 
+def skipped_questions(summary: Summary) -> LevelsByVariable:
+    """As a level, one skip would count once for each answer to its question, and make an axis of its own."""
+    levels = zip(summary.schema.categorical, summary.levels, strict=True)
+    skipped = (name for name, labels in levels if summary.schema.is_skipped_as_one(name) and MISSING_LEVEL in labels)
+    return tuple((name, (MISSING_LEVEL,)) for name in skipped)
+
+
 def mostly_rare(summary: Summary, min_share: float) -> list[str]:
     """The variables, other than scales, whose rare levels hold most of the answers."""
     found = []
@@ -66,12 +73,16 @@ def mostly_rare(summary: Summary, min_share: float) -> list[str]:
 
 
 def mostly_empty(summary: Summary) -> list[str]:
-    """The variables with under a quarter as many answers as the fullest one."""
+    """The variables with under a quarter as many answers as the fullest one that varies."""
     numeric, given = summary.schema.numeric, summary.moments.available.tally.count.sum(axis=0)
     counts = dict(zip(numeric, np.broadcast_to(given, len(numeric)), strict=True))
     for name, labels, table in zip(summary.schema.categorical, summary.levels, summary.crosstabs, strict=True):
         counts[name] = _answered(labels, table).sum()
-    least = _MOSTLY_EMPTY * max(counts.values())
+    constant = {name for name, is_so in zip(numeric, summary.moments.available.is_constant(), strict=True) if is_so}
+    constant |= {
+        name for name, labels in zip(summary.schema.categorical, summary.levels, strict=True) if len(labels) < 2
+    }
+    least = _MOSTLY_EMPTY * max((count for name, count in counts.items() if name not in constant), default=0)
     return [name for name, count in counts.items() if count < least]
 
 
