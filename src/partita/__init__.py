@@ -35,13 +35,18 @@ from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
+from partita.methods.means.term import TermResult
+from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedTerm
 from partita.methods.result import Result
+from partita.methods.robustness.robustness import Robustness
 from partita.methods.scores import GroupScores
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Reason, Schema
+from partita.vocabulary.transform import Transform
 from partita.vocabulary.version import __version__
 
 __all__ = [
@@ -73,7 +78,10 @@ __all__ = [
     "PointCloud",
     "Profiles",
     "Reason",
+    "RepeatedResult",
+    "RepeatedTerm",
     "Result",
+    "Robustness",
     "RowChecks",
     "Schema",
     "Selection",
@@ -81,7 +89,9 @@ __all__ = [
     "Structure",
     "Summary",
     "Tabulation",
+    "TermResult",
     "Ties",
+    "Transform",
     "WideVerdict",
     "__version__",
     "analyze",

@@ -24,7 +24,8 @@ def results():
     return {
         "Summary": pt.summarize(FRAME, "g"),
         **dict.fromkeys(["Result", "Model", "Correspondence"], mapped),
-        "ManovaResult": manova,
+        **dict.fromkeys(["ManovaResult", "Repeatable"], manova),
+        "RepeatedResult": pt.manova(FRAME, "g", repeated={"time": ["x", "y", "z"]}),
         "DiscriminantResult": rule,
         "Tabulation": pt.tabulate(FRAME, "g"),
         "Factors": pt.famd(FRAME),
@@ -40,6 +41,7 @@ def working_call(name):
         "data": TABLE if own == "ca" else FRAME,
         "rows": TABLE if owner == "Correspondence" else FRAME,
         "column": "x",
+        "term": "g",
         "names": {1: "Thrifty"},
         "contrast": "group 0",
         "model": results()["DiscriminantResult"],

@@ -220,14 +220,17 @@ class Verdicts:
         f, df1, df2 = rao_f(-np.log1p(root), p, 1, tested.df_within)
         sides = self.estimates.sides
         if sandwich is None:
-            # A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness.
-            squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
-            inflation = ASSUMED_INFLATION + 2 * squares.sum() / tested.n
-            return float(f_test(f / inflation, df1, df2)["p_value"])
+            return float(f_test(f / self.assumed_inflation(covariate), df1, df2)["p_value"])
         sandwich = sandwich._replace(leverage=sandwich.leverage * self.pooled.slope_effect)
         skewness = ratio((sides.size * sides.skewness).sum(axis=0), sides.size.sum(axis=0))[self.free]
         log_p = sandwich.log_p(less_skew(f, skewness, tested.n / self.pooled.slope_effect), df2)
         return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(log_p)))
+
+    def assumed_inflation(self, covariate: int) -> float:
+        """A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness."""
+        sides = self.estimates.sides
+        squares = np.nan_to_num(sides.skewness**2 * sides.size)[:, len(self.is_free) + covariate]
+        return float(ASSUMED_INFLATION + 2 * squares.sum() / self.pooled.tested.n)
 
     @cached_property
     def _beyond_sizes(self) -> Array:
@@ -257,7 +260,10 @@ class Verdicts:
             return np.ones(len(self.groups))
         inverse_root = sized.whitening.inverse_root
         traces = np.tensordot(sized.by_group, inverse_root @ inverse_root.T) * sized.df_within / sized.whitening.rank
-        return np.asarray(ratio(traces, sized.sizes - 1, 1.0) * self._beyond_sizes)
+        # A group's rows helped to make the scatter that measures them, and its mean did not. So each row is left out.
+        relative, leverage = ratio(traces, sized.sizes - 1, 1.0), sized.whitening.rank / sized.df_within
+        left_out = max(1 - leverage, 0.1) / np.maximum(1 - leverage * relative, 0.1)
+        return np.asarray(relative * left_out * self._beyond_sizes)
 
     def _allowance(self, spreads: Array, explained: Array) -> tuple[Array, Array, Array]:
         """How much chance inflates the scatter between groups that `explained` leaves; and F's df."""

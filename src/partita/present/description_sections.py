@@ -7,7 +7,7 @@ import pandas as pd
 from partita.methods.description import abundance
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Claims, Description
-from partita.present import methods, portraits, terms
+from partita.present import methods, portraits, scales, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized, degree_of, independence_findings, leaders, the_groups
 from partita.present.listings import untested_if_active
@@ -106,7 +106,8 @@ def _description(result: Description, full: bool) -> list[Section]:
 
 
 def _reading(result: Description, shown: portraits.Sitters) -> str:
-    return " ".join(portraits.omissions(result, shown) + portraits.share_bases(result, shown.markers["variable"]))
+    remarks = portraits.omissions(result, shown) + portraits.share_bases(result, shown.markers["variable"])
+    return (" ".join(remarks) + scales.of_means(result.schema)).strip()
 
 
 def brief_section(result: Description) -> Section:
@@ -165,14 +166,18 @@ def tests_section(result: Description, full: bool) -> Section:
     share = ("group", "variable", "level", "count", "share_of_group", "overall_share")
     if full:
         amounts = abundance.COLUMNS if result.is_mostly_zero else ()
-        mean = ("group", "variable", "n", "mean", "overall_mean", "sd")
+        of_scaled = ("low", "high", "geometric_sd", "ratio") * scales.is_scaled(result.schema)
+        mean = ("group", "variable", "n", "mean", "overall_mean", "sd", *of_scaled, *amounts, *precision)
+        absent = ("sd", "se") if set(result.schema.numeric) <= set(result.schema.transform.names) else ()
         listings += [
             Listing(
                 "Means by group",
                 result.mean_cells.strongest(_MOST_LINES),
                 "The v-test is the gap to the overall mean in standard errors; the effect size is that gap in "
-                "standard deviations." + " The spread of a date is in days." * bool(result.schema.dates),
-                (*mean, *amounts, *precision, "effect_size", "v_test", "p_adjusted"),
+                "standard deviations."
+                + " The spread of a date is in days." * bool(result.schema.dates)
+                + scales.of_means(result.schema),
+                (*(name for name in mean if name not in absent), "effect_size", "v_test", "p_adjusted"),
                 whole_length=len(result.mean_cells),
             ),
             Listing(

@@ -9,7 +9,10 @@ from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.distances.permanova import PermanovaResult
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
+from partita.methods.robustness.robustness import Repeatable
+from partita.present import scales, survival
 from partita.present.document import Report
 from partita.present.factor_sections import CLUSTERS
 from partita.present.formats import plain
@@ -29,10 +32,16 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         and "row" not in schema.unnamed
     )
     own_title = f"How the groups of ‘{Wording(schema).by(80)}’ differ" if is_comparison else found[0].title
+    if isinstance(result, ManovaResult) and result.has_terms:
+        own_title = f"The effects of {Wording(schema).quoted(schema.by, 5)}"
     own_title = CLUSTERS if isinstance(result, ClusterResult) else own_title
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
+    size = f"{result.n:,.0f} subjects" if isinstance(result, RepeatedResult) else size
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
-    told = opening(result).followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
+    told = opening(result)
+    if isinstance(result, Repeatable):
+        told.paragraphs[-1:-1] = [f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE]
+    told = told.followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
     return Report(
         own_title if title is None else plain(title),
         f"{size} from {joined(map(plain, names), 2)}" if names else size,
@@ -40,6 +49,6 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         list(told.points),
         found,
         all_notes(result, with_captions=True),
-        [section.methods for section in found if section.methods],
+        [*scales.methods(schema), *(section.methods for section in found if section.methods)],
         results_of(result) if full else [],
     )

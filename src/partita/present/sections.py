@@ -8,13 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from partita.inference.original_units import OriginalUnits
 from partita.methods.analysis import Analysis
 from partita.methods.clouds import PointCloud
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
-from partita.present import factor_sections, findings, methods, next_questions, terms  # noqa: F401  Each registers its sections.
+from partita.present import (  # noqa: F401  Each registers its sections.
+    factor_sections,
+    findings,
+    methods,
+    next_questions,
+    repeated_sections,
+    scales,
+    term_sections,
+    terms,
+)
 from partita.present.description_sections import brief_section, group_sections, tests_section
 from partita.present.distance_sections import wide_sections
 from partita.present.document import F_TEST, Listing, Section, own_sections
@@ -23,13 +33,17 @@ from partita.present.headings import Holds
 from partita.present.listings import axes_listing, cloud_listing, important_first
 from partita.present.side_by_side import in_report  # noqa: F401  It registers a section too.
 from partita.present.side_by_side.digits import date_style
+from partita.present.survival import unasked_checks
 from partita.present.trust import trust_sections
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 
 def sections(result: Result, full: bool) -> list[Section]:
-    found = [section for part in (result, *result.extras) for section in own_sections(part, full)]
+    found = own_sections(result, full)
+    # Whether it can be trusted stays the last word.
+    found[-1:-1] = unasked_checks(result) if full else []
+    found += [section for extra in result.extras for section in own_sections(extra, full)]
     wording, explained = Wording(result.schema), set[str]()
     for section in found:
         section.remark = " ".join([section.remark, *(x for x in section.terms if x not in explained)]).strip()
@@ -65,12 +79,18 @@ def _columns_line(result: Result, name: Callable[[str], str]) -> str:
 
 @own_sections.register
 def _manova(result: ManovaResult, full: bool) -> list[Section]:
-    verdict = _verdict_section(result)
-    verdict.plots.insert(0, (result, "boxes"))
-    return [verdict, *next_questions.follow_ups(result), *trust_sections(None, result)] if full else [verdict]
+    verdict = _verdict_section(result, full)
+    verdict.plots[:0] = [] if result.is_reduced else [(result, "boxes")]
+    return [verdict, *_follow_ups(result), *trust_sections(None, result)] if full else [verdict]
 
 
-def _verdict_section(result: ManovaResult) -> Section:
+def _follow_ups(result: ManovaResult) -> list[Section]:
+    return term_sections.follow_ups(result) if result.has_terms else next_questions.follow_ups(result)
+
+
+def _verdict_section(result: ManovaResult, full: bool) -> Section:
+    if result.has_terms:
+        return term_sections.terms_section(result, full)
     bartlett = result.bartlett
     tests = Listing(
         f"Tests on {result.n:,} rows (Bartlett's χ² = {figure(bartlett.chi2, 4)} on {bartlett.df:,} df, "
@@ -87,7 +107,8 @@ def _verdict_section(result: ManovaResult) -> Section:
         ("eta2", *F_TEST, "p_verdict", "p_adjusted"),
     )
     means = result.adjusted_means if result.covariates else result.means
-    gaps = ((means - result.grand_mean) / np.sqrt(np.diag(result.total))) ** 2
+    units = OriginalUnits(result.schema.transform, result.variables)
+    gaps = ((units.analysed(means) - units.analysed(result.grand_mean)) / np.sqrt(np.diag(result.total))) ** 2
     means = important_first(
         means.iloc[:, means.columns.get_indexer(univariate.index)], gaps.sum(axis=1) * result.counts
     )
@@ -102,10 +123,11 @@ def _verdict_section(result: ManovaResult) -> Section:
         tests,
         singly,
         Listing(
-            "Adjusted means" if result.covariates else "Group means",
+            scales.means_title(result.schema, "Adjusted means" if result.covariates else "Group means"),
             means,
-            "Each mean is over the same rows as the tests above, or over those of them that have its variable.",
-            scale=result.within_sd.to_dict(),
+            "Each mean is over the same rows as the tests above, or over those of them that have its variable."
+            + scales.of_means(result.schema),
+            scale=result.within_sd.drop(list(result.schema.transform.names), errors="ignore").to_dict(),
         ),
     ]
     return Section(
@@ -158,13 +180,14 @@ def _discriminant(result: DiscriminantResult, full: bool, *, is_alone: bool = Tr
             Listing(
                 "Raw coefficients",
                 pd.concat([important_first(result.coefficients, weights), intercept]).rename_axis("variable"),
-                "A row's score is its values times these, plus the intercept.",
+                "A row's score is its values times these, plus the intercept." + scales.of_coefficients(result.schema),
                 mixes_units=True,
                 scale={"(intercept)": 1},
             ),
         ]
         if (functions := result.classification_functions) is not None:
             reading = "Multiply a new row's values by a column and add the constant. The largest sum gives its group."
+            reading += scales.of_coefficients(result.schema)
             listings.append(Listing("Classification functions", functions, reading, mixes_units=True))
     kinds = (
         ["plane", "circle"]
@@ -241,7 +264,7 @@ def _correspondence(result: Correspondence, full: bool) -> list[Section]:
 @own_sections.register
 def _analysis(result: Analysis, full: bool) -> list[Section]:
     manova, axes, description = result.manova, result.discriminant, result.description
-    found = [_verdict_section(manova)] if manova else wide_sections(result)
+    found = [_verdict_section(manova, full)] if manova else wide_sections(result)
     found += _discriminant(axes, full, is_alone=not manova) if axes else []
     found.append(tests_section(description, True) if full else brief_section(description))
     if manova and manova.covariates:
@@ -252,7 +275,7 @@ def _analysis(result: Analysis, full: bool) -> list[Section]:
         for section in found[:-1]:
             section.listings = section.listings[:1]
     elif manova:
-        found[1:1] = next_questions.follow_ups(manova)
+        found[1:1] = _follow_ups(manova)
     if manova and description.categorical["corrected_v"].max() ** 2 > manova.tests["effect_size"].iloc[0]:
         # The answer lies in the categories, so they come first.
         found.insert(0, found.pop())

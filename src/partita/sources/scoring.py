@@ -24,7 +24,9 @@ from partita.sources.detect.special import ColumnFinder
 from partita.sources.engines import Engine
 from partita.sources.files.paths import reading_errors
 from partita.sources.files.writing import write_rows
+from partita.sources.misfits import Misfits, with_optional_columns
 from partita.sources.source import Request, Source
+from partita.sources.transforming import transformed, with_zeros_replaced
 from partita.sources.wide_tables import has_no_labels
 from partita.vocabulary.errors import DataWarning
 from partita.vocabulary.names import Names, names_no_answer
@@ -43,9 +45,10 @@ class Unscored:
     examples: list[Note] = field(default_factory=list)
     new_levels: list[str] = field(default_factory=list)
     """The first few that were taken for gaps."""
+    misfits: Misfits = field(default_factory=Misfits)
 
     def add(self, other: "Unscored") -> None:
-        self.count += other.count
+        self.count, self.misfits = self.count + other.count, self.misfits + other.misfits
         self.examples = [*self.examples, *other.examples][:_EXAMPLES]
         self.new_levels = sorted({*self.new_levels, *other.new_levels})[:_EXAMPLES]
 
@@ -55,6 +58,8 @@ class Unscored:
         if self.count:
             more = [Note("and_others")] if self.count > _EXAMPLES else []
             warnings.warn(DataWarning("unscored_rows", count=self.count, examples=self.examples + more), stacklevel=5)
+        if warning := self.misfits.warning:
+            warnings.warn(warning, stacklevel=6)
 
 
 def score(scorer: Scorer, source: Source, *, warns: bool = True) -> Any:
@@ -122,7 +127,7 @@ def score_to_file(scorers: Sequence[Scorer], source: Source, path: PathLike) -> 
         return sum(sizes), unscored, notes
 
     with atomic_output(path, source.files) as draft:
-        request = Request(source.names, rows=4 * request_of(scorers[-1]).rows)
+        request = Request(source.names, rows=4 * min(request_of(scorer).rows for scorer in scorers))
         decide = partial(_as_scored, first)
         n_rows, unscored, notes = on_guess(source, decide, lambda rows: rows.map(work, written, request))
     warn_of([*source.notes, *notes])
@@ -137,6 +142,7 @@ def warn_of(notes: Iterable[Note]) -> None:
 
 def bound(scorer: Scorer, source: Source) -> Scorer:
     """With the columns named as this source names them."""
+    scorer = with_optional_columns(scorer, source)
     names: list[Any] = [*scorer.numeric, *scorer.categorical]
     if source.names[:1] == ["x0"] and not set(names) <= set(source.names):
         layout = next((list(one) for one in (scorer.array_layout, names) if len(one) == len(source.names)), None)
@@ -152,29 +158,31 @@ def bound(scorer: Scorer, source: Source) -> Scorer:
     known, fitted = (
         {renamed[name]: x for name, x in one.items()} for one in (scorer.categorical, scorer.fitted_levels)
     )
-    return replace(scorer, numeric=numeric, categorical=known, fitted_levels=fitted, steps=steps)
+    parts = {name: find(name) for name in scorer.measured[len(numeric) :]}
+    transform = scorer.transform.renamed(dict(zip(scorer.numeric, numeric, strict=True)) | parts)
+    return replace(scorer, numeric=numeric, categorical=known, fitted_levels=fitted, steps=steps, transform=transform)
 
 
 def _as_scored(scorer: Scorer, inquiry: Inquiry) -> Schema:
     """New rows need no roles, but their spelling is guessed like any other."""
     inquiry.source.learn_steps(scorer.steps)
-    unknown = [name for name in scorer.numeric if name not in inquiry.source.declared.measured]
+    unknown = [name for name in scorer.measured if name not in inquiry.source.declared.measured]
     inquiry.examine(unknown, numeric=set(unknown))
-    return Schema(numeric=tuple(scorer.numeric))
+    return Schema(numeric=tuple(scorer.numeric), transform=scorer.transform)
 
 
 def request_of(scorer: Scorer) -> Request:
     width = max(len(scorer.numeric), len(scorer.outputs), 0 if scorer.choices is None else len(scorer.choices))
     rows = max(300_000 // width, 1024, 1500 * len(scorer.categorical))
     labels = source_columns(scorer.categorical, scorer.answers)
-    return Request([*scorer.numeric, *labels], scorer.numeric, labels, rows)
+    return Request([*scorer.measured, *labels], scorer.measured, labels, rows)
 
 
 def values_of(scorer: Scorer, rows: Chunk) -> Array:
     """Outputs × rows, with NaN for a row that cannot be scored."""
     rows, scales = with_answers(rows, scorer.answers), scorer.steps.keys() & set(scorer.numeric)
     rows = rows.with_columns({name: renumbered(rows.columns[name], dict(scorer.steps[name])) for name in scales})
-    numbers = rows.all_numbers(scorer.numeric)
+    numbers, _, is_unfit = transformed(rows, scorer.numeric, scorer.transform)
     if isinstance(numbers, SparseNumbers) and (scores := _of_sparse_rows(scorer, numbers)) is not None:
         return scores
     centred = numbers.minus(scorer.centre)
@@ -183,6 +191,8 @@ def values_of(scorer: Scorer, rows: Chunk) -> Array:
     levels = [places[name].take(column.codes) for name, column in coded.items()]
     with np.errstate(invalid="ignore", over="ignore"):
         values = scorer.compute(centred, *levels)
+        if is_unfit is not None:
+            values[:, is_unfit] = np.nan
         if scorer.takes_gaps:
             return values
         # A product with a zero coefficient may hide a gap, so gaps are looked for in the input.
@@ -255,7 +265,12 @@ def _scored(scorer: Scorer, index: "pd.Index[Any] | None", rows: Chunk) -> tuple
     values = values_of(scorer, rows)
     lacking = np.flatnonzero(np.isnan(values[0])).tolist() if len(values) else []
     examples = [_why_unscored(scorer, index, rows.slice(row, row + 1)) for row in lacking[:_EXAMPLES]]
-    return values, Unscored(len(lacking), examples, _new_levels(scorer, rows))
+    misfits = Misfits.of(scorer, values[1], values[2], partial(_place, index, rows)) if scorer.watched else Misfits()
+    return values[: len(scorer.outputs)], Unscored(len(lacking), examples, _new_levels(scorer, rows), misfits)
+
+
+def _place(index: "pd.Index[Any] | None", rows: Chunk, row: int) -> Note:
+    return rows.where(row) if index is None else Note("row", number=str(index[rows.positions[row]]))
 
 
 def _new_levels(scorer: Scorer, rows: Chunk) -> list[str]:
@@ -270,18 +285,20 @@ def _new_levels(scorer: Scorer, rows: Chunk) -> list[str]:
 
 def _why_unscored(scorer: Scorer, index: "pd.Index[Any] | None", row: Chunk) -> Note:
     row = with_answers(row, scorer.answers)
-    place = row.where(0) if index is None else Note("row", number=str(index[row.positions[0]]))
+    place = _place(index, row, 0)
     faults = list(dict.fromkeys(_faults(scorer, row, place)))
     if not scorer.takes_gaps or len(faults) < 2:
         return faults[0] if faults else Note("row_has_no_count", place=place)
-    infinite = (fault for fault in faults if fault.code == "row_is_infinite")
+    infinite = (fault for fault in faults if fault.code in ("row_is_infinite", "row_has_no_log"))
     return next(infinite, Note("row_lacks_many", place=place, count=len(faults)))
 
 
 def _faults(scorer: Scorer, row: Chunk, place: Note) -> Iterator[Note]:
-    for name in scorer.numeric:
+    for name in scorer.measured:
         if not np.isfinite(value := row.numbers(name)[0]):
             yield Note("row_lacks" if np.isnan(value) else "row_is_infinite", place=place, name=name)
+        elif scorer.transform.scale_of(name) and with_zeros_replaced(row, name, scorer.transform)[0] <= 0:
+            yield Note("row_has_no_log", place=place, name=name, value=value)
     for name, known in scorer.categorical.items():
         column = as_coded(row.columns[name])
         if _places(known, column, row)[column.codes[0]] < 0:

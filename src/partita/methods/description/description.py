@@ -12,6 +12,7 @@ import pandas as pd
 
 from partita.inference.independence import small_cell_notes
 from partita.inference.multiplicity import any_table, benjamini_hochberg
+from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
@@ -27,6 +28,7 @@ from partita.methods.description.slabs import in_slabs
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
+from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
@@ -70,7 +72,7 @@ class _Gaps(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description(SummaryModel):
+class Description(SummaryModel, Repeatable):
     """What marks each group? Seven flat tables, keyed by the columns `group`, `variable` and `level`."""
 
     alpha: float = option(0.05)
@@ -161,12 +163,16 @@ class Description(SummaryModel):
 
     @cached_property
     def _group_means(self) -> dict[str, Array]:
+        """On the scale that is analysed."""
         return self._tested(partial(group_means, alpha=self.alpha))
 
     @cached_property
     def mean_cells(self) -> ByGroup:
         """`numeric_by_group`, for those who need only some of its lines."""
-        cells = self._by_group(self._numeric_keys, self._group_means)
+        figures, units = self._group_means, OriginalUnits(self.schema.transform, self.schema.numeric)
+        if units.applies:
+            figures = units.figures(figures, scatter_of(self._summary.moments.pairwise.of_variables(self._positions)))
+        cells = self._by_group(self._numeric_keys, figures)
         dates = [name for name in self.schema.dates if name in self.schema.numeric]
         return replace(cells, figures={**cells.figures, **self._abundance}, dates=dates)
 
@@ -421,8 +427,13 @@ class Description(SummaryModel):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        found = repeats(self.mean_cells, self.level_cells, self.counts.to_numpy(), candidates)
+        means = self._by_group(self._numeric_keys, self._group_means)
+        found = repeats(means, self.level_cells, self.counts.to_numpy(), candidates)
         return pd.Series(found, dtype=str, name="repeats")
+
+    @property
+    def _fits(self) -> Fits:
+        return Fits(self, None)
 
     def claims(self) -> Claims:
         return Claims(self._claimed, self.markers)
