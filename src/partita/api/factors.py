@@ -28,7 +28,7 @@ from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import limits
 from partita.vocabulary import options as o
-from partita.vocabulary.checking import public
+from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_texts
 from partita.vocabulary.notes import note_on
@@ -87,6 +87,7 @@ def mca(
         >>> pt.mca(pt.datasets.penguins(), passive_levels="(missing)").active
         ('species', 'island', 'sex')
     """
+    refuse_unused(options, ["scale", "zero_as"], "categories")
     passive = as_texts(passive_levels)
     return _fit(
         McaResult,
@@ -160,7 +161,7 @@ def _fit(
         return result(summary, extra, Origin(), settings)
     takes_wide = kind is PcaResult
     source = (open_wide if takes_wide else open_source)(data, reading := FileOptions.of(options))
-    options = {**options, "takes_wide": takes_wide, "needed": supplementary}
+    options = {**options, "takes_wide": takes_wide, "needed": supplementary, "unscaled": supplementary}
     if (chosen := options.get("variables")) is not None:
         options = {**options, "named": supplementary, "as_labels": None if kind.takes_numbers else chosen}
 

@@ -1,22 +1,22 @@
 """The functions that compare the groups of a table."""
 
-from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 from partita.api.correspondence import read_table
+from partita.api.designs import cells_of
+from partita.api.repeated import repeated_manova
 from partita.api.scales import with_chosen_scales
-from partita.api.summaries import grouped, narrowed, with_variables
+from partita.api.summaries import grouped, narrowed
 from partita.methods.analysis import Analysis
 from partita.methods.description.description import Description
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.discriminant.rules import plain_priors
 from partita.methods.distances.wide import WideVerdict, refuse_too_wide
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.sources.matrix_sources import is_annotated
 from partita.sources.origin import Origin
 from partita.summary.lines import split
-from partita.summary.parts.part import Needs
-from partita.summary.parts.slopes import SlopeSums
 from partita.summary.summary import Summary
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
@@ -25,27 +25,36 @@ from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note
 
 
-@public
+@overload
+def manova(data: Any, by: Any = None, *, repeated: None = None, **options: Any) -> ManovaResult: ...
+@overload
+def manova(data: Any, by: Any = None, *, repeated: Any, **options: Any) -> Any: ...
+@public  # type: ignore[misc]  # The overloads leave the options to this signature.
 def manova(
     data: o.Data,
     by: o.By = None,
     *,
+    terms: o.Terms = None,
+    ss_type: o.SsType = 2,
     covariates: o.Covariates = None,
+    repeated: o.Repeated = None,
     incomplete: o.Incomplete = "auto",
     active: o.Active = None,
     alpha: o.Alpha = 0.05,
     keep_totals: o.KeepTotals = False,
     **options: Unpack[o.SurveyOptions],
-) -> ManovaResult:
+) -> ManovaResult | RepeatedResult:
     """Test whether the groups' means differ, on all numeric variables at once.
 
     Example:
         >>> pt.manova(pt.datasets.pottery(), by="Site").tests["statistic"].round(4).to_dict()
         {'wilks': 0.0123, 'pillai': 1.5539, 'hotelling_lawley': 35.4388, 'roy': 34.1611}
     """
-    needs = _with_slopes(ManovaResult.needs, covariates)
-    summary, origin = grouped(data, by, with_variables(options, covariates), needs, keep_totals)
-    return ManovaResult(summary, alpha, as_texts(covariates), incomplete, as_texts(active), _reader=origin)
+    if repeated is not None:
+        rows = {**options, "incomplete": incomplete, "active": active, "keep_totals": keep_totals}
+        return repeated_manova(data, by, repeated, terms, covariates, rows, alpha=alpha, ss_type=ss_type)
+    summary, origin, covariates, _ = cells_of(data, by, terms, covariates, options, ManovaResult.needs, keep_totals)
+    return ManovaResult(summary, alpha, covariates, incomplete, as_texts(active), terms, ss_type, _reader=origin)
 
 
 @public
@@ -115,6 +124,8 @@ def analyze(
     active: o.Active = None,
     mid_p: o.MidP = False,
     missing: o.Missing = "level",
+    terms: o.Terms = None,
+    ss_type: o.SsType = 2,
     covariates: o.Covariates = None,
     incomplete: o.Incomplete = "auto",
     priors: o.Priors = None,
@@ -133,15 +144,16 @@ def analyze(
         >>> result.manova.differs, result.discriminant.n_clear_axes, len(result.description.markers)
         (True, 2, 20)
     """
-    needs = _with_slopes(Analysis.needs, covariates)
     rule = plain_priors(priors), covariance, shrinkage
     wants_axes = n_axes is not None or rule != (None, "pooled", None)
-    spares_scatter = covariates is None and not wants_axes
-    chosen = {**with_variables(options, covariates), "spares_scatter": spares_scatter}
-    summary, origin = grouped(data, by, chosen, needs, keep_totals)
-    unadjusted = summary.without_part(SlopeSums)
+    has_model = covariates is not None or terms is not None or ss_type != 2
+    spares_scatter = not has_model and not wants_axes
+    chosen = {**options, "spares_scatter": spares_scatter}
+    cells = cells_of(data, by, terms, covariates, chosen, Analysis.needs, keep_totals)
+    summary, origin, unadjusted = cells.summary, cells.origin, cells.of_groups(Analysis.needs)
     description = Description(unadjusted, alpha, as_texts(active), mid_p, missing, seed, _reader=origin)
-    rest, causes = narrowed(unadjusted, {"exclude": covariates}), {}
+    numbers = [name for name in cells.covariates if name not in summary.schema.by]
+    rest, causes = narrowed(unadjusted, {"exclude": numbers}), {}
 
     def part(kind: Any, *arguments: Any, is_asked_for: bool, **known: Any) -> Any:
         try:
@@ -153,15 +165,11 @@ def analyze(
                 raise
             causes[f"no_{kind.key}"] = error.note
 
-    means = part(ManovaResult, summary, alpha, as_texts(covariates), is_asked_for=covariates is not None)
-    model = means._model if means and rest is summary else None
+    means = part(ManovaResult, summary, alpha, cells.covariates, is_asked_for=has_model, terms=terms, ss_type=ss_type)
+    model = means._model if means and rest is summary and not means.is_reduced else None
     axes = part(DiscriminantResult, rest, alpha, n_axes, *rule, is_asked_for=wants_axes, _known_model=model)
     if len(causes) > len(set(causes.values())):
         causes = {"no_manova_or_discriminant": causes["no_manova"]}
     why_absent = tuple(Note(code, cause=cause) for code, cause in causes.items())
     wide = None if means else WideVerdict.where_needed(causes.values(), unadjusted, description, origin)
     return Analysis(means, axes, description, why_absent, wide, _reader=origin)
-
-
-def _with_slopes(needs: Needs, covariates: Any) -> Needs:
-    return (*needs, partial(SlopeSums.of, covariates=names)) if (names := as_texts(covariates)) else needs

@@ -12,22 +12,28 @@ from partita.cli.output import Output, TableFormats, data_in, deliver
 from partita.methods.means.manova import ManovaResult
 from partita.methods.result import Result
 from partita.vocabulary import options as o
+from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 
 CrossValidate = Annotated[bool, Parameter(help="Classify each row by the rule made without it.")]
+Robust = Annotated[bool, Parameter(help="Repeat the findings on logs, on ranks and without the outlying rows.")]
 
 
 @Parameter(name="*", group=Group("Further tests", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
 class Testing:
     contrast: Annotated[list[str] | None, described(o.Contrast)] = None
+    term: Annotated[
+        str | None, Parameter(help="Follow up this term of the model. A contrast is then of its levels.")
+    ] = None
     select: Annotated[o.Directions | None, described(o.Direction)] = None
     check_rows: Annotated[bool, Parameter(help="Test normality and list outlying rows.")] = False
     permutations: Annotated[int | None, described(o.Permutations)] = None
 
     def results(self, fitted: Callable[[], ManovaResult], seed: int) -> list[Result]:
         asked: list[tuple[Any, Any]] = [
-            (self.contrast, lambda texts: fitted().contrast([by_group(text, "contrast") for text in texts])),
+            (self.term, lambda term: fitted().term(term)),
+            (self.contrast, lambda texts: fitted().contrast([by_group(x, "contrast") for x in texts], term=self.term)),
             (self.select, lambda direction: fitted().select(direction)),
             (self.check_rows or None, lambda _: fitted().check_rows()),
             (self.permutations, lambda count: fitted().permutation_test(permutations=count, seed=seed)),
@@ -41,6 +47,7 @@ def analyze(
     /,
     *,
     cross_validate: CrossValidate = False,
+    robustness: Robust = False,
     tests: Testing = Testing(),
     output: Output = Output(),
     **options: Any,
@@ -56,6 +63,7 @@ def analyze(
     def compute() -> Result:
         result = groups.analyze(data_in(files), **options)
         further = tests.results(lambda: result.required(result.manova), options.get("seed", 0))
+        further += [result.robustness()] if robustness else []
         return result.including(
             *further, *([result.required(result.discriminant).cross_validate()] if cross_validate else [])
         )
@@ -69,6 +77,7 @@ def manova(
     /,
     *,
     seed: Annotated[int | None, described(o.Seed)] = None,
+    robustness: Robust = False,
     tests: Testing = Testing(),
     output: Output = Output(),
     **options: Any,
@@ -79,13 +88,20 @@ def manova(
 
         partita manova pottery.csv --by Site --variables Al,Fe,Mg
         partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
+        partita manova penguins.csv --terms "year + species*sex" --term species
+        partita manova visits.csv --by arm --unit patient --repeated week
     """
     if seed is not None and tests.permutations is None:
         raise DataError("option_needs_option", option="seed", needed="permutations")
 
     def compute() -> Result:
-        result = groups.manova(data_in(files), **options)
-        return result.including(*tests.results(lambda: result, seed or 0))
+        if options.get("repeated"):
+            asked = {name: value or None for name, value in vars(tests).items() if name != "term"}
+            asked["robustness"] = robustness or None
+            refuse_unused(asked, asked, "repeated_measures")
+        result: ManovaResult = groups.manova(data_in(files), **options)
+        further = tests.results(lambda: result, seed or 0)
+        return result.including(*further, *([result.robustness()] if robustness else []))
 
     deliver(compute, files, output)
 
@@ -121,7 +137,7 @@ def discriminant(
 
 
 @command(groups.describe)
-def describe(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
+def describe(files: Files, /, *, robustness: Robust = False, output: Output = Output(), **options: Any) -> None:
     """Find the means and levels that mark each group. Without --by, FILE is a contingency table.
 
     For example:
@@ -129,7 +145,12 @@ def describe(files: Files, /, *, output: Output = Output(), **options: Any) -> N
         partita describe customers.parquet --by cluster --active age,income
         partita describe holidays.csv
     """
-    deliver(lambda: groups.describe(data_in(files), **options), files, output)
+
+    def compute() -> Result:
+        result = groups.describe(data_in(files), **options)
+        return result.including(result.robustness()) if robustness else result
+
+    deliver(compute, files, output)
 
 
 @command(tabulation.tabulate)

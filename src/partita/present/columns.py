@@ -23,7 +23,7 @@ from partita.present.formats import (
 )
 
 _MAY_BE_SIMULATED = ("p_monte_carlo", "p_verdict", "p_adjusted")
-_IN_DATA_UNITS = ("mean", "overall_mean", "sd", "se", "difference", "low", "high")
+_IN_DATA_UNITS = ("mean", "overall_mean", "sd", "se", "difference", "ratio", "slope", "estimate", "low", "high")
 _AS_DATES = {"mean": "date", "overall_mean": "overall_date"}
 _MAY_BE_TINY = ("statistic", "wilks", "partial_wilks", "eigenvalue")
 _WITHOUT_UNITS = (

@@ -65,7 +65,7 @@ def _outline(value: Any, path: Path, notes: list[Note]) -> Any:
         tree = {name: unbuilt.get(name) or _or_why_not(partial(getattr, value, name)) for name in value.exported}
         for extra in getattr(value, "extras", ()):
             tree[extra.key if extra.key not in tree else f"{extra.key}_{len(tree)}"] = extra
-        if isinstance(value, ManovaResult):
+        if isinstance(value, ManovaResult) and not value.is_reduced and value.terms is None:
             notes += note_on("pairs_not_exported", (".".join((*path, x)) for x in _OF_PAIRS if x not in tree))
         return {name: _outline(part, (*path, name), notes) for name, part in tree.items() if part is not None}
     if is_dataclass(value):

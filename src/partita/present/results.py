@@ -20,12 +20,14 @@ from partita.methods.factors.factors import Factors
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.row_checks import PermutationTest
+from partita.methods.means.term import TermResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.methods.tabulation.tabulation import Tabulation
+from partita.present import repeated_sections, scales, term_findings
 from partita.present.distance_sections import permanova_results, wide_results
 from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent, plain
-from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
 from partita.present.separation import BAND
 from partita.present.wording import Wording
@@ -38,6 +40,7 @@ _ROBUST = "robust test"
 _WHAT_IS_ROBUST = "which allows for unequal spreads, skew and any weights or design"
 _VERDICTS = {
     "adjusted_wilks": "Wilks' test with the Brown–Forsythe adjustment",
+    "adjusted_pillai": "Pillai's trace with the Brown–Forsythe adjustment",
     "wilks": "Wilks' test on the pooled covariance",
     "simes": "the variables' own tests, joined by Simes's rule",
 }
@@ -70,6 +73,7 @@ def _paragraphs(result: Result) -> list[str]:
 
 
 _paragraphs.register(permanova_results)
+_paragraphs.register(RepeatedResult, repeated_sections.results)
 
 
 def _has(test: Test, name: str) -> bool:
@@ -131,8 +135,11 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
     groups = _groups(result, result.basis.n_groups)
     if verdict is None:
         return [f"Every numeric variable helped to build {groups}, so their means were not tested."]
+    if result.has_terms:
+        return list(term_findings.paragraphs(result, _of_term))
     allowing = f", adjusting for {_names(wording, result.adjusted_for)}" if result.covariates else ""
     variables = _names(wording, names) if len(names) <= _MOST_QUOTED else counted(len(names), "variable")
+    variables += scales.as_analysed(result.schema, names)
     kind = f"{'multivariate ' * (len(names) > 1)}analysis of {'covariance' if allowing else 'variance'}"
     opening = f"{'A' if len(names) > 1 else 'An'} {kind} compared {groups} on {variables}{allowing}"
     found = f"the groups {'differed' if result.differs else 'did not differ significantly'}"
@@ -166,21 +173,26 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
 
 
 def _effects(result: ManovaResult) -> str:
-    if not result.has_effects:
-        return ""
+    """Beside the finding on the groups as a whole."""
     try:
-        table = result.effects.xs("wilks", level="test")
+        terms = result.all_terms.values() if result.has_effects else ()
+        sentences = [term_findings.effect_sentence(term, _of_term) for term in terms]
     except DataError:
         return ""
-    headings, sentences = Headings(Wording(result.schema), words=True), []
-    has_active = len(result.tested_variables) < len(result.variables)
-    for term, test in pd.DataFrame(table).iterrows():
-        evidence = f"{_ROBUST} {p_is(test['p_verdict'])}"
-        if not has_active:
-            evidence = _clauses(_wilks(test), _verdict(test), f"partial η² = {effect_text(test['effect_size'])}")
-        found = "significant" if result.clear_effects[str(term)] else "not significant"
-        sentences.append(f"The effect of {headings.label(term, Holds.COLUMNS)} was {found} ({evidence}).")
-    return _sentences("Each term was tested after all terms that do not contain it (type II).", *sentences)
+    return _sentences(f"Each term was tested {term_findings.TYPES[result.ss_type]}." * bool(sentences), *sentences)
+
+
+def _of_term(test: Test) -> str:
+    return _clauses(_wilks(test) if _has(test, "statistic") else _textbook(test), _verdict(test))
+
+
+@_paragraphs.register
+def _term(result: TermResult) -> list[str]:
+    if result.verdict is None:
+        return []
+    followed = term_findings.follow_up(result, _of_term) if result.differs else ""
+    rules = term_findings.corrections(result.alpha) if followed else ""
+    return [_sentences(term_findings.effect_sentence(result, _of_term), followed, rules)]
 
 
 def _size(test: Test) -> str:
@@ -267,7 +279,7 @@ def _description(result: Description) -> list[str]:
     is_active = tests["variable"].isin(own["variable"][own["active"].astype(bool)])
     built, claims = _listed(result, tests[is_active], _size), result.claims().variables
     unanswered = _names(Wording(result.schema), claims["variable"][claims["is_clear"] & claims["is_gaps"]])
-    on_each = " on each variable" * (len(tests) > 1)
+    on_each = " on each variable" * (len(tests) > 1) + scales.as_analysed(result.schema)
     return [
         _sentences(
             f"{_groups(result, len(result.counts))} (N = {result.n:,}) were compared{on_each}.",

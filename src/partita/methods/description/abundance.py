@@ -14,12 +14,15 @@ COLUMNS = ("fold_change", "nonzero_share", "rest_nonzero_share")
 
 
 def abundance(summary: Summary, variables: Collection[str]) -> dict[str, Array]:
-    """Columns of groups × these variables, with NaN for dates and for those with a negative value. None if all are."""
+    """Columns of groups × these variables, with NaN for dates, logarithms and variables with a negative value.
+
+    There are no columns if that leaves no variable.
+    """
     if (zeros := summary.part(Zeros)) is None:
         return {}
-    names, dates = summary.schema.numeric, set(summary.schema.dates)
+    names, no_amounts = summary.schema.numeric, {*summary.schema.dates, *summary.schema.transform.names}
     kept = np.flatnonzero(list(map(variables.__contains__, names)))
-    applies = ~(zeros.has_negative | np.array(list(map(dates.__contains__, names)), dtype=bool))[kept]
+    applies = ~(zeros.has_negative | np.array(list(map(no_amounts.__contains__, names)), dtype=bool))[kept]
     if not applies.any():
         return {}
     moments = summary.moments.available.of_variables(kept)

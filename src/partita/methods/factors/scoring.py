@@ -62,6 +62,7 @@ class Scoring:
             steps=self.schema.steps,
             takes_matrices=not known,
             coefficients=None if known else self.coefficients,
+            transform=self.schema.transform,
             takes_gaps=gaps is not None,
             fitted_levels={name: self._index(name, given[name]) for name in plain} if gaps and gaps.in_levels else {},
         )
