@@ -13,6 +13,7 @@ from partita.inference import multiplicity
 from partita.methods.description.by_group import ByGroup
 from partita.numerics import blocks
 from partita.present import export
+from partita.present.survival import unasked_checks
 from partita.sources import dataset
 from partita.sources.source import Source
 from partita.vocabulary import limits
@@ -72,6 +73,13 @@ def test_large_scatter_is_summed_one_batch_at_a_time(monkeypatch):
     monkeypatch.setattr(Source, "fold", watched)
     same_frame(pt.manova(pieces(frame, 30, 60), "g", weights="w").within, wanted)
     assert threads == {threading.get_ident()}
+
+
+def test_a_large_report_does_not_repeat_its_tests_unasked(iris, monkeypatch):
+    results = [fit(iris, "Species") for fit in (pt.describe, pt.manova, pt.analyze)]
+    assert all(unasked_checks(result)[0].listings for result in results)
+    monkeypatch.setattr(limits, "MOST_MEANS_RECHECKED", 11)
+    assert not any(unasked_checks(result)[0].listings for result in results)
 
 
 def test_many_distinct_p_values_are_adjusted_as_scipy_does():

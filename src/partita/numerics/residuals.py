@@ -102,6 +102,7 @@ class Residuals:
         if count < 1 or self.inertia - (self.n_blocks - 1) <= 1e-13 * (self.n_blocks - 1):
             return np.ones(contrasts.shape[1]), contrasts
         values, vectors = principal_axes(self._within_blocks(), count)
+        vars(self).pop("_dense", None)  # It is as large as the table, and has done its work.
         real = values > max(_NULL_EIGENVALUE, 1e-20 * values[0])
         standard = vectors[:, real] / np.sqrt(self.column_mass)[:, None]
         return np.concatenate([np.ones(contrasts.shape[1]), values[real]]), np.hstack([contrasts, standard])

@@ -6,19 +6,23 @@ from typing import Any
 
 import pandas as pd
 
-from partita.methods.result import Result
+from partita.methods.analysis import Analysis
+from partita.methods.description.description import Description
+from partita.methods.result import Result, SummaryModel
 from partita.methods.robustness.robustness import AS_GIVEN, Repeatable, Robustness
 from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS
 from partita.present.document import Listing, Section, own_sections
 from partita.present.formats import plain, probability
 from partita.present.headings import Headings
 from partita.present.wording import Wording
+from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
 
 TITLE = "Does the finding survive?"
 _HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
 _TOLD_CHANGES = 3
+_NOT_MADE = "With so many groups and variables, this is checked only on request: `robustness()`, or `--robustness`."
 _METHODS = (
     "As a check, the tests were repeated on the logarithms of the variables that are always positive, on each "
     "variable's ranks over all groups, and without the rows that lie too far from their group's mean for a normal "
@@ -29,9 +33,21 @@ _METHODS = (
 def unasked_checks(result: Result) -> list[Section]:
     """A report has them wherever they can be made."""
     if isinstance(result, Repeatable) and not any(isinstance(extra, Robustness) for extra in result.extras):
+        if _is_too_large(result):
+            return [Section(TITLE, [], remark=_NOT_MADE)]
         with suppress(DataError):
             return own_sections(result.robustness(), True)
     return []
+
+
+def _is_too_large(result: Result) -> bool:
+    """Each check holds a summary and a result of its own."""
+    main = (result.manova or result.description) if isinstance(result, Analysis) else result
+    assert isinstance(main, SummaryModel)
+    p = len(main.schema.numeric)
+    n_means = len(main.all_groups) * p
+    n_products = 0 if isinstance(main, Description) else n_means * p
+    return n_means > limits.MOST_MEANS_RECHECKED or n_products > limits.MOST_PRODUCTS_RECHECKED
 
 
 @own_sections.register

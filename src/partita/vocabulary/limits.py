@@ -71,6 +71,10 @@ MOST_JSON_CELLS = 30_000_000
 MOST_WORKBOOK_CELLS = 5_000_000
 MOST_EXPORTED_VARIABLES = 500
 
+# Past these a report does not repeat its tests unasked.
+MOST_MEANS_RECHECKED = 1_000_000
+MOST_PRODUCTS_RECHECKED = 10_000_000
+
 # Past these a survey design is not refused: its rows are taken as independent, and the finding says so.
 MOST_UNITS = 250_000
 MOST_GROUPS_IN_A_DESIGN = 1_000

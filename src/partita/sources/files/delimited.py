@@ -69,7 +69,7 @@ class DelimitedText(Source):
     def pieces(self, request: Request) -> Iterator[Piece]:
         yield partial(_with_codes, self.head, request)
         line = self.head_lines + 1
-        for block, is_last in () if self.is_whole else islice(self._blocks(self.grid.width), 1, None):
+        for block, is_last in () if self.is_whole else islice(self._blocks(), 1, None):
             lines = range(line, line := line + _count(block, self.newline))
             yield partial(self._chunk, block, lines, request, self._encoding_notes(), is_last=is_last)
 
@@ -81,7 +81,7 @@ class DelimitedText(Source):
             chunk = _with_codes(self.grid.chunk(rows, is_last=is_last), request)
         return replace(chunk, notes=[*notes, *chunk.notes])
 
-    def _blocks(self, width: int = 0) -> Generator[tuple[bytes, bool], None, None]:
+    def _blocks(self) -> Generator[tuple[bytes, bool], None, None]:
         """Whole rows in UTF-8, and whether they are the last. The first block is the head."""
         with self._decoding(), io.BufferedReader(self.open_bytes()) as file:
             read = self._utf8_reader(file)
@@ -96,8 +96,7 @@ class DelimitedText(Source):
                 end = self._block_end(rest[:enough]) or end
                 yield rest[:end], False
                 rest = rest[end:]
-            # Each block has a cost for each column, so a wide file gets longer ones.
-            while more := read(BLOCK_BYTES * min(1 + width // 1000, 4)):
+            while more := read(BLOCK_BYTES):
                 if end := self._block_end(more, rest.count(b'"')):
                     yield b"".join([rest, memoryview(more)[:end]]), False
                 rest = more[end:] if end else rest + more
