@@ -128,9 +128,9 @@ def facts(sentence):
 
 def command(*arguments):
     """The command, in process, with its errors raised and not printed."""
-    from partita.cli.app import app
+    from partita.cli.running import run
 
-    app(list(map(str, arguments)), exit_on_error=False, print_error=False, result_action="return_value")
+    run(list(map(str, arguments)))
 
 
 def wilks(result):

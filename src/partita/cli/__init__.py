@@ -1,42 +1,34 @@
 """The `partita` command: arguments in, text out."""
 
+import gc
 import io
 import os
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NoReturn, TextIO
 
-import pyarrow as pa
-from cyclopts import CycloptsError
+from partita.cli.overview import VERSION, overview
 
-from partita.cli import factor_commands, group_commands, store_commands  # noqa: F401  Each adds its commands.
-from partita.cli.app import app
-from partita.present.formats import plain
-from partita.vocabulary.errors import DataError
-from partita.vocabulary.notes import Note
-
-_FLAGS = {"resamples": "bootstrap", "axes": "plot-axes", "kind": "plot-kind", "direction": "select"}
+# Importing the libraries makes several hundred thousand objects, and next to no garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        # The process is ours.
+        arguments = sys.argv[1:]
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A redirected stream may have a legacy encoding with no χ or η in it.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    # Arrow's own handler can lose a Ctrl-C that comes as a read ends, and no read is long.
-    pa.enable_signal_handlers(False)
     try:
-        with _short_warnings(), _orderly_stop():
-            app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        with _orderly_stop():
+            _answer(arguments)
             sys.stdout.flush()
-    except DataError as error:
-        _fail(_with_flags(str(error)))
-    except CycloptsError as error:
-        _fail(f"{' '.join(str(error).split())} See `partita --help`.")
     except MemoryError:
         _fail("There is not enough memory. Choose fewer columns with --variables, or pool rare groups and levels.")
     except KeyboardInterrupt:
@@ -45,18 +37,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # The reader, such as `head`, has had enough.
         _settle(sys.stdout)
     except OSError as error:
+        from partita.present.formats import plain
+        from partita.vocabulary.notes import Note
+
         _settle(sys.stdout)
-        _fail(str(Note("system_error", cause=error.strerror or str(error))))
+        _fail(plain(Note("system_error", cause=error.strerror or str(error))))
 
 
-@contextmanager
-def _short_warnings() -> Iterator[None]:
-    usual = warnings.formatwarning
-    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
-    try:
-        yield
-    finally:
-        warnings.formatwarning = usual
+def _answer(arguments: Sequence[str]) -> None:
+    match arguments:
+        case [] | ["--help" | "-h"]:
+            print(overview())
+        case ["--version"]:
+            print(VERSION)
+        case _:
+            from partita.cli.running import complaint_from
+
+            if complaint := complaint_from(arguments):
+                _fail(complaint)
 
 
 @contextmanager
@@ -82,17 +80,8 @@ def _settle(stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def _with_flags(message: str) -> str:
-    """Messages name options as `like_this`; on the command line they are --like-this."""
-    words = message.split("`")
-    for i in range(1, len(words) - 1, 2):
-        is_option = words[i].isidentifier() and words[i] not in app
-        words[i] = f"--{_FLAGS.get(words[i], words[i].replace('_', '-'))}" if is_option else f"`{words[i]}`"
-    return "".join(words)
-
-
 def _fail(message: str, status: int = 2) -> NoReturn:
     with suppress(OSError):
-        print(f"partita: {plain(message)}", file=sys.stderr)
+        print(f"partita: {message}", file=sys.stderr)
     _settle(sys.stderr)
     raise SystemExit(status)

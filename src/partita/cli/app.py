@@ -8,28 +8,20 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from cyclopts import App, Group, Parameter
 
+from partita.cli.overview import COMMANDS, INTRODUCTION, VERSION
 from partita.vocabulary import options
 from partita.vocabulary.checking import parameters_of
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.version import __version__
 
 _OWN = Group("Options", sort_key=-1)
 app = App(
     name="partita",
-    version=f"partita {__version__}",
+    version=VERSION,
     help_format="markdown",
     group_parameters=_OWN,
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
-    help="""How do these groups differ?
-
-For example:
-
-    partita analyze penguins.csv --by species --html report.html
-    partita describe survey.sav --by region --weights weight
-    partita ca holidays.csv
-    partita cluster survey.csv --html report.html
-""",
+    help=INTRODUCTION,
 )
 
 _GROUPS = {
@@ -41,10 +33,6 @@ _SETTINGS: dict[str, Any] = {
     "header": {"consume_multiple": True},
     "missing_values": {"allow_leading_hyphen": True},
 }
-_COMMANDS = (
-    "analyze tabulate manova permanova discriminant describe ca pca mca famd cluster describe_column "
-    "summarize merge predict"
-)
 
 
 def described(option: Any, **settings: Any) -> Parameter:
@@ -56,7 +44,10 @@ Files = Annotated[list[str], described(options.Files, name="FILE", allow_leading
 
 
 def command(mirrored: Callable[..., Any] = lambda: None) -> Callable[[Callable[..., None]], None]:
-    """Register a command. Its `**options` are those of the mirrored function, after its data, that it does not name."""
+    """Register a command, whose docstring holds its examples.
+
+    Its `**options` are those of the mirrored function, after its data, that it does not name.
+    """
 
     def register(run: Callable[..., None]) -> None:
         own = [one for one in inspect.signature(run).parameters.values() if one.kind is not one.VAR_KEYWORD]
@@ -70,7 +61,10 @@ def command(mirrored: Callable[..., Any] = lambda: None) -> Callable[[Callable[.
         parameters = sorted([*flags, *own], key=lambda one: one.kind)
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {one.name: one.annotation for one in parameters}
-        app.command(call, sort_key=_COMMANDS.split().index(run.__name__))
+        name = run.__name__.replace("_", "-")
+        examples = str(inspect.getdoc(run)).replace("\npartita ", "\n    partita ")
+        call.__doc__ = f"{COMMANDS[name].summary}\n\n{examples}"
+        app.command(call, sort_key=list(COMMANDS).index(name))
 
     return register
 

@@ -37,7 +37,7 @@ def _axes_command(method: Callable[..., Factors], example: str) -> None:
         deliver(compute, files, output)
 
     run.__name__ = method.__name__
-    run.__doc__ = f"{str(method.__doc__).splitlines()[0]}\n\nFor example:\n\n    partita {method.__name__} {example}"
+    run.__doc__ = f"For example:\n\npartita {method.__name__} {example}"
     command(method)(run)
 
 
@@ -59,12 +59,10 @@ def cluster(
     output: Output = Output(),
     **options: Any,
 ) -> None:
-    """Cluster the rows, describe the clusters, and say whether they are real.
+    """For example:
 
-    For example:
-
-        partita cluster survey.csv --html report.html --output clustered.csv
-        partita cluster survey.csv --names "1=Thrifty,2=Big spenders" --save segments.partita
+    partita cluster survey.csv --html report.html --output clustered.csv
+    partita cluster survey.csv --names "1=Thrifty,2=Big spenders" --save segments.partita
     """
     given = _names_of(names or [])
     if rows_to:
@@ -114,10 +112,8 @@ def _names_of(texts: list[str]) -> dict[int, str]:
 
 @command(column_ties.describe_column)
 def describe_column(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
-    """Find the variables and levels tied to a numeric column.
+    """For example:
 
-    For example:
-
-        partita describe-column penguins.csv --column body_mass_g
+    partita describe-column penguins.csv --column body_mass_g
     """
     deliver(lambda: column_ties.describe_column(files, **options), files, output)

@@ -52,12 +52,10 @@ def analyze(
     output: Output = Output(),
     **options: Any,
 ) -> None:
-    """Say whether the groups differ, along which axes, and what marks each one.
+    """For example:
 
-    For example:
-
-        partita analyze penguins.csv --by species
-        partita analyze penguins.csv --by species --categorical year --json
+    partita analyze penguins.csv --by species
+    partita analyze penguins.csv --by species --categorical year --json
     """
 
     def compute() -> Result:
@@ -82,14 +80,12 @@ def manova(
     output: Output = Output(),
     **options: Any,
 ) -> None:
-    """Test whether the groups' means differ.
+    """For example:
 
-    For example:
-
-        partita manova pottery.csv --by Site --variables Al,Fe,Mg
-        partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
-        partita manova penguins.csv --terms "year + species*sex" --term species
-        partita manova visits.csv --by arm --unit patient --repeated week
+    partita manova pottery.csv --by Site --variables Al,Fe,Mg
+    partita manova pottery.csv --by Site --full --contrast Llanedyrn --select stepwise
+    partita manova penguins.csv --terms "year + species*sex" --term species
+    partita manova visits.csv --by arm --unit patient --repeated week
     """
     if seed is not None and tests.permutations is None:
         raise DataError("option_needs_option", option="seed", needed="permutations")
@@ -108,12 +104,10 @@ def manova(
 
 @command(distances.permanova)
 def permanova(files: Files, /, *, output: Output = Output(), **options: Any) -> None:
-    """Test whether the groups differ on the distances between rows, even with more variables than rows.
+    """For example:
 
-    For example:
-
-        partita permanova pottery.csv --by Site --distance braycurtis --plot map.png
-        partita permanova plots.csv --by treatment --strata block --permutations 9999
+    partita permanova pottery.csv --by Site --distance braycurtis --plot map.png
+    partita permanova plots.csv --by treatment --strata block --permutations 9999
     """
     deliver(lambda: distances.permanova(data_in(files), **options), files, output)
 
@@ -122,11 +116,9 @@ def permanova(files: Files, /, *, output: Output = Output(), **options: Any) -> 
 def discriminant(
     files: Files, /, *, cross_validate: CrossValidate = False, output: Output = Output(), **options: Any
 ) -> None:
-    """Find the axes that best separate the groups.
+    """For example:
 
-    For example:
-
-        partita discriminant iris.csv --by Species --cross-validate
+    partita discriminant iris.csv --by Species --cross-validate
     """
 
     def compute() -> Result:
@@ -138,12 +130,10 @@ def discriminant(
 
 @command(groups.describe)
 def describe(files: Files, /, *, robustness: Robust = False, output: Output = Output(), **options: Any) -> None:
-    """Find the means and levels that mark each group. Without --by, FILE is a contingency table.
+    """For example:
 
-    For example:
-
-        partita describe customers.parquet --by cluster --active age,income
-        partita describe holidays.csv
+    partita describe customers.parquet --by cluster --active age,income
+    partita describe holidays.csv
     """
 
     def compute() -> Result:
@@ -157,12 +147,10 @@ def describe(files: Files, /, *, robustness: Robust = False, output: Output = Ou
 def tabulate(
     files: Files, /, *, formats: TableFormats = TableFormats(), output: Output = Output(), **options: Any
 ) -> None:
-    """Set the groups side by side: the first table of a paper, or the banner table of a survey.
+    """For example:
 
-    For example:
-
-        partita tabulate penguins.csv --by species
-        partita tabulate survey.sav --by sex,region --weights weight --excel tables.xlsx
+    partita tabulate penguins.csv --by species
+    partita tabulate survey.sav --by sex,region --weights weight --excel tables.xlsx
     """
     deliver(lambda: tabulation.tabulate(data_in(files), **options), files, output, *formats.writers(output.title))
 
@@ -176,16 +164,14 @@ def ca(
     output: Output = Output(),
     **options: Any,
 ) -> None:
-    """Map which rows and columns of a contingency table go together.
+    """For example:
 
-    For example:
-
-        partita ca holidays.csv
-        partita ca penguins.csv --rows species --columns island
-        partita ca long.csv --rows job --columns lodging --frequency count
-        partita ca survey.sav --rows segment --columns brand --supplementary age,region
-        partita ca tracker.csv --rows brand --columns modern,cheap,reliable --bootstrap 1000
-        partita ca tracker.sav --rows brand --columns Q5
+    partita ca holidays.csv
+    partita ca penguins.csv --rows species --columns island
+    partita ca long.csv --rows job --columns lodging --frequency count
+    partita ca survey.sav --rows segment --columns brand --supplementary age,region
+    partita ca tracker.csv --rows brand --columns modern,cheap,reliable --bootstrap 1000
+    partita ca tracker.sav --rows brand --columns Q5
     """
 
     def compute() -> Result:

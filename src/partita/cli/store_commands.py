@@ -25,11 +25,9 @@ def _keep(summary: Summary, path: Path) -> None:
 
 @command(summaries.summarize)
 def summarize(files: Files, /, *, save: Save, **options: Any) -> None:
-    """Save a summary of the rows, which the other commands take in the place of a data file.
+    """For example:
 
-    For example:
-
-        partita summarize monday.csv --by shop --save monday.partita
+    partita summarize monday.csv --by shop --save monday.partita
     """
     check_outputs([save], files)
     _keep(summaries.summarize(files, **options), save)
@@ -37,12 +35,10 @@ def summarize(files: Files, /, *, save: Save, **options: Any) -> None:
 
 @command()
 def merge(files: Files, /, *, save: Save) -> None:
-    """Add saved summaries up.
+    """For example:
 
-    For example:
-
-        partita merge monday.partita tuesday.partita --save week.partita
-        partita analyze week.partita
+    partita merge monday.partita tuesday.partita --save week.partita
+    partita analyze week.partita
     """
     check_outputs([save], files)
     _keep(Summary.merge([data_in(files)]), save)
@@ -57,13 +53,11 @@ def predict(
     output: Annotated[Path, described(o.Output)],
     **options: Any,
 ) -> None:
-    """Apply a saved model to rows of any number.
+    """For example:
 
-    For example:
-
-        partita discriminant iris.csv --by Species --save model.partita
-        partita predict model.partita new.csv --output scored.csv
-        partita predict model.partita new.csv --output scored.csv --reject 0.01
+    partita discriminant iris.csv --by Species --save model.partita
+    partita predict model.partita new.csv --output scored.csv
+    partita predict model.partita new.csv --output scored.csv --reject 0.01
     """
     print(f"Scored {counted(saving.predict(model, files, output, **options), 'row')}.", file=sys.stderr)
     announce(output)

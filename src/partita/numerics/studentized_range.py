@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy import special
-from scipy.interpolate import CubicSpline
-from scipy.optimize import elementwise
 
 from partita.numerics import Array
 
@@ -20,6 +18,8 @@ _DEGREE = 10
 @lru_cache(maxsize=8)
 def _excess(k: int) -> Any:
     """ln P(range of k normals > w), less the log tail of one difference: a smooth, bounded function of w."""
+    from scipy.interpolate import CubicSpline  # Slow to import, and only pairs of groups need it.
+
     w = np.linspace(0, _WIDEST, 1501)[:, None]
     z = w / 2 + np.linspace(-9, 9, 361)
     log_below = special.log_ndtr(z)
@@ -70,6 +70,8 @@ def range_critical_value(alpha: float, k: int, df: Array) -> Array:
 
 def _solved(alpha: float, k: int, df: Array) -> Array:
     """The critical value lies between those of one t-test and of Bonferroni's."""
+    from scipy.optimize import elementwise
+
     bounds = [
         -np.sqrt(2) * scale * special.stdtrit(df, alpha / tests) for scale, tests in [(0.99, 2), (1.01, k * (k - 1))]
     ]

@@ -113,7 +113,7 @@ class Summary:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        parts = {name: Part.kinds[name].from_record(part) for name, part in record["parts"].items()}
+        parts = {name: Part.named(name).from_record(part) for name, part in record["parts"].items()}
         labels = record["groups"], record.get("levels", ())
         left_out = record.get("ungrouped", 0), record.get("weightless", 0)
         return cls(Schema.from_record(record), *labels, Tally.from_record(record["sizes"]), parts, *left_out)

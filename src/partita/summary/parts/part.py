@@ -1,7 +1,10 @@
 """What every part of a summary can do: come from a batch, combine, be restricted and be saved."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -50,6 +53,14 @@ class Part(ABC):
 
     def __init_subclass__(cls) -> None:
         Part.kinds[cls.name] = cls
+
+    @staticmethod
+    def named(name: str) -> type["Part"]:
+        """A saved file may hold a part that nothing has imported yet."""
+        if name not in Part.kinds:
+            for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+                import_module(f"{__package__}.{module.name}")
+        return Part.kinds[name]
 
     @classmethod
     @abstractmethod
