@@ -1,6 +1,7 @@
 """Jobs that once grew faster than their size. The tests count passes, lines and cells, and time nothing."""
 
 import json
+import threading
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from partita.inference import multiplicity
 from partita.methods.description.by_group import ByGroup
 from partita.numerics import blocks
 from partita.present import export
+from partita.sources import dataset
 from partita.sources.source import Source
 from partita.vocabulary import limits
 from tests.helpers import close, mixed, pieces, same_frame
@@ -58,6 +60,20 @@ def test_blocks_change_no_figure(monkeypatch, options):
         same_frame(got, wanted)
 
 
+def test_large_scatter_is_summed_one_batch_at_a_time(monkeypatch):
+    frame = numbers(90, 4, 3).assign(w=np.linspace(1, 2, 90))
+    wanted = pt.manova(frame, "g", weights="w").within
+    monkeypatch.setattr(dataset, "_PRODUCTS_IN_PARALLEL", 40)
+    threads, fold = set(), Source.fold
+
+    def watched(source, request, work, merge):
+        return fold(source, request, lambda rows: threads.add(threading.get_ident()) or work(rows), merge)
+
+    monkeypatch.setattr(Source, "fold", watched)
+    same_frame(pt.manova(pieces(frame, 30, 60), "g", weights="w").within, wanted)
+    assert threads == {threading.get_ident()}
+
+
 def test_many_distinct_p_values_are_adjusted_as_scipy_does():
     p = np.random.default_rng(0).random(30_000) ** 3
     p[:100], p[100:110] = np.nan, 0.01
@@ -77,6 +93,17 @@ def test_json_in_parts_is_the_same_text(penguins, monkeypatch):
     whole = result.to_json()
     monkeypatch.setattr(export, "_CELLS_AT_ONCE", 10)
     assert result.to_json() == whole
+
+
+def test_json_keeps_each_kind_of_cell():
+    figures = [1.0, -0.0, 0.1 + 0.2, 1e-7, 1e15, 1e22, 5e-324, np.nan, -np.inf]
+    labels = [1, True, 1.0, 'a "b"', "é", None, 2**60, ("a", 1), np.nan]
+    index = pd.MultiIndex.from_arrays([list("ababababa"), list("xxyyxxyyx"), range(9)])
+    frame = pd.DataFrame({"figure": figures, "label": pd.Series(labels, dtype=object)}).set_axis(index)
+    tree = json.loads("".join(export._table(frame)))
+    got = [tree[a][b][str(c)] for a, b, c in index]
+    assert repr([one["figure"] for one in got]) == repr([*figures[:-2], None, None])
+    assert repr([one["label"] for one in got]) == repr([*labels[:6], str(2**60), ["a", 1], None])
 
 
 def test_json_of_many_groups_converts_each_table_in_one_go(monkeypatch):

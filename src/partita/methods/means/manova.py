@@ -294,7 +294,8 @@ class ManovaResult(SummaryModel, Repeatable):
 
     @cached_property
     def _separate(self) -> Separate:
-        if self.is_reduced and (is_small := self._pooled.counts <= self.n_variables).any():
+        is_judged_by_size = self.is_reduced or self._pooled.tested.stack is not None
+        if is_judged_by_size and (is_small := self._pooled.counts <= self.n_variables).any():
             raise DataError("no_own_covariance", names=self._model.groups[is_small])
         separate = Separate.of(self._pooled)
         if not separate.is_own.all():
