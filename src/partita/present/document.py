@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from partita.methods.description.description import Description
@@ -95,7 +96,8 @@ class Listing:
 def _ranks(values: "pd.Series[Any]", texts: list[str]) -> list[int]:
     """Figures sort by their unrounded values, and labels as they read."""
     if values.dtype.kind in "fiub":
-        return [int(rank) for rank in pd.Series(values.to_numpy(float)).rank(method="dense").fillna(0)]
+        numbers = values.to_numpy(float)
+        return list(np.where(np.isnan(numbers), 0, np.unique(numbers, return_inverse=True)[1] + 1).tolist())
     place = {text: rank for rank, text in enumerate(natural_order(set(texts)), 1)}
     return [place[text] if text else 0 for text in texts]
 

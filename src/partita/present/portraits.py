@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,17 @@ class Sitters(NamedTuple):
         return self.markers.loc[self.markers["group"].isin([group])]
 
 
+_SITTERS: WeakKeyDictionary[Description, Sitters] = WeakKeyDictionary()
+
+
 def sitters(result: Description) -> Sitters:
+    """Chosen once, though several parts of a report ask."""
+    if result not in _SITTERS:
+        _SITTERS[result] = _chosen_sitters(result)
+    return _SITTERS[result]
+
+
+def _chosen_sitters(result: Description) -> Sitters:
     counts = result.counts
     if len(counts) == 2:
         first, other = counts.sort_values(kind="stable").index

@@ -1,6 +1,5 @@
 """A plot as SVG to put inside a page, with a label under the pointer for each point."""
 
-import io
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -13,12 +12,13 @@ from partita.methods.result import Result
 from partita.present.formats import plain
 from partita.present.plots.canvas import Canvas, Hover
 from partita.present.plots.catalogue import DRAWING, draw
-from partita.present.plots.svg import page_figure, with_stable_ids
+from partita.present.plots.svg import page_figure, page_svg
 
 # In points, which are also the pixels of a page's figure.
 _SMALLEST_PRINT, _SAME_PLACE, _REACH = 7.1, 1.0, 6.0
 _LEAST_SCALE = 0.85
 _MOST_LINES = 20
+_PLACE, _NEEDLESS = re.compile(r' (?:d|x|y)="[^"]*"'), re.compile(r"(?<=\.\d\d)\d+|(?<= )\n")
 
 
 class Picture(NamedTuple):
@@ -27,12 +27,11 @@ class Picture(NamedTuple):
 
 
 def picture(result: Result, kind: str) -> Picture:
-    buffer = io.StringIO()
     with DRAWING:
         canvas = draw(Canvas(new_figure=page_figure), result, kind)
-        canvas.figure.canvas.print_svg(buffer)  # type: ignore[attr-defined]
+        drawing = page_svg(canvas.figure)
     width, height = canvas.figure.get_size_inches() * 72
-    body = with_stable_ids(buffer.getvalue()).partition("<svg")[2].partition(">")[2].rpartition("</svg>")[0]
+    body = drawing.partition("<svg")[2].partition(">")[2].rpartition("</svg>")[0]
     # These ids repeat from one picture to the next, and the style sheet would reach the whole page.
     body = re.sub(r'(?<=<g) id="[\w.]+_\d+"|<style.*?</style>|(?<=>)\s+(?=<)', "", body, flags=re.DOTALL)
     body = re.sub(r"<(?:path|use) [^>]*>", _to_hundredths, body)
@@ -48,7 +47,7 @@ def picture(result: Result, kind: str) -> Picture:
 
 def _to_hundredths(shape: re.Match[str]) -> str:
     """matplotlib places shapes to a millionth of a point, which no eye or printer needs."""
-    return re.sub(r' (?:d|x|y)="[^"]*"', lambda place: re.sub(r"(?<=\.\d\d)\d+|(?<= )\n", "", place[0]), shape[0])
+    return _PLACE.sub(lambda place: _NEEDLESS.sub("", place[0]), shape[0])
 
 
 def _spots(hovers: list[Hover], height: float) -> Markup:
