@@ -10,45 +10,46 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import partita as pt
 from benchmarks import data
-from benchmarks.harness import agree, case, duration, line, race, timed
+from benchmarks.harness import agree, case, faster, measurement, race, timed
+from benchmarks.shapes import rows, shape
 from partita.estimators import DiscriminantAnalysis
 
 MASS = """
-cells <- matrix(readBin(commandArgs(TRUE)[1], "double", 200000 * 21), ncol = 21, byrow = TRUE)
-x <- cells[, 1:20]; g <- factor(cells[, 21]); invisible(loadNamespace("MASS"))
+path <- commandArgs(TRUE)[1]; p <- as.integer(commandArgs(TRUE)[2])
+cells <- matrix(readBin(path, "double", file.size(path) / 8), ncol = p + 1, byrow = TRUE)
+x <- cells[, 1:p]; g <- factor(cells[, p + 1]); invisible(loadNamespace("MASS"))
 seconds <- min(replicate(2, system.time(fit <<- MASS::lda(x, g, CV = TRUE))[["elapsed"]]))
 cat(format(c(seconds, fit$posterior[1, ]), digits = 15))
 """
 
 
 @case
+@measurement
 def leave_one_out():
-    values, groups = data.numbers(200_000, 20, 8)
+    values, groups = data.numbers(*shape(200_000, 20, 8))
     ours, posteriors = timed(lambda: pt.discriminant(values, groups).cross_validate(values).posteriors)
     work = "fit and leave-one-out, 200k × 20"
     if not shutil.which("Rscript"):
-        print(f"| {work} | R is not installed | {duration(ours)} | | | 5× | |")
-        return
+        return faster(work, "R is not installed", ours, np.nan, 5)
     with tempfile.TemporaryDirectory() as folder:
         np.column_stack([values, groups]).tofile(path := Path(folder, "cells"))
-        printed = subprocess.run(["Rscript", "-e", MASS, path], capture_output=True, text=True, check=True).stdout
+        command = ["Rscript", "-e", MASS, path, str(values.shape[1])]
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     theirs, *first_row = map(float, printed.split())
     agree(posteriors.iloc[0], first_row)
-    line(
-        work, "MASS::lda(CV=TRUE)", duration(ours), duration(theirs), f"{theirs / ours:.1f}×", "5×", theirs >= 5 * ours
-    )
+    return faster(work, "MASS::lda(CV=TRUE)", ours, theirs, 5)
 
 
 @case
 def predict():
-    values, groups = data.numbers(1_000_000, 20, 8)
+    values, groups = data.numbers(*shape(1_000_000, 20, 8))
     ours, theirs = pt.discriminant(values, groups), LinearDiscriminantAnalysis(solver="lsqr").fit(values, groups)
     race("predict, 1M × 20", "scikit-learn", lambda: ours.predict(values), lambda: theirs.predict(values), 1, None)
 
 
 @case
 def predict_proba():
-    values, groups = data.numbers(1_000_000, 20, 8)
+    values, groups = data.numbers(*shape(1_000_000, 20, 8))
     theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(values, groups)
     for name, ours in [
         ("result", pt.discriminant(values, groups)),
@@ -61,16 +62,25 @@ def predict_proba():
             lambda ours=ours: ours.predict_proba(values),
             lambda: theirs.predict_proba(values),
             1,
-            1e-3,
+            1000 / len(values),  # scikit-learn divides the scatter by n, and we by n − K.
         )
 
 
 @case
 def permutations():
-    values, groups = data.numbers(1_000, 10, 3)
+    values, groups = data.numbers(*shape(1_000, 10, 3))
     random, result = np.random.default_rng(0), pt.manova(values, groups)
 
-    def refits():
-        return [pt.manova(values, random.permutation(groups)).bartlett for _ in range(9999)]
+    count = rows(9999)
 
-    race("9,999 permutations, 1,000 × 10", "9,999 refits", lambda: result.permutation_test().p_value, refits, 10, None)
+    def refits():
+        return [pt.manova(values, random.permutation(groups)).bartlett for _ in range(count)]
+
+    race(
+        "9,999 permutations, 1,000 × 10",
+        "9,999 refits",
+        lambda: result.permutation_test(permutations=count).p_value,
+        refits,
+        10,
+        None,
+    )

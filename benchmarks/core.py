@@ -11,6 +11,7 @@ from statsmodels.multivariate.manova import MANOVA
 import partita as pt
 from benchmarks import data
 from benchmarks.harness import case, memory, race
+from benchmarks.shapes import about, rows, shape
 
 
 def race_manova(work, frame, by, target):
@@ -24,12 +25,12 @@ def race_manova(work, frame, by, target):
 
 @case
 def manova():
-    frame = data.frame(1_000_000, 20, 0, text="str")
+    frame = data.frame(*shape(1_000_000, 20, 0, 8), text="str")
     race_manova("manova with its verdict, pandas, 1M × 20, 8 string groups", frame, "g", 30)
     memory("the same", lambda: pt.manova(frame, "g").tests, frame.memory_usage(deep=True).sum() / 2e6)
 
 
-def race_discriminant(work, values, groups, target):
+def _race_discriminant(work, values, groups, target):
     def ours():
         result = pt.discriminant(values, groups)
         assert result.axes.size + result.coefficients.size
@@ -45,9 +46,11 @@ def race_discriminant(work, values, groups, target):
 
 @case
 def discriminant():
-    values, groups = data.numbers(1_000_000, 20, 8)
-    race_discriminant("discriminant, NumPy, 1M × 20, 8 groups", values, groups, 8)
+    values, groups = data.numbers(*shape(900_000, 22, 7))
+    _race_discriminant("discriminant, 900k × 22, 7 groups", values, groups, 8)
     memory("the same", lambda: pt.discriminant(values, groups).axes, values.nbytes / 2e6)
+    _race_discriminant("discriminant, 180k × 210, 18 groups", *data.numbers(*shape(180_000, 210, 18)), 4)
+    _race_discriminant("discriminant, 900k × 22, 900 groups", *data.numbers(*shape(900_000, 22, 900)), 20)
 
 
 def _by_hand(frame):
@@ -67,7 +70,8 @@ def _by_hand(frame):
 
 @case
 def describe():
-    frame = data.frame(1_000_000, 20, 20)
+    n_numeric = about(20)
+    frame = data.frame(rows(1_000_000), n_numeric, about(20))
 
     def ours():
         description = pt.describe(frame, "g")
@@ -78,23 +82,22 @@ def describe():
     def catdes():
         return np.sort(factominer.catdes(frame, "g")["quanti_var"]["Eta2"])
 
-    race("describe with all markers, 1M × (20 + 20)", "factominer.catdes", lambda: ours()[:20], catdes, 40)
+    race("describe with all markers, 1M × (20 + 20)", "factominer.catdes", lambda: ours()[:n_numeric], catdes, 40)
     race("the same", "pandas and scipy, by hand", ours, lambda: _by_hand(frame), 4)
     memory("the same", ours, frame.memory_usage(deep=True).sum() / 2e6)
 
 
 @case
 def ca():
-    for shape in [(20_000, 500), (2_000, 1_000)]:
-        _race_ca(data.contingency(*shape))
+    for n_rows, n_columns in [(20_000, 500), (2_000, 1_000)]:
+        _race_ca(f"ca, {n_rows:,} × {n_columns:,}, 5 axes", data.contingency(*shape(n_rows, n_columns)))
 
 
-def _race_ca(table: pd.DataFrame):
+def _race_ca(work, table: pd.DataFrame):
     def ours():
         result = pt.ca(table, n_axes=5)
         assert result.rows.contributions.size + result.columns.contributions.size
         return result.axes["eigenvalue"]
 
-    work = f"ca, {table.shape[0]:,} × {table.shape[1]:,}, 5 axes"
     # prince's SVD is randomized, hence the tolerance.
     race(work, "prince", ours, lambda: prince.CA(n_components=5, random_state=0).fit(table).eigenvalues_, 2, 1e-4)

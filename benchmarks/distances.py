@@ -8,12 +8,14 @@ from skbio.stats.distance import permanova as skbio_permanova
 
 import partita as pt
 from benchmarks.harness import case, race
+from benchmarks.shapes import shape
 
 
 @case
 def permanova():
     random = np.random.default_rng(0)
-    counts, groups = random.poisson(random.lognormal(size=(2000, 300))).astype(float), random.integers(4, size=2000)
+    counts = random.poisson(random.lognormal(size=shape(2000, 300))).astype(float)
+    groups = random.integers(4, size=len(counts))
     frame = pd.DataFrame(counts).add_prefix("x").assign(g=groups)
     for distance in ("euclidean", "braycurtis"):
 

@@ -7,11 +7,12 @@ from statsmodels.multivariate.manova import MANOVA
 import partita as pt
 from benchmarks import data
 from benchmarks.harness import case, race
+from benchmarks.shapes import shape
 
 
 @case
 def terms():
-    frame, random = data.frame(1_000_000, 20, 0, n_groups=4, text="str"), np.random.default_rng(3)
+    frame, random = data.frame(*shape(1_000_000, 20, 0), n_groups=4, text="str"), np.random.default_rng(3)
     responses = " + ".join(frame.columns.drop("g"))
     for name, count in [("block", 5), ("dose", 3)]:
         frame[name] = pd.Series(random.integers(count, size=len(frame))).map(f"{name} {{}}".format).astype("str")

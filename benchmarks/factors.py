@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 import partita as pt
 from benchmarks import data
 from benchmarks.harness import case, memory, race
+from benchmarks.shapes import about, rows, shape
 
 
 def _with_scores(method, frame):
@@ -31,7 +32,7 @@ def _prince_with_scores(model, frame):
 
 @case
 def mca():
-    frame = data.frame(500_000, 0, 19)
+    frame = data.frame(*shape(500_000, 0, 19))
     ours, theirs = _with_scores(pt.mca, frame), _prince_with_scores(prince.MCA(n_components=5, random_state=0), frame)
     # prince's SVD is randomized, and on so flat a spectrum it is several percent off.
     race("mca, 500k × 20, with row scores", "prince", ours, theirs, 25, 0.1)
@@ -40,28 +41,32 @@ def mca():
 
 @case
 def famd():
-    frame = data.frame(500_000, 10, 9)
+    frame = data.frame(*shape(500_000, 10, 9))
     ours, theirs = _with_scores(pt.famd, frame), _prince_with_scores(prince.FAMD(n_components=5, random_state=0), frame)
     race("famd, 500k × (10 + 10), with row scores", "prince", ours, theirs, 12, 0.1)
 
 
 @case
 def pca():
-    values = data.numbers(1_000_000, 50, 8)[0]
+    _race_pca("pca, 900k × 55", data.numbers(*shape(900_000, 55, 8))[0], 1.3)
+    _race_pca("pca, 180k × 210", data.numbers(*shape(180_000, 210, 8))[0], 1.1)
 
+
+def _race_pca(work, values, target):
     def ours():
         result = pt.pca(values, standardize=False)
         assert result.variables.coordinates.size
         return result.axes["eigenvalue"] * len(values) / (len(values) - 1)
 
-    race("pca, 1M × 50", "scikit-learn", ours, lambda: PCA().fit(values).explained_variance_, 1.3)
+    race(work, "scikit-learn", ours, lambda: PCA().fit(values).explained_variance_, target)
 
 
 @case
 def cluster():
-    frame = data.frame(1_000_000, 10, 10, n_groups=4)
+    n_numeric = about(10)
+    frame = data.frame(rows(1_000_000), n_numeric, about(10), n_groups=4)
     planted = frame.pop("g").cat.codes.to_numpy()
-    frame.iloc[:, :10] += 3 * np.random.default_rng(0).normal(size=(4, 10))[planted]
+    frame.iloc[:, :n_numeric] += 3 * np.random.default_rng(0).normal(size=(4, n_numeric))[planted]
 
     def ours():
         result = pt.cluster(frame, 4)
@@ -80,13 +85,17 @@ def cluster():
 
 @case
 def cluster_numbers():
-    for millions in (1, 10):
-        _against_k_means(millions)
+    _against_k_means(1)
+
+
+@case
+def cluster_many_numbers():
+    _against_k_means(10)
 
 
 def _against_k_means(millions):
-    values, planted = data.numbers(millions * 1_000_000, 20, 4)
-    values += 3 * np.random.default_rng(0).normal(size=(4, 20))[planted]
+    values, planted = data.numbers(*shape(millions * 1_000_000, 20), 4)
+    values += 3 * np.random.default_rng(0).normal(size=(4, values.shape[1]))[planted]
 
     def ours():
         result = pt.cluster(values, 4)

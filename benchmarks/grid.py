@@ -6,8 +6,6 @@ Set ROWS to choose the sizes, as in ROWS="150 100000".
 """
 
 import os
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -16,9 +14,10 @@ import numpy as np
 import polars as pl
 
 import partita as pt
-from benchmarks import data
+from benchmarks import data, shapes
 from benchmarks.harness import case, duration, near_floor, timed
 from benchmarks.scale import read_only
+from benchmarks.small import python
 
 N_NUMERIC, N_CATEGORICAL = 8, 3
 METHODS = {
@@ -39,16 +38,13 @@ INTERFACES = ["NumPy", "category", "str", "object", "polars", "CSV", "Parquet", 
 
 def _rows(n_rows, is_messy):
     frame = data.frame(n_rows, N_NUMERIC, N_CATEGORICAL, n_groups=4).round(4)
-    if is_messy:
-        random = np.random.default_rng(0)
-        for name in frame.columns[1:]:
-            frame[name] = frame[name].mask(random.random(n_rows) < 0.02)
-        frame["w"] = random.lognormal(0, 0.5, n_rows).round(3)
-    return frame
+    return _with_weights_and_gaps(frame) if is_messy else frame
 
 
-def _python(*words):
-    subprocess.run([sys.executable, *map(str, words)], capture_output=True, check=True)
+def _with_weights_and_gaps(frame):
+    random = np.random.default_rng(0)
+    gapped = {name: frame[name].mask(random.random(len(frame)) < 0.02) for name in frame.columns[1:]}
+    return frame.assign(**gapped, w=random.lognormal(0, 0.5, len(frame)).round(3))
 
 
 def _command(name, path, options):
@@ -58,7 +54,7 @@ def _command(name, path, options):
         "cluster": ["-k", 4],
         "summarize": ["--by", "g", "--save", path.with_suffix(".partita")],
     }.get(name, [] if name in ("pca", "mca", "famd") else ["--by", "g"])
-    _python("-m", "partita", name, path, *words, *["--weights", "w"] * bool(options))
+    python("-m", "partita", name, path, *words, *["--weights", "w"] * bool(options))
 
 
 def _column(interface, frame, folder):
@@ -70,7 +66,7 @@ def _column(interface, frame, folder):
         (table.write_parquet if interface == "Parquet" else table.write_csv)(rows)
         floor = timed(lambda: read_only((pl.scan_parquet if interface == "Parquet" else pl.scan_csv)(rows)), 0.5)[0]
         if interface == "command":
-            return floor + timed(lambda: _python("-c", "import pandas"), 1)[0], {
+            return floor + timed(lambda: python("-c", "import pandas"), 1)[0], {
                 name: partial(_command, name, rows, options) for name in METHODS
             }
         return floor, {name: partial(method, rows, "g", **options) for name, method in METHODS.items()}
@@ -108,7 +104,25 @@ def grid():
 
 @case
 def growth():
-    small, large = _rows(1_000_000, is_messy=True), _rows(10_000_000, is_messy=True)
+    large = _rows(shapes.rows(10_000_000), is_messy=True)
+    small = large.iloc[: len(large) // 10]
     for name in ("analyze", "famd", "cluster"):
         at = partial(METHODS[name], by="g", weights="w")
         near_floor(f"{name}, 10M rows", "itself on 1M rows", partial(at, large), partial(at, small), 12)
+
+
+@case
+def weights_and_gaps():
+    plain = data.frame(*shapes.shape(10_000_000, N_NUMERIC, N_CATEGORICAL), n_groups=4)
+    messy = _with_weights_and_gaps(plain)
+    for name in ("manova", "discriminant", "describe", "pca"):
+        at = partial(METHODS[name], by="g")
+        work = f"{name}, 10M rows, with weights and 2 % missing"
+        near_floor(work, "the same call without them", partial(at, messy, weights="w"), partial(at, plain), 2)
+
+
+@case
+def describe_column():
+    frame = data.frame(*shapes.shape(10_000_000, N_NUMERIC, N_CATEGORICAL), n_groups=4)
+    ours, floor = (partial(METHODS[name], frame, "g") for name in ("describe-column", "describe"))
+    near_floor("describe_column, 10M rows", "describe", ours, floor, 1.5)

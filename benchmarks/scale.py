@@ -1,9 +1,8 @@
-"""Files, many groups, many levels, sparse tables, and the smallest jobs."""
+"""Files, many levels, sparse tables, and pictures of many rows."""
 
 import subprocess
 import sys
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,8 @@ from scipy import sparse, stats
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 import partita as pt
-from benchmarks import data
-from benchmarks.core import race_discriminant, race_manova
-from benchmarks.harness import case, duration, line, memory, near_floor, race, timed
+from benchmarks import data, shapes
+from benchmarks.harness import case, duration, measurement, memory, near_floor, race, timed, under
 
 
 def read_only(query):
@@ -23,7 +21,8 @@ def read_only(query):
 
 @case
 def large_files():
-    rows = pl.from_pandas(data.frame(5_000_000, 20, 9, text="str")).with_columns(pl.col(pl.Float64).round(4))
+    rows = pl.from_pandas(data.frame(*shapes.shape(5_000_000, 20, 9)))
+    rows = rows.with_columns(pl.col(pl.Float64).round(4), pl.col(pl.Categorical).cast(pl.String))
     with tempfile.TemporaryDirectory() as folder:
         for name, write, scan, most in [
             ("CSV", rows.write_csv, pl.scan_csv, 2),
@@ -45,7 +44,7 @@ def _describe_file(work, path, scan, most):
 
 @case
 def larger_than_memory():
-    rows = data.frame(1_000_000, 20, 0, text="str")
+    rows = data.frame(*shapes.shape(1_000_000, 20, 0), text="str")
     for millions in (5, 100):
         _resident(f"manova, {millions}M × 20 in Parquet", rows, millions, "pt.manova(folder, 'g').tests")
 
@@ -53,14 +52,15 @@ def larger_than_memory():
 @case
 def cluster_larger_than_memory():
     """One decimal keeps the output to about a gigabyte."""
-    rows = data.frame(1_000_000, 20, 0, n_groups=4)
+    rows = data.frame(*shapes.shape(1_000_000, 20, 0), n_groups=4)
     planted = rows.pop("g").cat.codes.to_numpy()
-    rows = (rows + 3 * np.random.default_rng(0).normal(size=(4, 20))[planted]).round(1)
+    rows = (rows + 3 * np.random.default_rng(0).normal(size=(4, rows.shape[1]))[planted]).round(1)
     command = "from partita.cli import main; main(['cluster', folder, '--output', folder + '.parquet'])"
     for millions in (5, 50):
         _resident(f"`partita cluster --output`, {millions}M × 20 in Parquet", rows, millions, command)
 
 
+@measurement
 def _resident(work, rows, millions, statement):
     """A million rows are written once and linked many times, which spares the disk but not the reader."""
     program = (
@@ -74,20 +74,14 @@ def _resident(work, rows, millions, statement):
             (folder / f"{i}.parquet").hardlink_to(first)
         printed = subprocess.run([sys.executable, "-c", program, folder], capture_output=True, text=True, check=True)
     seconds, kilobytes = map(float, printed.stdout.split()[-2:])
-    used = f"{kilobytes * 1.024 / 1000:.0f} MB, {duration(seconds)}"
-    line(f"{work}: resident", "", used, "", "", "under 700 MB", kilobytes * 1024 < 700e6)
-
-
-@case
-def wide_and_many_groups():
-    race_discriminant("discriminant, 200k × 200", *data.numbers(200_000, 200, 8), 3)
-    race_discriminant("discriminant, 1M × 20, 1,000 groups", *data.numbers(1_000_000, 20, 1000), 15)
+    return under(f"{work}: resident", kilobytes * 1024 / 1e6, 700, "MB", f", {duration(seconds)}")
 
 
 @case
 def exact_tails():
     random = np.random.default_rng(0)
-    counts = random.poisson(np.outer(random.uniform(0.5, 1.5, 50), 1 + 2000 / np.arange(1, 50_001) ** 0.8))
+    n_levels, n_groups = shapes.shape(50_000, 50)
+    counts = random.poisson(np.outer(random.uniform(0.5, 1.5, n_groups), 1 + 2000 / np.arange(1, n_levels + 1) ** 0.8))
     sizes, totals, n = counts.sum(axis=1, keepdims=True), counts.sum(axis=0), counts.sum()
     is_over = counts * n > sizes * totals
 
@@ -107,11 +101,14 @@ def exact_tails():
 @case
 def sparse_ca():
     random = np.random.default_rng(0)
-    rows = np.arange(2_000_000) % 100_000
-    own_topic = rows % 25 * 800 + random.integers(800, size=len(rows))
+    n_rows, in_a_row, in_a_topic = *shapes.shape(100_000, 20), shapes.rows(800)
+    rows, width = np.arange(n_rows * in_a_row) % n_rows, 25 * in_a_topic
+    own_topic = rows % 25 * in_a_topic + random.integers(in_a_topic, size=len(rows))
     columns = np.where(
-        random.random(len(rows)) < 0.3 + rows % 25 / 100, own_topic, random.integers(20_000, size=len(rows))
+        random.random(len(rows)) < 0.3 + rows % 25 / 100, own_topic, random.integers(width, size=len(rows))
     )
+    # Without the columns that nothing fell in.
+    used, columns = np.unique(columns, return_inverse=True)
     table = sparse.coo_array((np.ones(len(rows)), (rows, columns))).tocsr()
 
     def ours():
@@ -122,7 +119,7 @@ def sparse_ca():
     def bare():
         down, across = (sparse.diags_array(table.sum(axis=axis) ** -0.5) for axis in (1, 0))
         scaled = (down @ table @ across).tocsr()
-        gram = LinearOperator((20_000, 20_000), lambda x: scaled.T @ (scaled @ x), dtype=float)
+        gram = LinearOperator((len(used), len(used)), lambda x: scaled.T @ (scaled @ x), dtype=float)
         return eigsh(gram, 11, rng=0)[0][-2::-1]
 
     race("ca, sparse 100k × 20k, 2M entries, 10 axes", "a bare eigsh", ours, bare, 1)
@@ -130,25 +127,18 @@ def sparse_ca():
 
 
 @case
-def small():
-    iris = pt.datasets.iris().rename(columns=lambda name: name.replace(".", "_"))
-    race_manova("manova on iris, in process", iris, "Species", 4)
-    commands = [
-        ["-m", "partita", "manova", str(files("partita.datasets") / "iris.csv"), "--by", "Species"],
-        ["-c", "import prince"],
-    ]
-    ours, theirs = (
-        lambda words=words: subprocess.run([sys.executable, *words], capture_output=True, check=True)
-        for words in commands
-    )
-    race("`partita manova iris.csv`, whole process", "`import prince`", ours, theirs, 1, None)
-
-
-@case
 def pictures():
-    frame = data.frame(1_000_000, 20, 5)
-    result = pt.analyze(frame, "g")
+    frame = data.frame(*shapes.shape(1_000_000, 20, 5))
+    _fit_and_plot(frame)
+    _size_of_report(frame)
+
+
+@measurement
+def _fit_and_plot(frame):
     seconds, _ = timed(lambda: pt.discriminant(frame, "g").plot().figure.canvas.draw(), most=2)
-    line("fit and plot, 1M × 20", "", duration(seconds), "", "", "about 2 s", seconds < 2)
-    megabytes = len(result.to_html().encode()) / 1e6
-    line("report of 1M × 25: size", "", f"{megabytes:.2f} MB", "", "", "under 2 MB", megabytes < 2)
+    return under("fit and plot, 1M × 20", seconds, 2, "s")
+
+
+@measurement
+def _size_of_report(frame):
+    return under("report of 1M × 25: size", len(pt.analyze(frame, "g").to_html().encode()) / 1e6, 2, "MB")

@@ -7,13 +7,14 @@ import svy
 import partita as pt
 from benchmarks import data
 from benchmarks.harness import case, race
+from benchmarks.shapes import about, shape
 
 
 @case
 def survey():
-    frame, random = data.frame(500_000, 10, 10), np.random.default_rng(2)
-    numeric, categorical = [f"x{j}" for j in range(10)], [f"c{j}" for j in range(10)]
-    units = random.integers(1000, size=len(frame))
+    frame, random = data.frame(*shape(500_000, 10, 10)), np.random.default_rng(2)
+    numeric, categorical = (list(frame.filter(regex=f"^{letter}")) for letter in "xc")
+    units = random.integers(10 * about(100), size=len(frame))
     frame = frame.assign(unit=units, stratum=units // 10, weight=random.lognormal(0, 0.5, len(frame)))
     rows = pl.from_pandas(frame).with_columns(pl.col(["g", *categorical]).cast(pl.String))
 

@@ -5,12 +5,13 @@ from tableone import TableOne
 import partita as pt
 from benchmarks import data
 from benchmarks.harness import case, race
+from benchmarks.shapes import shape
 
 
 @case
 def tabulate():
-    frame = data.frame(500_000, 10, 10)
-    numeric, categorical = [f"x{j}" for j in range(10)], [f"c{j}" for j in range(10)]
+    frame = data.frame(*shape(500_000, 10, 10))
+    numeric, categorical = (list(frame.filter(regex=f"^{letter}")) for letter in "xc")
 
     def ours():
         result = pt.tabulate(frame, "g", medians=numeric)

@@ -6,13 +6,14 @@ from scipy import sparse
 
 import partita as pt
 from benchmarks.harness import case, memory, race
+from benchmarks.shapes import shape
 
 
-def cells(n_rows=50_000, width=20_000, n_entries=25_000_000, n_groups=20):
+def cells(n_rows, width, in_a_row, n_groups):
     """Logs of counts, as an AnnData. Each row has an entry in each stretch of columns, and each group its own genes."""
     from anndata import AnnData
 
-    random, in_a_row = np.random.default_rng(0), n_entries // n_rows
+    random = np.random.default_rng(0)
     groups, stretch = random.integers(0, n_groups, n_rows), width // in_a_row
     places = random.integers(0, stretch, (n_rows, in_a_row), dtype=np.int32)
     places[:, :20] = np.where(random.random((n_rows, 20)) < 0.5, groups[:, None] % stretch, places[:, :20])
@@ -27,7 +28,7 @@ def cells(n_rows=50_000, width=20_000, n_entries=25_000_000, n_groups=20):
 def sparse_markers():
     import scanpy
 
-    data = cells()
+    data = cells(*shape(50_000, 20_000, 500, 20))
 
     def ours():
         return pt.describe(data, "type").markers
@@ -35,8 +36,10 @@ def sparse_markers():
     def theirs():
         scanpy.tl.rank_genes_groups(data, "type", method="t-test")
 
-    race("markers, sparse 50k × 20k, 25M entries, 20 groups", "scanpy's t-test", ours, theirs, 15, None)
-    # The tests differ, but both must put each group's own genes first.
-    for group, own in ours().groupby("group"):
-        assert set(own["variable"][:20]) == set(data.uns["rank_genes_groups"]["names"][group][:20])
+    def check(markers, _):
+        # The tests differ, but both must put each group's own genes first.
+        for group, own in markers.groupby("group"):
+            assert set(own["variable"][:20]) == set(data.uns["rank_genes_groups"]["names"][group][:20])
+
+    race("markers, sparse 50k × 20k, 25M entries, 20 groups", "scanpy's t-test", ours, theirs, 15, check=check)
     memory("the same", ours, 500)
