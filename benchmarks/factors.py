@@ -54,7 +54,7 @@ def pca():
 
 def _race_pca(work, values, target):
     def ours():
-        result = pt.pca(values, standardize=False)
+        result = pt.pca(values, n_axes=values.shape[1], standardize=False)
         assert result.variables.coordinates.size
         return result.axes["eigenvalue"] * len(values) / (len(values) - 1)
 
