@@ -34,7 +34,6 @@ bench: .venv/.bench
 calibrate: .venv/.installed
 	$(BIN)/python -m calibration $(OPTIONS)
 	$(if $(OPTIONS),,$(BIN)/python -m calibration.maps)
-	$(if $(OPTIONS),,$(BIN)/python -m calibration.distances)
 
 # Needs R with MASS, FactoMineR, ca, car, survey, vegan and jsonlite.
 frozen:

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 
-from calibration import answers, checks, clusters, experiments, members, repeated
+from calibration import answers, checks, clusters, distances, experiments, members, repeated
 from calibration.claims import of_follow_ups, of_groups, of_many_variables, of_markers, of_ties, rates
 from calibration.tables import Scene
 
@@ -95,6 +95,7 @@ def main():
     tables += [(*table, max(runs // 2, 1)) for table in members.TABLES]
     tables += [(*table, runs) for table in checks.TABLES]
     tables += [(*table, runs) for table in repeated.TABLES]
+    tables += [(*table, max(runs // 2, 1)) for table in distances.TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

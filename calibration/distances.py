@@ -1,7 +1,6 @@
-"""python -m calibration.distances [--runs N] [--seed N] [--only WORD]: the tables of docs/distances.md."""
+"""How often `permanova` and the verdict on a wide table claim a difference: the tables of docs/distances.md."""
 
-import argparse
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -41,7 +40,12 @@ def noise(law, spreads, p, random):
         return (np.exp(normal) - np.exp(0.5)) * spreads / 2.16
     if "zeros" in law:
         # The more spread group has fewer and larger amounts.
-        return np.exp(normal / 2) * (random.random(normal.shape) < 0.3 / spreads) * spreads
+        share = 1 - int(law.split()[0]) / 100
+        return np.exp(normal / 2) * (random.random(normal.shape) < share / spreads) * spreads
+    if law == "clumped counts":
+        # Negative binomial, with the mean 1 and the variance spread².
+        clumping = spreads**2 - 0.99
+        return random.poisson(random.gamma(1 / clumping, clumping, normal.shape)).astype(float)
     if "counts" in law:
         return random.poisson(np.exp(normal + random.normal(-1, 1, p))) + np.eye(1, p)
     return normal * spreads
@@ -61,7 +65,13 @@ def table(scene, random):
         blocks = np.concatenate([np.arange(size) % count for size in scene.sizes])
         values = values + 3 * random.normal(size=(count, scene.variables))[blocks]
         options = {"unit" if "subjects" in scene.design else "strata": blocks}
-    values[groups == groups[-1], : round(scene.share * scene.variables)] += scene.shift
+    shifted = np.ix_(groups == groups[-1], range(round(scene.share * scene.variables)))
+    if "zeros" in scene.law and scene.shift:
+        # Amounts rise by becoming commoner.
+        more = random.random(values[shifted].shape) < scene.shift
+        values[shifted] += more * random.lognormal(0, 0.5, more.shape)
+    else:
+        values[shifted] += scene.shift
     return values, groups, options
 
 
@@ -88,7 +98,7 @@ DESIGNS = [
     (UNEVEN, "in 2 strata"),
     ((12, 12, 6), "units of 1 to 5 rows"),
 ]
-TABLES = [
+QUESTIONS = [
     (
         "False claims of permanova",
         of_permanova,
@@ -115,6 +125,9 @@ TABLES = [
         [
             *(Scene(law, 600, UNEVEN, spread) for law, spread in product(LAWS, (1, 3))),
             *(Scene(law, 600, (10, 10), 2) for law in ("normal", "lognormal", "70 % zeros")),
+            *(Scene(law, 600, (10, 10), 4) for law in ("40 % zeros", "70 % zeros")),
+            *(Scene("70 % zeros", 600, (5, 5), 2), Scene("90 % zeros", 4000, (30, 30), 2)),
+            Scene("clumped counts", 600, (10, 10), 2),
             Scene(variables=4000, sizes=(20, 6), spread=3),
         ],
     ),
@@ -128,6 +141,8 @@ TABLES = [
             Scene("correlated", 600, (20, 20), shift=0.8, share=0.1),
             Scene("lognormal", 600, (20, 20), shift=0.3, share=0.2),
             Scene(variables=600, spread=2, shift=1.5, share=0.1),
+            Scene("70 % zeros", 600, (10, 10), shift=0.4, share=0.2),
+            Scene("90 % zeros", 600, (30, 30), shift=0.1),
         ],
     ),
 ]
@@ -139,28 +154,5 @@ def rates(claims, scene, runs, seed):
     return {kind: f"{100 * np.mean([one[kind] for one in found]):.1f}" for kind in found[0]}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400, help="how many tables a line")
-    parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--workers", type=int, help="how many processes; by default one a core")
-    parser.add_argument("--only", default="", help="only the lines whose title or scene has these words")
-    arguments = parser.parse_args()
-    with ProcessPoolExecutor(arguments.workers) as pool:
-        jobs = [
-            (title, scene, pool.submit(rates, claims, scene, arguments.runs, [arguments.seed, t, s]))
-            for t, (title, claims, scenes) in enumerate(TABLES)
-            for s, scene in enumerate(scenes)
-            if arguments.only in f"{title} {scene}"
-        ]
-        shown = None
-        for title, scene, job in jobs:
-            found = job.result()
-            if title != shown:
-                shown, columns = title, ["Law", "Variables", "Sizes", "Last group", *found]
-                print(f"\n## {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-            print(f"| {scene} | {' | '.join(found.values())} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+HEADS = ["Law", "Variables", "Sizes", "Last group"]
+TABLES = [(title, HEADS, partial(rates, claims), scenes) for title, claims, scenes in QUESTIONS]

@@ -32,7 +32,7 @@ from partita.sources.dataset import on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.held_rows import HeldRows, read_booleans_as_numbers
 from partita.sources.matrices import as_square, held_matrix, is_bare
-from partita.sources.opening import open_source
+from partita.sources.opening import open_wide
 from partita.sources.origin import Origin
 from partita.summary.summary import Summary
 from partita.vocabulary import limits
@@ -40,7 +40,7 @@ from partita.vocabulary import options as o
 from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
-from partita.vocabulary.schema import ROLES, Reason, Schema
+from partita.vocabulary.schema import Reason, Schema
 
 # A variable with this share of the squared distances leaves the others next to no say.
 _DOMINANT = 0.9
@@ -77,6 +77,8 @@ def permanova(
     is_ready = distance == PRECOMPUTED
     order = settled_order(rows, distance_keys(rows.values, rows.groups) if is_ready else value_keys(rows.values))
     trial = _trial(rows._replace(values=rows.groups).among(order), schema, permutations, seed)
+    if distance in (*ON_PRESENCE, *ON_AMOUNTS) and schema.transform.names:
+        raise DataError("distance_of_logs", distance=distance)
     refuse_undefined(rows.values, distance, schema.numeric, held.where)
     values = rows.values[np.ix_(order, order)] if is_ready else rows.values[order]
     gram = gram_of(values, distance, lambda row: held.where(order[row]))
@@ -88,17 +90,16 @@ def permanova(
 
 def _held(data: Any, options: Mapping[str, Any], distance: str, keep_totals: bool) -> HeldRows:
     matrix, index = as_square(data) if distance == PRECOMPUTED else (data, None)
-    if is_sparse(matrix):
-        if distance == PRECOMPUTED:
+    if distance == PRECOMPUTED:
+        if is_sparse(matrix):
             raise DataError("wrong_kind", option="data", expected="a dense table of distances", got="a sparse matrix")
-        refuse_unused(options, options.keys() - ROLES, "a_matrix")
-        return held_matrix(matrix, options)
+        refuse_unused(options, ["scale", "zero_as", "below_limit"], "ready_distances")
     if is_bare(matrix, options):
         return held_matrix(matrix, options, index)
-    source = open_source(data if isinstance(data, pd.DataFrame) else matrix, FileOptions.of(options))
+    source = open_wide(data if isinstance(data, pd.DataFrame) else matrix, FileOptions.of(options))
     if distance in ON_PRESENCE:
         read_booleans_as_numbers(source, options["by"])
-    options = {**options, "takes_labels": False, "guesses_unit": True}
+    options = {**options, "takes_labels": False, "guesses_unit": True, "takes_wide": True}
     held = on_dataset(source, options, partial(HeldRows.of, keep_totals=keep_totals))
     if distance not in (*ON_PRESENCE, *ON_AMOUNTS, PRECOMPUTED):
         return held

@@ -9,7 +9,7 @@ from partita.methods.factors import items
 from partita.methods.factors.factors import Factors
 from partita.methods.factors.famd import FamdResult
 from partita.methods.factors.mca import McaResult
-from partita.methods.factors.pairwise import has_pairs, uses_incomplete_rows
+from partita.methods.factors.pairwise import has_pairs, uses_incomplete_rows, wants_incomplete_rows
 from partita.methods.factors.pca import PcaResult
 from partita.methods.factors.wide_pca import FoundAxes, WidePca
 from partita.sources.crowded import crowded_columns
@@ -204,7 +204,7 @@ def _wide_pca(
     active, numbers = (tuple(x for x in schema.numeric if (x in extra) == is_extra) for is_extra in (False, True))
     summary = factor_summary(dataset.with_schema(numeric=active), keep_totals, with_scatter=False)
     if summary.moments.incomplete and incomplete != "drop":
-        if can_scatter:
+        if can_scatter and wants_incomplete_rows(summary, incomplete):
             return None
         if incomplete == "use":
             raise DataError("gaps_in_wide_rows", most=limits.CROSSED_VARIABLES.most)

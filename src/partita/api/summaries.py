@@ -43,7 +43,8 @@ def summarize(
     def summary_of(dataset: Dataset) -> Summary:
         schema, head = dataset.schema, dataset.source.head
         most = limits.MOST_VARIABLES_FOR_SCATTER if dataset.source.is_sparse else limits.CROSSED_VARIABLES.most
-        needs = [Crosstabs.of, *([Zeros.of] if schema.by else []), *([Quantiles.of] if schema.by and quantiles else [])]
+        of_groups: Needs = [Zeros.from_bins, Quantiles.of] if quantiles else [Zeros.of]
+        needs = [Crosstabs.of, *(of_groups if schema.by else ())]
         if len(schema.numeric) > most:
             return dataset.summarize([GroupMoments.of, *needs])
         needs = [GroupMoments.with_products, *needs]

@@ -63,7 +63,7 @@ def _summarized(data: Any, options: Mapping[str, Any], keep_totals: bool) -> tup
     reading = FileOptions.of(options)
 
     def columns_of(dataset: Dataset) -> tuple[_Columns, Origin]:
-        needs, is_banner = [need for need in Description.needs if need != Zeros.of], len(dataset.schema.by) > 1
+        needs, is_banner = [need for need in Description.needs if need != Zeros.from_bins], len(dataset.schema.by) > 1
         summaries = dataset.summarize_side_by_side(needs) if is_banner else [dataset.summarize(needs)]
         return _tidy(summaries, keep_totals), Origin(dataset.source, reading)
 

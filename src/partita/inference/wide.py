@@ -11,8 +11,8 @@ from partita.numerics.decomposition import ratio
 from partita.numerics.gram import Gram, averaging
 from partita.numerics.tails import log_f_tail
 
-# Both were set by simulation.
-_MARGIN, _MARGIN_FOR_SKEW = 0.1, 8
+# All three were set by simulation.
+_MARGIN, _MARGIN_FOR_SKEW, _FEW_AMOUNTS = 0.1, 8, 3
 
 
 def any_variable(estimates: Estimates) -> float:
@@ -33,29 +33,33 @@ def any_variable(estimates: Estimates) -> float:
     return float(np.exp(np.nan_to_num(simes(np.maximum(marker_log_p(estimates), guard).ravel()), neginf=-np.inf)))
 
 
-def standardize(values: Array, frequency: Array) -> None:
+def _standardize(values: Array) -> None:
     """In place, to a sum of squares of 1. A gap counts as the variable's mean, which parts no groups."""
     is_gap = np.isnan(values)
     values[is_gap] = 0
-    values -= ratio(frequency @ values, np.einsum("i,ij->j", frequency, ~is_gap), 0.0)
+    values -= ratio(values.sum(axis=0), len(values) - is_gap.sum(axis=0), 0.0)
     values[is_gap] = 0
-    values *= ratio(1, np.sqrt(np.einsum("i,ij,ij->j", frequency, values, values)), 0.0)
+    values *= ratio(1, np.sqrt(np.einsum("ij,ij->j", values, values)), 0.0)
 
 
 def all_variables(values: Array, trial: Trial) -> DistanceTest:
-    """The verdict on the distances between standardized rows. It finds many small differences."""
-    slack = _slack(values, trial.groups)
+    """The verdict on the distances between standardized rows. It finds many small differences, and overwrites `values`.
+
+    Standard deviations that come from the same rows shift some groups a little. Among thousands of variables that
+    would pass for a difference, so the test must clear a margin.
+    """
+    is_zero = values == 0
+    _standardize(values)
+    slack = 1 + _margin_for_spreads(values, 1 - is_zero.mean(axis=0), trial.groups)
+    slack += _margin_for_zeros(is_zero, trial.groups)
     # A long tail inflates its own standard deviation. To first order, this gives it back its weight.
     for row in values:
         row *= 1 + row * row
     return trial.test(Gram.of_points(values), slack)
 
 
-def _slack(values: Array, groups: Array) -> float:
-    """Standard deviations that come from the same rows shift a more spread group a little, above all under skew.
-
-    Among thousands of variables that would pass for a difference, so the test must clear a margin.
-    """
+def _margin_for_spreads(values: Array, nonzero_shares: Array, groups: Array) -> float:
+    """A more spread group is shifted, above all under skew. The skew that zeros make has a margin of its own."""
     sizes, residuals = np.bincount(groups), (averaging(groups) @ values)[groups]
     residuals -= values
     spreads = ratio(np.bincount(groups, np.einsum("ij,ij->i", residuals, residuals)), sizes - 1)[sizes > 1]
@@ -63,8 +67,24 @@ def _slack(values: Array, groups: Array) -> float:
     squares, cubes = np.einsum("ij,ij->j", residuals, residuals), np.einsum("ij,ij,ij->j", *[residuals] * 3)
     n = len(groups)
     # The squared skewness, beyond what normal rows show by chance.
-    skewness = max(n * ratio(cubes**2, squares**3 * (squares > 1e-20), 0.0).mean() - 6 / n, 0)
-    return float(1 + inequality**2 * (_MARGIN + _MARGIN_FOR_SKEW * skewness / n))
+    skewness = max(np.mean(nonzero_shares * (n * ratio(cubes**2, squares**3 * (squares > 1e-20), 0.0) - 6 / n)), 0)
+    return float(inequality**2 * (_MARGIN + _MARGIN_FOR_SKEW * skewness / n))
+
+
+def _margin_for_zeros(is_zero: Array, groups: Array) -> float:
+    """A variable's few amounts set its scale themselves, so a group with fewer but larger ones seems to have less.
+
+    Of the gap in the groups' shares of zeros, a variable with k amounts passes about 1 / k on to its standardized
+    means. Only the gap that the variables have in common counts, so species that replace each other cost no power.
+    """
+    (n, p), n_zeros, sizes = is_zero.shape, is_zero.sum(axis=0), np.bincount(groups)
+    passed_on = np.minimum(ratio(_FEW_AMOUNTS, n - n_zeros, 0.0), 1)
+    scores = np.einsum("ij,j->i", is_zero, ratio(passed_on, np.sqrt(n_zeros * (1 - n_zeros / n) * p), 0.0))
+    means = np.bincount(groups, scores) / sizes
+    variances = ratio(np.bincount(groups, (scores - means[groups]) ** 2), sizes - 1, 0.0)
+    beyond_chance = sizes @ (means - scores.mean()) ** 2 - (1 - sizes / n) @ variances
+    # By chance, each variable has (groups − 1) / (n − 1) of its sum of squares between the groups.
+    return float(max(beyond_chance, 0) * (n - 1) / ((len(sizes) - 1) * p))
 
 
 def either(first: float, second: float) -> float:

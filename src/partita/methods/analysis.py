@@ -36,7 +36,7 @@ class Analysis(Model, Repeatable):
     """The verdict that takes the MANOVA's place where the variables are too many for it."""
 
     key = "analyze"
-    needs = (*ManovaResult.needs, Crosstabs.of, Quantiles.of, Zeros.of)
+    needs = (*ManovaResult.needs, Crosstabs.of, Quantiles.of, Zeros.from_bins)
     exported = ("manova", "discriminant", "description", "wide")
 
     @property

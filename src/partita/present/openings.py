@@ -10,6 +10,7 @@ from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.description.description import Description
 from partita.methods.description.ties import Ties
 from partita.methods.discriminant.discriminant import DiscriminantResult
+from partita.methods.distances.wide import WideVerdict
 from partita.methods.factors.factors import Factors
 from partita.methods.means.manova import ManovaResult
 from partita.methods.repeated.repeated import RepeatedResult
@@ -37,8 +38,8 @@ def opening(result: Result) -> Told:
 opening.register(RepeatedResult, repeated_sections.opening)
 
 
-def _trusted(description: Description | None, manova: ManovaResult | None) -> str:
-    return f"{trust.TITLE} {trust.doubts(description, manova).answer}"
+def _trusted(description: Description | None, manova: ManovaResult | None, wide: WideVerdict | None = None) -> str:
+    return f"{trust.TITLE} {trust.doubts(description, manova, wide).answer}"
 
 
 @opening.register
@@ -62,7 +63,7 @@ def _analysis(result: Analysis) -> Told:
             more.append("Taken all together, the numbers show no clear difference, so treat those above as leads.")
         more += [] if manova.has_terms else next_questions.effects(manova)[0]
     more += [section.findings[0] for section in wide_sections(result)]
-    return told(description).followed_by(" ".join(more), _trusted(description, manova))
+    return told(description).followed_by(" ".join(more), _trusted(description, manova, result.wide))
 
 
 def _leading(result: ManovaResult | DiscriminantResult) -> list[str]:

@@ -279,4 +279,4 @@ def _analysis(result: Analysis, full: bool) -> list[Section]:
     if manova and description.categorical["corrected_v"].max() ** 2 > manova.tests["effect_size"].iloc[0]:
         # The answer lies in the categories, so they come first.
         found.insert(0, found.pop())
-    return [*group_sections(description), *found, *trust_sections(description, manova)] if full else found
+    return [*group_sections(description), *found, *trust_sections(description, manova, result.wide)] if full else found

@@ -18,6 +18,7 @@ from partita.vocabulary.phrases import counted, joined
 
 TITLE = "Does the finding survive?"
 _HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
+_MOST_UNASKED_VARIABLES = 500
 _TOLD_CHANGES = 3
 _METHODS = (
     "As a check, the tests were repeated on the logarithms of the variables that are always positive, on each "
@@ -27,7 +28,9 @@ _METHODS = (
 
 
 def unasked_checks(result: Result) -> list[Section]:
-    """A report has them wherever they can be made."""
+    """A report has them wherever they can be made, unless the variables are so many that they would take long."""
+    if len(result.schema.numeric) > _MOST_UNASKED_VARIABLES:
+        return []
     if isinstance(result, Repeatable) and not any(isinstance(extra, Robustness) for extra in result.extras):
         with suppress(DataError):
             return own_sections(result.robustness(), True)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
+from partita.methods.distances.wide import WideVerdict
 from partita.methods.means.manova import ManovaResult
 from partita.present import methods
 from partita.present.document import F_TEST, Listing, Section
@@ -37,7 +38,7 @@ class Doubts(NamedTuple):
         return f"Yes: every group has at least {_SMALL_GROUP} rows, and the tests allow for unequal spreads and skew."
 
 
-def doubts(description: Description | None, manova: ManovaResult | None) -> Doubts:
+def doubts(description: Description | None, manova: ManovaResult | None, wide: WideVerdict | None = None) -> Doubts:
     result = description or manova
     assert result is not None
     words, counts, found = Wording(result.schema), result.counts, Doubts([], [])
@@ -58,6 +59,11 @@ def doubts(description: Description | None, manova: ManovaResult | None) -> Doub
     if manova and manova.has_terms:
         evidence = [term.verdict.p_value for term in manova.all_terms.values() if term.verdict]
     evidence += list(description.claims().variables["p_adjusted"].dropna()) if description else []
+    if wide and not wide.differs and min(evidence, default=1) < result.alpha:
+        found.grave.append("the variables taken together show no clear difference, so the single ones are only leads")
+    elif wide and not wide.differs and wide.p_all_variables is None:
+        found.slight.append("the rows could not be compared as wholes, so many small differences may go unseen")
+    evidence += [wide.p_value] if wide else []
     if result.alpha * _CLOSE < min(evidence, default=1) < result.alpha:
         found.slight.append("the evidence is only just enough, and another sample might not repeat it")
     if len(small := counts.index[counts < _SMALL_GROUP]):
@@ -74,9 +80,11 @@ def doubts(description: Description | None, manova: ManovaResult | None) -> Doub
     return found
 
 
-def trust_sections(description: Description | None, manova: ManovaResult | None) -> list[Section]:
+def trust_sections(
+    description: Description | None, manova: ManovaResult | None, wide: WideVerdict | None = None
+) -> list[Section]:
     tests = _spread_tests(manova) if manova else {}
-    section = Section(TITLE, [doubts(description, manova).answer], answers_title=True)
+    section = Section(TITLE, [doubts(description, manova, wide).answer], answers_title=True)
     if description and len(wider := marked_in_range(description, Kind.TAILS)):
         section.remark = f"The groups differ in the spread of {Wording(description.schema).quoted(wider)}."
     elif manova and tests and manova.box_m.p_value < manova.alpha:

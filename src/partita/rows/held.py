@@ -1,18 +1,31 @@
 """Rows that are held in memory together, for the methods that compare each row with every other."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from partita.numerics import Array
+from partita.numerics.decomposition import ratio
+from partita.numerics.gram import bands
 from partita.rows.batch import Batch
 from partita.rows.reader import GroupedRows
+from partita.rows.sparse import SparseNumbers
 
 
 def held(batch: Batch, groups: Array) -> GroupedRows:
-    return GroupedRows(batch.numbers.take(np.arange(len(batch))), groups, batch.frequency, batch.weights).in_design(
-        batch
-    )
+    """Sparse rows stay sparse. They come as one batch, and so are never stacked."""
+    numbers = batch.numbers
+    values = _own_copy(numbers.entries) if isinstance(numbers, SparseNumbers) else numbers.take(np.arange(len(batch)))
+    return GroupedRows(values, groups, batch.frequency, batch.weights).in_design(batch)
+
+
+def _own_copy(entries: Any) -> Any:
+    """With the types that scikit-learn's distances need."""
+    values = sparse.csr_array(entries, dtype=float, copy=True)
+    values.indices, values.indptr = sparse.safely_cast_index_arrays(values, np.int32)
+    return values
 
 
 def stacked(parts: Iterable[GroupedRows]) -> GroupedRows:
@@ -28,6 +41,13 @@ def value_keys(values: Array) -> Array:
     """A number for each row, dense or sparse, that only an equal row shares."""
     direction = np.random.default_rng(0).standard_normal(values.shape[1])
     return np.asarray(values @ direction)
+
+
+def unitless_keys(values: Array) -> Array:
+    """Likewise for dense rows with gaps, in an order that the variables' units and origins do not change."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    shares = (ratio(values[band] - low, high - low, 0.0) for band in bands(len(values)))
+    return np.concatenate([value_keys(np.nan_to_num(band, nan=-1)) for band in shares])
 
 
 def settled_order(rows: GroupedRows, keys: Array) -> Array:

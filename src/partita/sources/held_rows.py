@@ -87,7 +87,8 @@ class HeldRows:
 def read_booleans_as_numbers(source: Source, by: Any) -> None:
     """For a table of presences. True is then 1, and False 0."""
     head, groups = source.head, set(map(str, as_list(by)))
-    labelled = (name for name in source.names if kind_of(head.columns[name]) in (Kind.LABEL, Kind.CELLS))
+    unknown = (name for name in source.names if name not in source.declared.measured)
+    labelled = (name for name in unknown if kind_of(head.columns[name]) in (Kind.LABEL, Kind.CELLS))
     labels = {name: set(head.labels(name).labels) - {None} for name in labelled if name not in groups}
     booleans = [name for name, own in labels.items() if own and own <= _BOOLEANS.keys()]
     source.learn_steps(dict.fromkeys(booleans, tuple(_BOOLEANS.items())))
@@ -102,9 +103,10 @@ def _piece(schema: Schema, chunk: Chunk) -> _Piece:
 
 
 def _while_few(pieces: Iterable[_Piece]) -> list[_Piece]:
-    kept, n_rows = [], 0
+    kept, n_rows, n_cells = [], 0, 0
     for piece in pieces:
         kept.append(piece)
         limits.DISTANT_ROWS.check(n_rows := n_rows + piece.summary.n)
-        limits.DISTANT_CELLS.check(n_rows * piece.rows.values.shape[1])
+        # The size of sparse rows is that of their entries.
+        limits.DISTANT_CELLS.check(n_cells := n_cells + piece.rows.values.size)
     return kept

@@ -1,13 +1,12 @@
-"""Rows that come as one matrix, with their groups beside it: a sparse or wide one, or ready distances."""
+"""Rows that come as one matrix, with their groups beside it: a bare array, or ready distances."""
 
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from partita.sources.dataset import on_dataset
 from partita.sources.files.options import FileOptions
@@ -25,16 +24,16 @@ def is_bare(data: Any, options: Mapping[str, Any]) -> bool:
     """Whether the data are an array of numbers, none of whose columns an option names."""
     is_array = type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "fiub"
     others = (value for name, value in options.items() if name not in ROLES)
-    return is_array and all(value is None for value in others) and not _named_role(options, len(data))
+    return is_array and all(value is None for value in others) and not _names_a_column(options, len(data))
 
 
-def _named_role(options: Mapping[str, Any], n_rows: int) -> tuple[str, Any] | None:
+def _names_a_column(options: Mapping[str, Any], n_rows: int) -> bool:
     for role in ROLES:
         given = options.get(role)
         items = given if isinstance(given, list | tuple) and role == "by" and len(given) < min(n_rows, 9) else [given]
-        if names := [item for item in items if np.isscalar(item)]:
-            return role, names[0]
-    return None
+        if any(map(np.isscalar, items)):
+            return True
+    return False
 
 
 def as_square(data: Any) -> tuple[Any, "pd.Index[Any] | None"]:
@@ -58,20 +57,9 @@ def as_square(data: Any) -> tuple[Any, "pd.Index[Any] | None"]:
 
 def held_matrix(matrix: Any, options: Mapping[str, Any], index: "pd.Index[Any] | None" = None) -> HeldRows:
     """The groups and the design go through the usual pass, beside a column that stands in for the matrix."""
-    if matrix.dtype.kind not in "fiub":
-        raise DataError("matrix_not_numeric", kind=str(matrix.dtype))
-    if matrix.ndim != 2:
-        raise DataError("wrong_dimensions", count=matrix.ndim)
-    if named := _named_role(options, matrix.shape[0]):
-        raise DataError("matrix_needs_labels", role=named[0], name=named[1])
     stand_in = open_source(pd.DataFrame({_ROW: np.zeros(matrix.shape[0])}, index), FileOptions())
     roles = {role: options.get(role) for role in ROLES}
     held = on_dataset(stand_in, roles | {"variables": [_ROW]}, partial(HeldRows.of, keep_totals=True))
-    if sparse.issparse(matrix):
-        values: Any = sparse.csr_array(cast(Any, matrix), dtype=float)[held.positions]
-        values.sum_duplicates()
-        values.indices, values.indptr = sparse.safely_cast_index_arrays(values, np.int32)
-    else:
-        limits.DISTANT_CELLS.check(matrix.size)
-        values = (matrix if len(held.positions) == len(matrix) else matrix[held.positions]).astype(float, copy=False)
+    limits.DISTANT_CELLS.check(matrix.size)
+    values = (matrix if len(held.positions) == len(matrix) else matrix[held.positions]).astype(float, copy=False)
     return held.with_values(values, numeric=tuple(f"x{j}" for j in range(matrix.shape[1])), order=())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 LOG, CLR = "log", "clr"
@@ -25,7 +26,11 @@ class Transform:
         return (*self.logged, *self.parts)
 
     def scale_of(self, name: object) -> str | None:
-        return LOG if name in self.logged else CLR if name in self.parts else None
+        return self._scales.get(name)
+
+    @cached_property
+    def _scales(self) -> dict[object, str]:
+        return {name: scale for scale, names in ((LOG, self.logged), (CLR, self.parts)) for name in names}
 
     def columns_for(self, variables: Iterable[Any]) -> list[Any]:
         """The columns that these variables are computed from. One part needs all the others."""

@@ -84,7 +84,7 @@ class Description(SummaryModel, Repeatable):
     _saved_quartiles: Quartiles | None = field(default=None, kw_only=True)
 
     key = "describe"
-    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of, Zeros.of)
+    needs = (GroupMoments.of, Crosstabs.of, Quantiles.of, Zeros.from_bins)
     exported = (
         *("n", "counts", "markers", "numeric", "numeric_by_group"),
         *("categorical", "categorical_by_group", "levels", "levels_by_group", "ranges_by_group"),

@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from partita.inference.design import dense
 from partita.inference.permanova import DistanceTest, Trial
 from partita.inference.sampling import Sampling
-from partita.inference.wide import all_variables, any_variable, either, standardize
+from partita.inference.wide import all_variables, any_variable, either
 from partita.methods.description.description import Description
 from partita.numerics import Array
 from partita.rows.batch import Batch
-from partita.rows.held import have_equal_weights, held, settled_order, stacked, value_keys
+from partita.rows.held import have_equal_weights, held, settled_order, stacked, unitless_keys
 from partita.rows.reader import GroupedRows, Grouping, Reader
 from partita.summary.summary import Summary
 from partita.vocabulary import limits
@@ -89,8 +90,8 @@ def _test_of_rows(summary: Summary, names: tuple[str, ...], reader: Reader, seed
     rows = reader.fold_groups(schema, [Grouping(schema.by, summary.groups)], _in_groups, stacked)
     if rows is None or not have_equal_weights(rows):
         return None
-    standardize(rows.values, rows.frequency)
-    rows = rows.among(settled_order(rows, value_keys(rows.values)))
+    rows = rows._replace(values=dense(rows.values))
+    rows = rows.among(settled_order(rows, unitless_keys(rows.values)))
     trial = Trial.of(rows, _PERMUTATIONS, seed)
     return all_variables(rows.values, trial) if trial else None
 

@@ -45,6 +45,11 @@ def uses_incomplete_rows(summary: Summary, incomplete: str) -> bool:
         if incomplete == "use":
             raise DataError("pairs_not_kept")
         return False
+    return wants_incomplete_rows(summary, incomplete)
+
+
+def wants_incomplete_rows(summary: Summary, incomplete: str) -> bool:
+    """Under "auto", only where they are most of the rows."""
     n_complete = summary.moments.complete.tally.count.sum()
     return bool(incomplete == "use" or 2 * n_complete < rows_with_values(summary).sum())
 

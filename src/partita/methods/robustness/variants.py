@@ -17,6 +17,7 @@ from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Needs
 from partita.summary.parts.slopes import SlopeSums
 from partita.summary.summary import Summary, combined, merged_each
+from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Schema
 
@@ -42,6 +43,9 @@ def variants_of(fitted: Summary, model: TermModel | None, reader: Reader, alpha:
     schema, moments = fitted.schema, fitted.moments.available
     if not reader.can_reread:
         raise DataError("robustness_needs_rows")
+    if reader.is_sparse:
+        raise DataError("robustness_of_sparse_rows")
+    limits.REPEATED_VARIABLES.check(len(schema.numeric))
     if (histograms := histograms_of(fitted, reader)) is None:
         raise DataError("rows_have_changed")
     ranks, widths = list(map(Ranks.of, histograms)), widths_of(fitted, histograms)

@@ -21,12 +21,15 @@ def transform_of(inquiry: Inquiry, schema: Schema, options: Mapping[str, Any]) -
         if zero_as is not None:
             raise DataError("option_needs_option", option="zero_as", needed="scale")
         return Transform(below_limit=below_limit)
+    if inquiry.source.is_sparse:
+        raise DataError("scale_of_sparse_rows")
     finder, measured = ColumnFinder(inquiry.source), [name for name in schema.numeric if name not in schema.dates]
     # Later rows may yet show that these hold numbers.
     undecided = {ask.name for ask in inquiry.open if ask == Ask(Cells, ask.name)}
     if isinstance(scale, str):
-        needed, unscaled, only = (finder.with_answers(options.get(x))[0] for x in ("needed", "unscaled", "scaled"))
-        scales = dict.fromkeys((x for x in measured if x not in (*needed, *unscaled) and x in (only or [x])), scale)
+        needed, placed, only = (set(finder.with_answers(options.get(x))[0]) for x in ("needed", "unscaled", "scaled"))
+        covered = (only or set(measured)) - needed - placed
+        scales = dict.fromkeys(filter(covered.__contains__, measured), scale)
         if not scales and not undecided:
             raise DataError("nothing_to_scale")
     else:

@@ -12,6 +12,7 @@ from partita.rows.batch import Batch
 from partita.rows.sparse import SparseNumbers
 from partita.store.archive import Record
 from partita.summary.parts.part import Kept, Moves, Part
+from partita.summary.parts.quantiles import Quantiles
 from partita.summary.sparse_sums import SparseSums
 
 _FIRST_ROWS = 32
@@ -38,6 +39,23 @@ class Zeros(Part):
         if not has_negative.all():
             (_add_by_rows if batch.numbers.is_row_major else _add_by_columns)(batch, weight, has_negative)
         return cls(weight * ~has_negative, has_negative)
+
+    @classmethod
+    def from_bins(cls, batch: Batch) -> Self:
+        """For a pass that builds `Quantiles` anyway. Zero has a bin of its own there, so no row is read again."""
+        if not (histograms := batch.shared(Quantiles.of).histograms):
+            return cls.of(batch)
+        weight, has_negative = np.zeros((len(batch.groups.labels), len(histograms))), np.zeros(len(histograms), bool)
+        for j, histogram in enumerate(histograms):
+            bins, weights = histogram.bins, histogram.tally.weight
+            # A batch's bins may be empty, and may hold −0 apart from 0.
+            if (low := (bins <= 0).nonzero()[0]).size == 1 and bins[low[0]] == 0:
+                weight[:, j] = weights[:, low[0]]
+            elif weights[:, bins < 0].any():
+                has_negative[j] = True
+            else:
+                weight[:, j] = weights[:, low].sum(axis=1)
+        return cls(weight, has_negative)
 
     @classmethod
     def combine(cls, parts: Sequence[Self], moves: Moves) -> Self:
