@@ -101,7 +101,7 @@ def _held(data: Any, options: Mapping[str, Any], distance: str, keep_totals: boo
         read_booleans_as_numbers(source, options["by"])
     options = {**options, "takes_labels": False, "guesses_unit": True, "takes_wide": True}
     held = on_dataset(source, options, partial(HeldRows.of, keep_totals=keep_totals))
-    if distance not in (*ON_PRESENCE, *ON_AMOUNTS, PRECOMPUTED):
+    if distance not in (*ON_PRESENCE, *ON_AMOUNTS, PRECOMPUTED) and not held.schema.transform.names:
         return held
     # Here a few whole values are counts, and not codes.
     notes = tuple(note for note in held.schema.notes if note.code != "may_be_codes")

@@ -66,7 +66,7 @@ class Analysis(Model, Repeatable):
     def _fits(self) -> Fits:
         # The cells of a blocked MANOVA are not the groups that are described, and its terms have the verdicts.
         has_cells = self.manova and self.manova.schema.by != self.schema.by
-        return Fits(None if has_cells else self.description, self.manova)
+        return Fits(None if has_cells else self.description, self.manova, only_markers=self.wide is not None)
 
     def required(self, part: T | None) -> T:
         """`manova` or `discriminant` itself; or, if it is None, an error that says why."""

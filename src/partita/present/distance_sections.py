@@ -4,6 +4,7 @@ import pandas as pd
 
 from partita.methods.analysis import Analysis
 from partita.methods.distances.permanova import PermanovaResult
+from partita.present import scales
 from partita.present.document import Listing, Section, own_sections
 from partita.present.findings import capitalized, independence_findings, the_groups
 from partita.present.formats import figure, p_equals, percent
@@ -51,7 +52,13 @@ _WIDE_ROWS = (
 )
 
 
+def _is_aitchisons(result: PermanovaResult) -> bool:
+    return result.distance == "euclidean" and 0 < len(result.schema.numeric) == len(result.schema.transform.parts)
+
+
 def distance_name(result: PermanovaResult) -> str:
+    if _is_aitchisons(result):
+        return "Aitchison"
     return _NAMES.get(result.distance, result.distance.capitalize())
 
 
@@ -66,6 +73,7 @@ def _permutations(result: PermanovaResult) -> str:
 def _finding(result: PermanovaResult) -> str:
     groups, numeric = the_groups(len(result.counts), result.schema), result.schema.numeric
     on = f"the {distance_name(result)} distances" + (f" over {counted(len(numeric), 'variable')}" if numeric else "")
+    on += "" if _is_aitchisons(result) else scales.as_analysed(result.schema, numeric)
     evidence = f"R² = {effect_text(result.r2)}, {p_equals(result.p_verdict, at_floor=result.at_floor)}"
     if result.differs:
         return capitalized(f"{groups} differ, by {on} ({evidence}).")

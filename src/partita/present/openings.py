@@ -24,6 +24,7 @@ from partita.present.plain_words import Told, average_sentence, subject, told
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted
 
+_AS_A_PATTERN = "The numbers do tell the groups apart when they are taken together, as a pattern."
 _SEARCHED_CELLS = 2_000_000
 # A Pearson residual that chance seldom gives.
 _CLEAR_RESIDUAL = 2
@@ -50,19 +51,21 @@ def _description(result: Description) -> Told:
 @opening.register
 def _analysis(result: Analysis) -> Told:
     description, manova, more = result.description, result.manova, []
+    is_any_clear = (description.numeric["p_adjusted"] < description.alpha).any()
     if manova and manova.verdict:
-        numeric = description.numeric
-        is_any_clear = (numeric["p_adjusted"] < description.alpha).any()
         if manova.has_terms:
             more.append(f"The figures above are not adjusted, but these findings are. {term_findings.lead(manova)}")
         elif manova.covariates:
             more.append(f"The figures above are not adjusted. {_means_lead(manova)}")
         elif manova.differs and not is_any_clear:
-            more.append("The numbers do tell the groups apart when they are taken together, as a pattern.")
+            more.append(_AS_A_PATTERN)
         elif is_any_clear and not manova.differs:
             more.append("Taken all together, the numbers show no clear difference, so treat those above as leads.")
         more += [] if manova.has_terms else next_questions.effects(manova)[0]
-    more += [section.findings[0] for section in wide_sections(result)]
+    elif result.wide and result.wide.differs and not is_any_clear:
+        more.append(_AS_A_PATTERN)
+    else:
+        more += [section.findings[0] for section in wide_sections(result)]
     return told(description).followed_by(" ".join(more), _trusted(description, manova, result.wide))
 
 

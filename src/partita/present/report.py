@@ -49,6 +49,9 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         list(told.points),
         found,
         all_notes(result, with_captions=True),
-        [*scales.methods(schema), *(section.methods for section in found if section.methods)],
+        [
+            *scales.methods(schema, has_means=not isinstance(result, PermanovaResult)),
+            *(section.methods for section in found if section.methods),
+        ],
         results_of(result) if full else [],
     )

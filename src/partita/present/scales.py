@@ -73,7 +73,7 @@ def of_axes(schema: Schema, variables: Iterable[str], *, shows_ratios: bool) -> 
     return text + " A part is shown as a multiple of its row's geometric mean." * (shows_ratios and CLR in scales)
 
 
-def methods(schema: Schema) -> list[str]:
+def methods(schema: Schema, *, has_means: bool) -> list[str]:
     """The paragraph on how the measurements were prepared, if they were."""
     transform, sentences = schema.transform, []
     below = {name: count for name, (count, _) in schema.below_limits.items() if count and name in schema.measured}
@@ -87,16 +87,22 @@ def methods(schema: Schema) -> list[str]:
         is_one = len(set(zeros.values())) == 1 and len(zeros) == len(transform.names)
         sentences.append(f"Zeros were replaced by {f'{max(zeros.values()):g}' if is_one else joined(values, 12)}.")
     if logged := _used(schema, transform.logged):
+        sentences.append(f"Natural logarithms of {_named(schema, logged)} were analysed.")
+    if logged and has_means:
         sentences.append(
-            f"Natural logarithms of {_named(schema, logged)} were analysed. Their means are reported as geometric "
-            "means in the original units, and their differences as ratios of geometric means."
+            "Their means are reported as geometric means in the original units, and their differences as ratios of "
+            "geometric means."
         )
     if parts := _used(schema, transform.parts):
         sentences.append(
             f"The parts {_named(schema, parts)} were treated as a composition, and analysed as centred log-ratios "
-            f"(Aitchison), which have rank {len(parts) - 1}. Their means are reported as geometric means closed to "
-            f"{figure(transform.total)}, with intervals by the delta method. Tests and ratios for one part refer to "
-            "that part relative to the geometric mean of all parts."
+            f"(Aitchison), which have rank {len(parts) - 1}."
+        )
+    if parts and has_means:
+        sentences.append(
+            f"Their means are reported as geometric means closed to {figure(transform.total)}, with intervals by the "
+            "delta method. Tests and ratios for one part refer to that part relative to the geometric mean of all "
+            "parts."
         )
     return [" ".join(sentences)] if sentences else []
 

@@ -97,6 +97,7 @@ def _answer(result: Robustness) -> str:
         if not made:
             return "It could not be checked."
         what = f"{verdicts} and the main markers" if is_marker.any() else verdicts
+        what = "the main markers" if is_marker.all() else what
         told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"
         if not findings["is_clear"].any():
             told = f"no clear difference appears {_ways(result, made, 'or')} either"
@@ -104,7 +105,7 @@ def _answer(result: Robustness) -> str:
     changes = [_change(result, lines) for lines in _each_finding(result) if not lines["holds"].all()]
     if len(changes) > _TOLD_CHANGES:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
-    if findings.loc[~is_marker, "holds"].all():
+    if not is_marker.all() and findings.loc[~is_marker, "holds"].all():
         return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
     return f"Not wholly: {'; '.join(changes)}."
 

@@ -98,7 +98,7 @@ def read_booleans_as_numbers(source: Source, by: Any) -> None:
 def _piece(schema: Schema, chunk: Chunk) -> _Piece:
     batch = to_batch(chunk, schema)
     limits.DISTANT_ROWS.check(round(batch.frequency.sum()))
-    summary = Summary.of(replace(batch, units=None), [GroupMoments.of])
+    summary = Summary.of(replace(batch, units=None, totals=None), [GroupMoments.of])
     return _Piece(summary, held(batch, batch.groups.codes), batch.kept, [(chunk.place, x) for x in chunk.positions])
 
 

@@ -49,6 +49,7 @@ class Summary:
         check_size(batch.schema, groups, levels)
         if batch.totals is not None:
             # The mean of one part depends on all the others, so its interval needs their products.
+            limits.VARIABLES_WITH_PARTS.check(len(batch.schema.numeric))
             needs = [*(GroupMoments.with_products if need == GroupMoments.of else need for need in needs), Wholes.of]
         parts = {part.name: part for part in map(batch.shared, needs)}
         # Where every row is complete, the moments have already counted them.

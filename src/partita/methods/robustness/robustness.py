@@ -43,6 +43,8 @@ class Fits(NamedTuple):
 
     description: "Description | None"
     manova: "ManovaResult | None"
+    only_markers: bool = False
+    """The verdict on a wide table is no function of a summary, and so cannot be repeated."""
 
     @property
     def widest(self) -> "Description | ManovaResult":
@@ -52,12 +54,15 @@ class Fits(NamedTuple):
 
     def on(self, summary: Summary) -> "Fits":
         """The same fits, with all their options, to another summary."""
-        description, manova = self
-        return Fits(
-            description and replace(description, _summary=summary), manova and replace(manova, _summary=summary)
+        description, manova = self.description, self.manova
+        return self._replace(
+            description=description and replace(description, _summary=summary),
+            manova=manova and replace(manova, _summary=summary),
         )
 
     def verdicts(self) -> dict[Finding, Evidence]:
+        if self.only_markers:
+            return {}
         if (manova := self.manova) is None:
             assert self.description is not None
             return {Finding(): Evidence(self.description.numeric["p_adjusted"].min())}
@@ -115,7 +120,7 @@ class Robustness(Result):
             raise DataError("robustness_needs_numbers")
         given = {finding: x for finding, x in (fits.verdicts() | fits.markers()).items() if not np.isnan(x.p_value)}
         if not given:
-            raise DataError("robustness_needs_numbers")
+            raise DataError("robustness_needs_markers" if fits.only_markers else "robustness_needs_numbers")
         variants = variants_of(main._summary, manova._term_model if manova else None, main._reader, main.alpha)
         variables = {finding.variable for finding in given if finding.variable is not None}
         evidence, failures = {AS_GIVEN: given}, []
