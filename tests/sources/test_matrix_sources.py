@@ -14,6 +14,7 @@ from scipy import sparse
 
 import partita as pt
 from partita.methods.description import slabs
+from partita.present.portraits import portraits, sitters
 from partita.summary import sparse_sums
 from partita.vocabulary import limits
 from tests.helpers import close, noted, refused, same_frame
@@ -256,3 +257,34 @@ def test_a_wide_description_is_printed_written_and_saved(tmp_path, monkeypatch):
     assert (len(exported["markers"]), type(exported["numeric_by_group"])) == (len(result.markers), str)
     result.save(tmp_path / "saved")
     same_frame(pt.load(tmp_path / "saved").markers, result.markers)
+
+
+def test_logarithms_have_no_fold_change():
+    values, groups = counts(0)
+    table = pt.describe(values + 20, groups, scale={"x0": "log"}).numeric_by_group
+    assert table["fold_change"].isna().tolist() == (table["variable"] == "x0").tolist()
+    with refused("scale_of_sparse_rows"):
+        pt.describe(sparse.csr_array(values), groups, scale="log", zero_as=0.5)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_bins_of_many_rows_count_the_zeros(weighted):
+    random = np.random.default_rng(0)
+    groups, weights = np.arange(30_000) % 3, 1 + random.random(30_000) * weighted
+    frame = pd.DataFrame(random.lognormal(size=(30_000, 4)) * (random.random((30_000, 4)) < 0.4), columns=list("abcd"))
+    frame.loc[:99, "b"], frame.loc[:99, "c"], frame.loc[20_000, "d"] = -0.0, np.nan, -1e-300
+    table = pt.describe(frame, groups, weights=weights if weighted else None).numeric_by_group
+    nonzero, present = (x.mul(weights, axis=0).groupby(groups).sum() for x in (frame > 0, frame.notna()))
+    shares = table.pivot(index="group", columns="variable", values="nonzero_share")
+    close(shares[list("abc")].to_numpy(), (nonzero / present)[list("abc")].to_numpy())
+    assert shares["d"].isna().all()
+
+
+def test_a_portrait_shows_what_a_group_has():
+    values = (np.random.default_rng(0).random((300, 25)) < 0.1) * np.random.default_rng(1).integers(1, 5, (300, 25))
+    values[:, 0] = 0
+    values[:30, 0], values[0, 0] = 1, 500
+    result = pt.describe(values, np.repeat(list("abc"), 100))
+    first = portraits(result, sitters(result), 3, 5, 40)[0].markers[0]
+    assert (first.value, first.overall, first.v_test > 0) == ("30%", "10%", True)
+    assert "may_be_codes" not in [note.code for note in result.notes]

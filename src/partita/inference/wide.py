@@ -84,7 +84,9 @@ def _margin_for_zeros(is_zero: Array, groups: Array) -> float:
     variances = ratio(np.bincount(groups, (scores - means[groups]) ** 2), sizes - 1, 0.0)
     beyond_chance = sizes @ (means - scores.mean()) ** 2 - (1 - sizes / n) @ variances
     # By chance, each variable has (groups − 1) / (n − 1) of its sum of squares between the groups.
-    return float(max(beyond_chance, 0) * (n - 1) / ((len(sizes) - 1) * p))
+    margin = float(max(beyond_chance, 0) * (n - 1) / ((len(sizes) - 1) * p))
+    # Where the gap is wide, most samples also miss the few largest amounts altogether.
+    return margin * (1 + margin)
 
 
 def either(first: float, second: float) -> float:

@@ -149,11 +149,18 @@ def portraits(result: Description, shown: Sitters, most_groups: int, most_marker
         ratio = ratios.loc[marker.group] / (1 if shown.other is None else ratios.loc[shown.other])
         return f"{where}; ×{figure(ratio, 3)} {scales.RELATIVE}"
 
+    def worded(one: Any) -> Marker:
+        text = name(one)
+        if one.range == Kind.ZERO and result.is_mostly_zero:
+            # A word or a species marks the group that has it, and not the groups that lack it.
+            text = f"{name(one._replace(level=None))} ≠ 0"
+            one = one._replace(
+                value=1 - one.value, overall=1 - one.overall, effect_size=-one.effect_size, v_test=-one.v_test
+            )
+        return Marker(text, *marker_values(one), one.effect_size, one.v_test, one.active, compared_with(one))
+
     def strongest(markers: pd.DataFrame) -> list[Marker]:
-        return [
-            Marker(name(one), *marker_values(one), one.effect_size, one.v_test, one.active, compared_with(one))
-            for one in telling_first(markers.head(most_markers))
-        ]
+        return list(map(worded, telling_first(markers.head(most_markers))))
 
     for group, look in zip(groups, looks(result.all_groups, groups), strict=True):
         own = shown.of(group)

@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 import partita as pt
 from partita.numerics.gram import Gram
 from tests.helpers import close, frozen, line, noted, refused, same_frame, signs
+from tests.sources.test_matrix_sources import annotated
 
 R = frozen("distances")
 COUNTS, GROUPS = np.array(R["counts"], dtype=float), np.array(R["groups"])
@@ -253,3 +254,32 @@ def test_refusals(data, options, code, culprit):
 def test_a_summary_is_refused():
     with refused("distances_need_rows"):
         pt.permanova(pt.summarize(FRAME, "g"))
+
+
+def test_log_ratios_give_aitchisons_distance():
+    logs = np.log(np.where(COUNTS == 0, 0.5, COUNTS))
+    wanted = pt.permanova(pdist(logs - logs.mean(axis=1, keepdims=True)), GROUPS, "precomputed")
+    reported = FRAME.astype(str).replace("0.0", "<1")
+    for result in (
+        pt.permanova(COUNTS, GROUPS, scale="clr", zero_as=0.5),
+        pt.permanova(reported, "g", scale="clr", below_limit=0.5),
+    ):
+        close([result.f, result.r2, result.dispersion.f], [wanted.f, wanted.r2, wanted.dispersion.f])
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_anndata(container):
+    obs = pd.DataFrame({"g": GROUPS, "depth": COUNTS.sum(axis=1)}, [f"cell{i}" for i in range(24)])
+    result = pt.permanova(annotated(container(COUNTS), obs), "g", "bray", exclude="gene0")
+    same(result, pt.permanova(COUNTS[:, 1:], GROUPS, "bray"))
+    assert result.coordinates.index.equals(obs.index)
+
+
+def test_a_frame_of_very_many_variables():
+    values = np.random.default_rng(0).lognormal(size=(24, 8100))
+    frame = pd.DataFrame(values).add_prefix("s").assign(g=GROUPS)
+    same(pt.permanova(frame, "g"), pt.permanova(values, GROUPS))
+    logs = np.log(values)
+    close(pt.permanova(frame, "g", scale="clr").f, pt.permanova(logs - logs.mean(axis=1)[:, None], GROUPS).f)
+    with refused("too_many_with_parts"):
+        pt.describe(frame, "g", scale="clr")

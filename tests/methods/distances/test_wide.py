@@ -2,7 +2,7 @@
 
 import json
 import tracemalloc
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import partita as pt
-from tests.helpers import close, noted
+from calibration.distances import Scene, of_analyze
+from partita.present.survival import unasked_checks
+from partita.present.trust import doubts
+from tests.helpers import close, noted, refused
 
 GROUPS = np.repeat(["a", "b"], [14, 8])
 
@@ -101,3 +104,45 @@ def test_with_a_manova_the_verdict_is_its_own(iris):
 def test_the_other_methods_point_to_permanova(method):
     with pytest.raises(pt.DataError, match="permanova"):
         method(table(60), GROUPS)
+
+
+@pytest.mark.parametrize(
+    ("scene", "is_real"),
+    [
+        (Scene("70 % zeros", 2000, (10, 10), 2), False),
+        (Scene("70 % zeros", 600, (10, 10), 4), False),
+        (Scene("70 % zeros", 600, (10, 10), shift=0.4, share=0.3), True),
+        (Scene("90 % zeros", 600, (30, 30), shift=0.1), True),
+    ],
+    ids=str,
+)
+def test_fewer_amounts_are_a_difference_unless_they_are_larger(scene, is_real):
+    random = np.random.default_rng(0)
+    assert [of_analyze(scene, random)["From rows"] for _ in range(5)] == [is_real] * 5
+
+
+def test_only_the_markers_are_checked_for_robustness():
+    values = table(60)
+    with refused("robustness_needs_markers"):
+        pt.analyze(values, GROUPS).robustness()
+    values[GROUPS == "b", 7] += 9
+    assert set(pt.analyze(values, GROUPS).robustness().findings["variable"]) == {"x7"}
+
+
+def test_robustness_makes_no_report_slow_or_dense():
+    values = np.maximum(table(30, 1), 0)
+    assert unasked_checks(pt.describe(values, GROUPS))
+    assert not unasked_checks(pt.describe(table(501, 1), GROUPS))
+    with refused("robustness_of_sparse_rows"):
+        pt.describe(sparse.csr_array(values), GROUPS).robustness()
+    with refused("too_many_to_repeat"):
+        pt.describe(table(8001), GROUPS).robustness()
+
+
+def test_trust_follows_the_verdict():
+    values = table(60)
+    values[GROUPS == "b", 7] += 9
+    result = pt.analyze(values, GROUPS)
+    clear = doubts(result.description, None, result.wide)
+    assert not clear.grave
+    assert doubts(result.description, None, replace(result.wide, p_value=0.4, differs=False)).grave

@@ -1,5 +1,7 @@
 """PCA from the rows, against the SVD of the dense data and against the PCA of the scatter matrix."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +85,16 @@ def test_clusters_on_the_axes():
     assert pt.cluster(result, 4).clusters["n"].tolist() == [12] * 4
     with refused("no_such_axis"):
         pt.cluster(result, 4, n_axes=5)
+
+
+def test_a_few_gaps_cost_no_scatter_matrix():
+    values = rows(30, 2000)
+    values[3, 5] = np.nan
+    matrix = sparse.csr_array(values)
+    tracemalloc.start()
+    result = pt.pca(matrix, n_axes=3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000**2
+    noted(result, "rows_dropped", count=1)
+    close(result.axes.to_numpy(), pt.pca(np.delete(values, 3, axis=0), n_axes=3).axes.to_numpy())

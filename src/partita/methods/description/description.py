@@ -275,7 +275,8 @@ class Description(SummaryModel, Repeatable):
         skipped = dict.fromkeys(map(summary.schema.item_of, filter(summary.schema.is_skipped_as_one, gapped)))
         gapped = [name for name in gapped if not summary.schema.is_skipped_as_one(name)]
         return (
-            *super().notes,
+            # In a table that is mostly zero, a few whole values are counts, and not codes.
+            *(note for note in super().notes if note.code != "may_be_codes" or not self.is_mostly_zero),
             *note_on("no_answer_left_out", skipped),
             *note_on("described_where_present", (numeric[j] for j in np.flatnonzero(n_present < self.n))),
             *note_on("missing_as_level" if self.missing == "level" else "missing_left_out", gapped),

@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
 from partita.methods.description.abundance import COLUMNS
+from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
 from partita.present.formats import percent
 from partita.present.palette import darker, looks
@@ -23,11 +24,17 @@ _MOST_GROUPS, _MOST_MARKERS, _MOST_OF_A_GROUP, _MOST_CHOSEN = 30, 40, 6, 100
 _WIDEST_DOT, _DOUBLINGS = 13.0, 3
 
 
-def _leading(result: Description, cells: pd.DataFrame, labels: "pd.Index[Any]", most: int) -> list[str]:
+def _clearly_above(result: Description, labels: "pd.Index[Any]") -> pd.DataFrame:
+    """The markers by which these groups have more of a variable, or have it more often."""
+    markers = result.markers[result.markers["group"].isin(labels)]
+    more = markers[markers["level"].isna() & (markers["fold_change"] > 1)]
+    oftener = markers[(markers["range"] == Kind.ZERO) & (markers["v_test"] < 0)]
+    return pd.concat([more, oftener.assign(v_test=-oftener["v_test"])])
+
+
+def _leading(clear: pd.DataFrame, cells: pd.DataFrame, labels: "pd.Index[Any]", most: int) -> list[str]:
     """The variables on which a group is clearly above the rest, from each in turn; else the largest gaps."""
-    markers = result.markers
-    pool = markers[markers["level"].isna() & (markers["fold_change"] > 1) & markers["group"].isin(labels)]
-    pool = (pool if len(pool) else cells).sort_values("v_test", ascending=False, kind="stable")
+    pool = (clear if len(clear) else cells).sort_values("v_test", ascending=False, kind="stable")
     pool = pool.drop_duplicates("variable")
     pool = pool.assign(place=labels.get_indexer(pd.Index(pool["group"])))
     pool = pool.iloc[np.argsort(pool.groupby("place").cumcount().to_numpy(), kind="stable")[:most]]
@@ -44,7 +51,9 @@ def dots(
     chosen = Names(result.schema.numeric, "numeric variable").find_all(variables)[:_MOST_CHOSEN]
     if unfit := sorted(set(chosen).difference(cells.loc[cells["variable"].isin(chosen), "variable"])):
         raise DataError("negative_in_dot_plot", names=unfit)
-    names = chosen or _leading(result, cells, labels, max_labels or min(_MOST_OF_A_GROUP * len(labels), _MOST_MARKERS))
+    clear = _clearly_above(result, labels)
+    clear = clear[clear["variable"].isin(cells["variable"])]
+    names = chosen or _leading(clear, cells, labels, max_labels or min(_MOST_OF_A_GROUP * len(labels), _MOST_MARKERS))
     cells = cells[cells["variable"].isin(names)]
     x, y = labels.get_indexer(pd.Index(cells["group"])), pd.Index(names).get_indexer(pd.Index(cells["variable"]))
 
@@ -78,7 +87,8 @@ def dots(
         for k, i, (fold, share, rest) in zip(x, y, cells[list(COLUMNS)].to_numpy(), strict=True)
     ]
     canvas.hover(ax, np.column_stack([x, y]), texts)
-    canvas.headline(f"Markers of each group of {by_name(result.schema)}")
+    what = "Amounts in" if chosen else "Markers of" if len(clear) else "The largest gaps, none a clear marker, of"
+    canvas.headline(f"{what} each group of {by_name(result.schema)}")
     is_cut = not as_list(groups) and len(labels) < len(result.counts)
     some = f"The {len(labels)} of {len(result.counts):,} groups that stand out most. " if is_cut else ""
     canvas.explain(
