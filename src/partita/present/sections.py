@@ -108,7 +108,8 @@ def _verdict_section(result: ManovaResult, full: bool) -> Section:
     )
     means = result.adjusted_means if result.covariates else result.means
     units = OriginalUnits(result.schema.transform, result.variables)
-    gaps = ((units.analysed(means) - units.analysed(result.grand_mean)) / np.sqrt(np.diag(result.total))) ** 2
+    total = np.diag(result.within) + np.diag(result.between)
+    gaps = (units.analysed(means) - units.analysed(result.grand_mean)) ** 2 / total
     means = important_first(
         means.iloc[:, means.columns.get_indexer(univariate.index)], gaps.sum(axis=1) * result.counts
     )

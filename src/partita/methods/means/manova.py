@@ -196,13 +196,13 @@ class ManovaResult(SummaryModel, Repeatable):
     @_of_the_model
     def within(self) -> pd.DataFrame:
         """W: sums of squares and products about each group's own mean."""
-        return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None))
+        return pd.DataFrame(self._pooled.described.within, self.variables, self.variables.rename(None), copy=False)
 
     @cached_table
     @_of_the_model
     def between(self) -> pd.DataFrame:
         """B: the scatter of the group means about the grand mean."""
-        return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None))
+        return pd.DataFrame(self._pooled.described.between, self.variables, self.variables.rename(None), copy=False)
 
     @cached_table
     def total(self) -> pd.DataFrame:
