@@ -18,6 +18,7 @@ from partita.vocabulary.phrases import counted, joined
 
 TITLE = "Does the finding survive?"
 _HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
+_MOST_UNASKED_VARIABLES = 500
 _TOLD_CHANGES = 3
 _METHODS = (
     "As a check, the tests were repeated on the logarithms of the variables that are always positive, on each "
@@ -27,7 +28,9 @@ _METHODS = (
 
 
 def unasked_checks(result: Result) -> list[Section]:
-    """A report has them wherever they can be made."""
+    """A report has them wherever they can be made, unless the variables are so many that they would take long."""
+    if len(result.schema.numeric) > _MOST_UNASKED_VARIABLES:
+        return []
     if isinstance(result, Repeatable) and not any(isinstance(extra, Robustness) for extra in result.extras):
         with suppress(DataError):
             return own_sections(result.robustness(), True)
@@ -94,6 +97,7 @@ def _answer(result: Robustness) -> str:
         if not made:
             return "It could not be checked."
         what = f"{verdicts} and the main markers" if is_marker.any() else verdicts
+        what = "the main markers" if is_marker.all() else what
         told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"
         if not findings["is_clear"].any():
             told = f"no clear difference appears {_ways(result, made, 'or')} either"
@@ -101,7 +105,7 @@ def _answer(result: Robustness) -> str:
     changes = [_change(result, lines) for lines in _each_finding(result) if not lines["holds"].all()]
     if len(changes) > _TOLD_CHANGES:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
-    if findings.loc[~is_marker, "holds"].all():
+    if not is_marker.all() and findings.loc[~is_marker, "holds"].all():
         return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
     return f"Not wholly: {'; '.join(changes)}."
 
