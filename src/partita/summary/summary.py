@@ -49,6 +49,7 @@ class Summary:
         check_size(batch.schema, groups, levels)
         if batch.totals is not None:
             # The mean of one part depends on all the others, so its interval needs their products.
+            limits.VARIABLES_WITH_PARTS.check(len(batch.schema.numeric))
             needs = [*(GroupMoments.with_products if need == GroupMoments.of else need for need in needs), Wholes.of]
         parts = {part.name: part for part in map(batch.shared, needs)}
         # Where every row is complete, the moments have already counted them.
@@ -113,7 +114,7 @@ class Summary:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        parts = {name: Part.kinds[name].from_record(part) for name, part in record["parts"].items()}
+        parts = {name: Part.named(name).from_record(part) for name, part in record["parts"].items()}
         labels = record["groups"], record.get("levels", ())
         left_out = record.get("ungrouped", 0), record.get("weightless", 0)
         return cls(Schema.from_record(record), *labels, Tally.from_record(record["sizes"]), parts, *left_out)
