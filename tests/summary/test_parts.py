@@ -24,6 +24,7 @@ from partita.summary.parts.quantiles import Quantiles
 from partita.summary.parts.slopes import SlopeSums
 from partita.summary.parts.supplements import Supplements
 from partita.summary.parts.target import TargetMoments
+from partita.summary.parts.wholes import Wholes
 from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import merged
 from partita.summary.tidy import tidied
@@ -35,6 +36,7 @@ PARTS = {
     "crosstabs": (Crosstabs.of, replace(VARIABLES, by=("g",))),
     "quantiles": (Quantiles.of, replace(VARIABLES, by=("g",))),
     "zeros": (Zeros.of, pt.Schema(by=("g",), numeric=("x", "amount"), categorical=("colour", "answer"))),
+    "wholes": (Wholes.of, pt.Schema(by=("g",), numeric=("size", "mass"), transform=pt.Transform(parts=("size", "mass")))),
     "slopes": (partial(SlopeSums.of, covariates=["z", "x"]), replace(VARIABLES, by=("g",))),
     "design": (GroupMoments.with_products, replace(VARIABLES, by=("g",), strata="other", unit="unit")),
     "mentions": (Mentions.of, pt.Schema(by=("g",), categorical=("answer", "other"))),
@@ -55,6 +57,7 @@ def rows(seed):
         mixed(seed, gaps=0.15)
         .assign(w=random.lognormal(0, 0.5, 120), f=random.integers(0, 4, 120), other=random.choice(["yes", "no"], 120))
         .assign(unit=random.integers(0, 9, 120), amount=random.poisson(1, 120))
+        .assign(size=random.lognormal(size=120), mass=random.lognormal(size=120))
     )
 
 
@@ -82,6 +85,8 @@ def arrays(part):
         case Design(cells=cells):
             units = [cells.sampled.keys % 2**32, cells.sampled.strata, cells.sampled.rows, cells.units, cells.groups]
             return [*units, cells.sizes.layers, *arrays(cells.moments), *arrays(cells.crosstabs)]
+        case Wholes():
+            return [part.sums]
         case Zeros():
             return [part.weight, part.has_negative]
         case Mentions():
