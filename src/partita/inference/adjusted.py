@@ -77,8 +77,8 @@ def _together(means: Means, chosen: Chosen | None, slack: Any) -> Tested:
     is_untested = (plain.rank < 1) | (~is_known & is_in[..., None]).any(axis=(1, 2)) | np.isnan(tested.log_p)
     guard = Guard.of(means, plain)
     if guard.is_needed.any():
-        whitener = _whitener(guard.expectation) / np.sqrt(_each(plain.slack))
-        usual = _wilks(plain.lines(means.values), whitener, plain.rank, guard.df, "wilks")
+        whitener = whitener_of(guard.expectation) / np.sqrt(_each(plain.slack))
+        usual = wilks_test(plain.lines(means.values), whitener, plain.rank, guard.df, "wilks")
         tested = tested.where(guard.is_needed & (usual.log_p > tested.log_p), usual)
     return tested._replace(log_p=np.where(is_untested, np.nan, tested.log_p))
 
@@ -111,7 +111,7 @@ def _is_clearly_tighter(relative: Array, size: Array, skewness: Array) -> Array:
 
 def _separate(means: Means, comparison: Comparison) -> Tested:
     p, rank, expectation = means.values.shape[2], comparison.rank, expected(means, comparison)
-    whitener = _whitener(expectation)
+    whitener = whitener_of(expectation)
     blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
     if p == 1:
         blocks = _with_strays(means, comparison, blocks)
@@ -128,7 +128,7 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
     if p > 1 and (can_hide := ((means.df.max(axis=2) < 3 * p) & (comparison.diagonal > 0)).any(axis=1)).any():
         df_within = np.where(can_hide, np.fmin(df_within, _df_if_proportional(means, comparison)), df_within)
     lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
-    tested = _wilks(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
+    tested = wilks_test(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
     if p > 1:
         # A variable that few rows have would take the degrees of freedom of all the others.
         is_scarce = means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)
@@ -166,7 +166,7 @@ def _df_if_proportional(means: Means, comparison: Comparison) -> Array:
 
     Measured against E itself, a wide group with few rows for its variables hides how much of E it carries.
     """
-    whitener = _whitener(means.pooled)
+    whitener = whitener_of(means.pooled)
     carried = comparison.diagonal * np.einsum("bij,bkij->bk", whitener @ whitener.mT, means.blocks)
     return ratio(carried.sum(axis=1) ** 2, (carried**2 * ratio(1, means.df, 0.0).mean(axis=2)).sum(axis=1))
 
@@ -183,8 +183,13 @@ def _with_strays(means: Means, comparison: Comparison, blocks: Array) -> Array:
     """
     is_small = ~is_nearly_normal(means.df + 1, 0.0) & (comparison.rank > 1)[:, None, None]
     strays = ratio(comparison.residuals(means.values) ** 2, diagonals(means.blocks) * (means.df + 1), 0.0)
-    blocks = blocks * (1 + is_small * np.minimum(_STRAY * strays, _MOST_STRAY))[..., None]
+    blocks = blocks * widened(is_small * strays)[..., None]
     return ratio(blocks, np.einsum("bk,bkij->bij", comparison.diagonal, blocks)[:, None])
+
+
+def widened(strays: Array) -> Array:
+    """How many times wider groups are taken to be, from their squared distances in their own standard deviations."""
+    return np.asarray(1 + np.minimum(_STRAY * strays, _MOST_STRAY))
 
 
 def lean(means: Means, comparison: Comparison, expectation: Array) -> Array:
@@ -222,7 +227,7 @@ def _each(slack: Any) -> Array:
     return np.reshape(slack, (-1, 1, 1))
 
 
-def _whitener(matrices: Array) -> Array:
+def whitener_of(matrices: Array) -> Array:
     """Matrices W for which WᵀAW is the identity; NaN where A is singular."""
     scale = ratio(1.0, np.sqrt(np.maximum(diagonals(matrices), 0)), 0.0)
     if matrices.shape[-1] == 1:
@@ -232,7 +237,7 @@ def _whitener(matrices: Array) -> Array:
     return np.asarray(scale[..., None] * vectors / roots[:, None])
 
 
-def _wilks(lines: Array, whitener: Array, df_between: Array, df_within: Array, name: str) -> Tested:
+def wilks_test(lines: Array, whitener: Array, df_between: Array, df_within: Array, name: str) -> Tested:
     white, (n_problems, r, p) = lines @ whitener, lines.shape
     squares = white @ white.mT if r < p else white.mT @ white
     roots = squares[:, 0] if squares.shape[1] == 1 else np.linalg.eigvalsh(np.nan_to_num(squares))
@@ -250,7 +255,7 @@ def _pillai(means: Means, comparison: Comparison, lines: Array) -> Tested:
     """
     p, df, residuals = means.values.shape[2], means.df.min(axis=2), comparison.residuals(means.values)
     sizes = means.sizes.mean(axis=2) * (comparison.diagonal > 0)
-    whitener = _whitener(_each(means.pooled_df) * means.pooled + (sizes[..., None] * residuals).mT @ residuals)
+    whitener = whitener_of(_each(means.pooled_df) * means.pooled + (sizes[..., None] * residuals).mT @ residuals)
     blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
     traces, seen = np.einsum("bkii->bk", blocks), np.einsum("bkij,bkij->bk", blocks, blocks)
     # Each tr Σ² without its bias, but no less than it is for a sphere.

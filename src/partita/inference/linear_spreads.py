@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from partita.inference.adjusted import Tested, _whitener, _wilks, compare_means
+from partita.inference.adjusted import Tested, compare_means, whitener_of, widened, wilks_test
 from partita.inference.comparisons import Chosen
 from partita.inference.design import summing
 from partita.inference.linear import LeastSquares, Lines, Textbook
@@ -140,36 +140,47 @@ class ResidualSpreads:
         """How many times too large a square of each cell's estimated spread is, if the rows are normal."""
         return np.asarray(1 + excess / np.maximum(self.df, 1))
 
-    def _most_df(self, shares: Array) -> Array:
-        """Problems × the columns of `shares`: Satterthwaite's degrees of freedom under the likely spreads."""
-        return np.minimum(ratio((self.likely @ shares) ** 2, self.likely**2 / self.df @ shares**2), self.pooled_df)
+    def _most_df(self, shares: Array, likely: Array) -> Array:
+        """Problems × the columns of `shares`: Satterthwaite's degrees of freedom under some likely spreads."""
+        return np.minimum(ratio((likely @ shares) ** 2, likely**2 / self.df @ shares**2), self.pooled_df)
+
+    def _with_strays(self, weights: Array, lines: Array) -> Array:
+        """The likely spreads, which grow with each cell's distance from where the hypothesis puts it.
+
+        A small wide level is found to differ just when it looks tighter than it is.
+        """
+        gaps = weights[:, : self.lines.n_cells].T @ lines
+        squares = ratio(gaps**2, diagonals(self.pooled)[:, None], 0.0).mean(axis=2)
+        return self.likely * widened(ratio(squares, self.likely * self.lines.scatter.sizes, 0.0))
 
     def test(self, weights: Array) -> Tested:
         (n_problems, p), q = self.problems.shape, len(weights)
         lines = _in_problems(self.lines.estimate(weights), self.problems)
         shares = self.lines.by_cell(np.square(weights).sum(axis=0))
-        whitener = _whitener(np.einsum("k,bkij->bij", shares, self.spreads))
+        whitener = whitener_of(np.einsum("k,bkij->bij", shares, self.spreads))
         blocks = whitener[:, None].mT @ self.spreads @ whitener[:, None]
         flat = blocks.reshape(n_problems, len(shares), -1)
         norms, traces = np.square(flat).sum(axis=2), diagonals(blocks).sum(axis=2)
         noise = (norms + traces**2) @ (shares**2 / self.df / self._overstated((p + 3) / (p + 1)))
-        df_within, df_between = np.minimum(ratio(p * (p + 1), noise), self._most_df(shares)), np.ones(n_problems)
+        df_within = np.minimum(ratio(p * (p + 1), noise), self._most_df(shares, self.likely))
+        df_between = np.ones(n_problems)
         if q > 1:
+            df_within = np.minimum(df_within, self._most_df(shares, self._with_strays(weights, lines)))
             shared = self.lines.by_cell(self.lines.by_cell(np.square(weights.T @ weights)).T)
             likely = ratio((self.likely @ shares) ** 2, (self.likely @ shared * self.likely).sum(axis=1))
             np.fill_diagonal(shared, shared.diagonal() / self._overstated(p + 1))
             seen = ratio(p, np.einsum("bkx,bkx->b", flat, shared @ flat), 1.0)
             df_between = np.clip(np.minimum(seen, likely), 1, q)
-        tested = _wilks(lines, whitener, df_between, df_within, "adjusted_wilks")
+        tested = wilks_test(lines, whitener, df_between, df_within, "adjusted_wilks")
         # Small or skewed cells can look tighter than they are, so the test must also pass with the pooled covariance.
-        of_all = _whitener(self.pooled * (shares @ self.unevenness))
-        usual = _wilks(lines, of_all, np.full(n_problems, q), np.full(n_problems, self.pooled_df), "wilks")
+        of_all = whitener_of(self.pooled * (shares @ self.unevenness))
+        usual = wilks_test(lines, of_all, np.full(n_problems, q), np.full(n_problems, self.pooled_df), "wilks")
         return _if_enough(tested.where(usual.log_p > tested.log_p, usual), df_within, p)
 
     def variances(self, weights: Array) -> tuple[Array, Array]:
         shares, spreads = self.lines.by_cell(np.square(weights)).T, self.spreads[..., 0, 0]
         variances, noise = spreads @ shares, spreads**2 / self.df / self._overstated(2) @ shares**2
-        return variances, np.minimum(ratio(variances**2, noise), self._most_df(shares))
+        return variances, np.minimum(ratio(variances**2, noise), self._most_df(shares, self.likely))
 
 
 @dataclass(frozen=True)
@@ -189,9 +200,11 @@ class UnitSpreads:
     residuals: Array
     stretches: list[tuple[Array, Array]]
     """For the units of each size: their entries, and (I − H)^(−½) on them."""
+    likely: Array
+    """Each entry's variance, as the levels of its cell suggest it over all the variables."""
 
     @classmethod
-    def of(cls, fit: LeastSquares, units: Array, cells: Array, weights: Array, gaps: Array, problems: Array) -> Self:
+    def of(cls, fit: LeastSquares, units: Array, cells: Array, weights: Array, gaps: Array, problems: Array, factors: Sequence[Array]) -> Self:
         """`gaps` are the entries' means less their cells', once the slopes are allowed for."""
         limits.CODED_CELLS.check(len(units) * fit.basis.shape[1])
         units, root_shares = (
@@ -211,10 +224,14 @@ class UnitSpreads:
             values, vectors = np.linalg.eigh(np.eye(size) - basis[entries] @ basis[entries].mT)
             roots = ratio(1.0, np.sqrt(values * (values > 1e-8)), 0.0)
             stretches.append((entries, vectors * roots[:, None] @ vectors.mT))
-        return cls(fit.lines, problems, units, cells, root_shares, basis, residuals, stretches)
+        squares = np.square(residuals[:, problems.ravel()])
+        squares = np.bincount(cells, ratio(squares, squares.mean(axis=0), 0.0).mean(axis=1))
+        df = np.bincount(cells, 1 - np.square(basis).sum(axis=1)).clip(0)
+        likely = _likely_spreads(fit, squares[None], df, np.ones(len(df)), factors)[0][0]
+        return cls(fit.lines, problems, units, cells, root_shares, basis, residuals, stretches, likely[cells])
 
     def _scores(self, weights: Array) -> tuple[Array, float]:
-        """Units × lines of weights × variables; and the degrees of freedom of their squares, if rows were alike."""
+        """Units × lines of weights × variables; and the degrees of freedom of their squares."""
         on_entries, n_units, q = (weights[:, self.cells] * self.root_shares).T, self.units.max() + 1, len(weights)
         limits.CODED_CELLS.check(n_units * q * max(q, self.basis.shape[1], self.residuals.shape[1]))
         stretched = np.zeros(on_entries.shape)
@@ -225,19 +242,31 @@ class UnitSpreads:
         def summed(values: Array) -> Array:
             return np.stack([by_unit @ (line[:, None] * values) for line in stretched.T], axis=1)
 
-        own, fitted = summed(stretched), summed(self.basis)
-        flat = fitted.reshape(n_units * q, -1)
-        trace = diagonals(own).sum() - np.square(flat).sum()
-        norm = np.square(own).sum() - 2 * (own @ fitted * fitted).sum() + np.square(flat.T @ flat).sum()
+        fitted = summed(self.basis)
+
+        def moments(spreads: Array) -> tuple[float, float]:
+            """The trace and the squared norm of the scores' covariance, if the entries have these variances."""
+            own, passed = summed(spreads[:, None] * stretched), summed(spreads[:, None] * self.basis)
+            passed = fitted @ (self.basis.T * spreads @ self.basis) / 2 - passed
+            # The covariance is `own` within each unit, plus F Pᵀ + P Fᵀ between all of them.
+            f, p = (x.reshape(n_units * q, -1) for x in (fitted, passed))
+            across = f.T @ p
+            between = (across * across.T).sum() + (f.T @ f * (p.T @ p)).sum()
+            norm = np.square(own).sum() + 4 * (own @ fitted * passed).sum() + 2 * between
+            return diagonals(own).sum() + 2 * across.trace(), norm
+
+        # Taken as alike, the many units of a tight level would hide that a few wide ones carry most of the error.
+        alike, likely = moments(np.ones(len(self.likely))), moments(self.likely)
+        df = np.fmin(*(ratio(trace**2, norm) for trace, norm in (alike, likely)))
         # A level that lies in one unit has no residual, so nothing can be said of it.
-        is_measured = trace > 0.9 * np.square(on_entries).sum() > 0
+        is_measured = alike[0] > 0.9 * np.square(on_entries).sum() > 0
         slack = np.sqrt(self.lines.slack(weights))[:, None]
-        return summed(self.residuals) * slack, float(trace**2 / norm) if is_measured else np.nan
+        return summed(self.residuals) * slack, float(df) if is_measured else np.nan
 
     def test(self, weights: Array) -> Tested:
         (scores, df), (n_problems, p), q = self._scores(weights), self.problems.shape, len(weights)
         scores = scores[..., self.problems].transpose(2, 0, 1, 3)
-        whitener = _whitener(np.einsum("bcqi,bcqj->bij", scores, scores) * np.isfinite(df))
+        whitener = whitener_of(np.einsum("bcqi,bcqj->bij", scores, scores) * np.isfinite(df))
         white = (scores @ whitener[:, None]).reshape(n_problems, len(scores[0]), -1)
         # A unit's product with itself would pass for unequal variances of the lines.
         products = white @ white.mT if white.shape[1] < white.shape[2] else white.mT @ white
@@ -249,7 +278,7 @@ class UnitSpreads:
         df_between = np.clip(ratio(p, norm, 1.0), 1, q)
         df_within = np.nan_to_num(df, nan=1) * df_between / q
         lines = _in_problems(self.lines.estimate(weights), self.problems)
-        return _if_enough(_wilks(lines, whitener, df_between, df_within, "adjusted_wilks"), df_within, p)
+        return _if_enough(wilks_test(lines, whitener, df_between, df_within, "adjusted_wilks"), df_within, p)
 
     def variances(self, weights: Array) -> tuple[Array, Array]:
         each = [self._scores(line[None]) for line in weights]

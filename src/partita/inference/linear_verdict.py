@@ -106,7 +106,7 @@ class LinearVerdicts:
         gaps = variables @ self.combinations - np.einsum("ec,ecp->ep", covariates, self.slopes[own])
         units, weights = layout.cells.units[is_in], entries.tally.weight[is_in, 0]
         return UnitSpreads.of(
-            self.textbook.described, units, own, weights, gaps, kept[:, None] if singly else kept[None]
+            self.textbook.described, units, own, weights, gaps, kept[:, None] if singly else kept[None], self.factors
         )
 
     def _spreads(self, *, is_slope: bool, singly: bool) -> Spreads:
