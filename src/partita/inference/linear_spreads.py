@@ -13,6 +13,7 @@ from partita.inference.adjusted import Tested, compare_means, whitener_of, widen
 from partita.inference.comparisons import Chosen
 from partita.inference.design import summing
 from partita.inference.linear import LeastSquares, Lines, Textbook
+from partita.inference.markers import TILT
 from partita.inference.means import Means, diagonals, outer
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
@@ -92,6 +93,16 @@ def _likely_spreads(
     return spreads, spreads @ passed_on
 
 
+def _skewness(residuals: Array, squares: Array, own: Array, sizes: Array, likely: Array) -> Array:
+    """Of all rows about the model, each in units of its cell's likely spread. `own` is about the cell's mean."""
+    within, likely = np.maximum(squares - residuals**2, 0), likely[..., None]
+    cubes = (residuals**3 + 3 * residuals * within + np.nan_to_num(own) * within**1.5) / np.sqrt(sizes)[:, None]
+    second, third = (
+        ratio(x, likely**power, 0.0).sum(axis=1) / sizes.sum() for x, power in [(squares, 1), (cubes, 1.5)]
+    )
+    return ratio(third, second**1.5, 0.0)
+
+
 @dataclass(frozen=True)
 class ResidualSpreads:
     """Each cell's scatter about the model, over the part of it that the fit leaves: a sandwich like HC2."""
@@ -107,14 +118,24 @@ class ResidualSpreads:
     pooled: Array
     unevenness: Array
     pooled_df: float
+    sizes: Array
+    """How many rows each cell counts for."""
+    skewness: Array
+    """Problems × variables: that of the residuals."""
 
     @classmethod
     def of(
-        cls, textbook: Textbook, of_means: Array | None, problems: Array, factors: Sequence[Array], inflation: float
+        cls,
+        textbook: Textbook,
+        of_means: Array | None,
+        problems: Array,
+        factors: Sequence[Array],
+        inflation: float,
+        skewness: Array,
     ) -> Self:
         """`of_means` is the covariance of each cell's mean, from its rows' deviations about the model's slopes.
 
-        Without it, each cell is one unit, and counts as one row.
+        Without it, each cell is one unit, and counts as one row. `skewness` is that of each cell's own rows.
         """
         fit, unevenness, sizes = textbook.described, textbook.unevenness, textbook.sized.lines.scatter.sizes
         residuals = _in_problems(fit.residuals[: len(sizes)], problems)
@@ -134,7 +155,8 @@ class ResidualSpreads:
         lent_df = np.min([(np.bincount(x, df) / np.bincount(x, is_lent).clip(1))[x] for x in factors], axis=0)
         df = np.where(is_lent, lent_df.clip(_LEAST_DF), df)
         spreads = spreads * likely[..., None, None]
-        return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, pooled_df)
+        skewness = _skewness(residuals, diagonals(scatters), _in_problems(skewness, problems), sizes, likely)
+        return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, pooled_df, sizes, skewness)
 
     def _overstated(self, excess: float) -> Array:
         """How many times too large a square of each cell's estimated spread is, if the rows are normal."""
@@ -144,14 +166,25 @@ class ResidualSpreads:
         """Problems × the columns of `shares`: Satterthwaite's degrees of freedom under some likely spreads."""
         return np.minimum(ratio((likely @ shares) ** 2, likely**2 / self.df @ shares**2), self.pooled_df)
 
-    def _with_strays(self, weights: Array, lines: Array) -> Array:
-        """The likely spreads, which grow with each cell's distance from where the hypothesis puts it.
+    def _gaps(self, weights: Array) -> Array:
+        """Problems × cells × variables: how far each cell lies from where the hypothesis puts it."""
+        lines = _in_problems(self.lines.estimate(weights), self.problems)
+        return np.asarray((weights[:, : len(self.sizes)] / np.sqrt(self.sizes)).T @ lines)
+
+    def _with_strays(self, weights: Array) -> Array:
+        """One variable's likely spreads, which grow with the cells' gaps.
 
         A small wide level is found to differ just when it looks tighter than it is.
         """
-        gaps = weights[:, : self.lines.n_cells].T @ lines
-        squares = ratio(gaps**2, diagonals(self.pooled)[:, None], 0.0).mean(axis=2)
-        return self.likely * widened(ratio(squares, self.likely * self.lines.scatter.sizes, 0.0))
+        return self.likely * widened(ratio(self._gaps(weights)[..., 0] ** 2, self.likely * self.pooled[:, 0], 0.0))
+
+    def lean(self, weights: Array) -> Array:
+        """Problems × variables: the allowance for skew of `adjusted.lean`, with one skewness for all cells."""
+        gaps, shares = self._gaps(weights), self.lines.by_cell(np.square(weights).sum(axis=0))
+        variances = self.likely[..., None] * diagonals(self.pooled)[:, None]
+        gains = shares[:, None] * np.sqrt(variances) * self.skewness[:, None] * -gaps
+        gain = np.maximum(gains, (1 - gaps.shape[2] ** -0.5) * gains).sum(axis=1).clip(0)
+        return TILT * ratio(gain, shares @ variances, 0.0)
 
     def test(self, weights: Array) -> Tested:
         (n_problems, p), q = self.problems.shape, len(weights)
@@ -164,14 +197,16 @@ class ResidualSpreads:
         noise = (norms + traces**2) @ (shares**2 / self.df / self._overstated((p + 3) / (p + 1)))
         df_within = np.minimum(ratio(p * (p + 1), noise), self._most_df(shares, self.likely))
         df_between = np.ones(n_problems)
+        if q > 1 and p == 1:
+            df_within = np.minimum(df_within, self._most_df(shares, self._with_strays(weights)))
         if q > 1:
-            df_within = np.minimum(df_within, self._most_df(shares, self._with_strays(weights, lines)))
             shared = self.lines.by_cell(self.lines.by_cell(np.square(weights.T @ weights)).T)
             likely = ratio((self.likely @ shares) ** 2, (self.likely @ shared * self.likely).sum(axis=1))
             np.fill_diagonal(shared, shared.diagonal() / self._overstated(p + 1))
             seen = ratio(p, np.einsum("bkx,bkx->b", flat, shared @ flat), 1.0)
             df_between = np.clip(np.minimum(seen, likely), 1, q)
-        tested = wilks_test(lines, whitener, df_between, df_within, "adjusted_wilks")
+        leaning = lines / np.sqrt(1 + self.lean(weights))[:, None]
+        tested = wilks_test(leaning, whitener, df_between, df_within, "adjusted_wilks")
         # Small or skewed cells can look tighter than they are, so the test must also pass with the pooled covariance.
         of_all = whitener_of(self.pooled * (shares @ self.unevenness))
         usual = wilks_test(lines, of_all, np.full(n_problems, q), np.full(n_problems, self.pooled_df), "wilks")
@@ -204,7 +239,16 @@ class UnitSpreads:
     """Each entry's variance, as the levels of its cell suggest it over all the variables."""
 
     @classmethod
-    def of(cls, fit: LeastSquares, units: Array, cells: Array, weights: Array, gaps: Array, problems: Array, factors: Sequence[Array]) -> Self:
+    def of(
+        cls,
+        fit: LeastSquares,
+        units: Array,
+        cells: Array,
+        weights: Array,
+        gaps: Array,
+        problems: Array,
+        factors: Sequence[Array],
+    ) -> Self:
         """`gaps` are the entries' means less their cells', once the slopes are allowed for."""
         limits.CODED_CELLS.check(len(units) * fit.basis.shape[1])
         units, root_shares = (

@@ -66,6 +66,17 @@ class LinearVerdicts:
         means = Means.of_each_variable(self.cells.estimates).among(self.cells.groups[None])
         return means.of_problems(np.arange(len(self.is_free)))
 
+    def _plain_skewness(self, kept: Array) -> Array | None:
+        """1 × cells × these variables. None if some are sums of others, whose skewness the summary does not hold."""
+        chosen = self.combinations[:, kept] != 0
+        is_plain = (chosen.sum(axis=0) == 1).all() and (self.combinations >= 0).all()
+        return self._means.skewness[..., chosen.argmax(axis=0)] if self._means and is_plain else None
+
+    @property
+    def _cell_skewness(self) -> Array:
+        known = self._plain_skewness(np.arange(len(self.is_free)))
+        return np.zeros((self._lines.n_cells, len(self.is_free))) if known is None else known[0]
+
     def _own(self, kept: Array, *, singly: bool) -> OwnSpreads:
         """With the slopes within cells, the covariates' own lines are 0, so the cells' means say everything."""
         cells, lines, means = self.cells, self.textbook.described.lines, self._means
@@ -73,9 +84,7 @@ class LinearVerdicts:
         if means is None:
             values = (cells.estimates.sides.deviation[cells.groups] @ weights).T[..., None]
             return OwnSpreads(lines, replace(self._unadjusted.of_problems(kept), values=values), centre[:, None, None])
-        chosen = self.combinations[:, kept] != 0
-        is_plain = (chosen.sum(axis=0) == 1).all() and (self.combinations >= 0).all()
-        means = means.combined(weights, means.skewness[..., chosen.argmax(axis=0)] if is_plain else None)
+        means = means.combined(weights, self._plain_skewness(kept))
         return OwnSpreads(
             lines, means.each_variable() if singly else means, centre[:, None, None] if singly else centre
         )
@@ -90,7 +99,7 @@ class LinearVerdicts:
             of_means = weights.mT @ self._means.of_rows @ weights
             of_means = diagonals(of_means).T[..., None] if singly else of_means
         inflation = max(np.max(pooled.design_effects), pooled.slope_effect, 1)
-        return ResidualSpreads.of(self.textbook, of_means, problems, self.factors, inflation)
+        return ResidualSpreads.of(self.textbook, of_means, problems, self.factors, inflation, self._cell_skewness)
 
     def _by_unit(self, kept: Array, *, singly: bool) -> UnitSpreads:
         cells, layout = self.cells, self.cells.estimates.sampling.layout
@@ -119,7 +128,7 @@ class LinearVerdicts:
                 spreads = self._own(kept, singly=singly)
             elif self._cells_are_units:
                 spreads = ResidualSpreads.of(
-                    self.textbook, None, kept[:, None] if singly else kept[None], self.factors, 1
+                    self.textbook, None, kept[:, None] if singly else kept[None], self.factors, 1, self._cell_skewness
                 )
             elif layout and not layout.by_rows and not (is_slope and len(self._lines.cells) > self._lines.n_cells):
                 spreads = self._by_unit(kept, singly=singly)

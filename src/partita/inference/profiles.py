@@ -59,7 +59,8 @@ def _with_residuals(spreads: ResidualSpreads, weights: Array) -> Array:
     df1, df2 = _freedoms(blocks, shares, (flat * (shared @ flat)).sum(), spreads.df)
     df1 = np.minimum(df1, len(weights) * len(pooled))
     usual = _pooled(ratio(signal, pooled.trace() * (shares @ spreads.unevenness)), df1, len(weights), spreads.pooled_df)
-    return np.asarray(np.maximum(log_f_tail(ratio(signal, noise), df1, df2), usual))
+    tilt = spreads.lean(weights)[0] @ (shares @ diagonals(spreads.spreads[0]))
+    return np.asarray(np.maximum(log_f_tail(ratio(signal, noise + tilt), df1, df2), usual))
 
 
 def _freedoms(blocks: Array, shares: Array, norm: float, df: Array) -> tuple[Array, Array]:

@@ -1,8 +1,7 @@
-"""What is said of repeated measures: the findings, the tables, and the paragraphs for a paper."""
+"""What is said of repeated measures: the findings and the tables."""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -13,7 +12,6 @@ from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized
 from partita.present.formats import contrasted, p_equals, plain
 from partita.present.headings import Headings, Holds
-from partita.present.journal import effect_text, p_is, statistic
 from partita.present.plain_words import Told
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -34,7 +32,7 @@ _SPHERICITY = (
 )
 
 
-def _wilks(result: RepeatedResult) -> pd.DataFrame:
+def wilks_tests(result: RepeatedResult) -> pd.DataFrame:
     return pd.DataFrame(result.effects.xs("wilks", level="test"))
 
 
@@ -68,7 +66,7 @@ def _claim(result: RepeatedResult, term: str) -> str:
 
 
 def _findings(result: RepeatedResult, *, with_evidence: bool) -> list[str]:
-    verdicts, clear = _wilks(result)["p_verdict"], _clear_terms(result)
+    verdicts, clear = wilks_tests(result)["p_verdict"], _clear_terms(result)
     named, sentences = Headings(Wording(result.schema), words=True).columns, []
     for term in clear[:_MOST_TOLD]:
         evidence = f" ({p_equals(verdicts[term])})" if with_evidence else ""
@@ -86,7 +84,7 @@ def _findings(result: RepeatedResult, *, with_evidence: bool) -> list[str]:
     return sentences or ["Nothing varies between the subjects of a group, so there is no test."]
 
 
-def _flat(result: RepeatedResult, table: pd.DataFrame) -> pd.DataFrame:
+def flat(result: RepeatedResult, table: pd.DataFrame) -> pd.DataFrame:
     """With the variable as a column, if there are several."""
     return table.reset_index("variable", drop=len(result.variables) == 1)
 
@@ -95,7 +93,7 @@ def _flat(result: RepeatedResult, table: pd.DataFrame) -> pd.DataFrame:
 def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
     tests = Listing(
         f"Effects on {counted(result.n, 'subject')} (type {'I' * result.ss_type}, Wilks' Λ)",
-        _wilks(result),
+        wilks_tests(result),
         "A term that joins names is their interaction. With a repeated factor, it asks whether groups change alike.",
         ("statistic", *F_TEST, "p_verdict", "effect_size"),
         most_rows=16,
@@ -106,12 +104,12 @@ def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
         reading = "A small p-value of Mauchly's test, or an ε well under 1, speaks against sphericity."
         columns = ("variable", "mauchly", "p_value", "gg_epsilon", "p_gg", "hf_epsilon", "p_hf")
         listings.append(
-            Listing("Sphericity and the corrected F tests", _flat(result, result.sphericity), reading, columns)
+            Listing("Sphericity and the corrected F tests", flat(result, result.sphericity), reading, columns)
         )
     if full or len(result.variables) > 1 or tests.frame["f"].isna().any():
         reading = "The plain p-value assumes sphericity. The variance explained is partial."
         columns = ("variable", "eta2", *F_TEST, "p_verdict", *["p_adjusted"] * (len(result.variables) > 1))
-        listings.append(Listing("Split-plot F tests", _flat(result, result.univariate), reading, columns, most_rows=16))
+        listings.append(Listing("Split-plot F tests", flat(result, result.univariate), reading, columns, most_rows=16))
     words, all_means = Wording(result.schema), result.means
     for name in result.variables[: 12 if full else 2]:
         means = pd.DataFrame(all_means.loc[name])
@@ -176,57 +174,3 @@ def opening(result: RepeatedResult) -> Told:
         average = f"{scales.average(result.measures, name)} of {words.quoted([name])}"
         points.append(f"{whose} {average} goes from {start} at {first} to {end} at {last}.")
     return Told([" ".join(_findings(result, with_evidence=False))], points)
-
-
-def results(result: RepeatedResult) -> list[str]:
-    words, levels, several = Wording(result.schema), result.levels, len(result.variables) > 1
-    sides = [
-        f"{joined(f'{words.variable(x)} ({len(levels[x]):,} levels)' for x in factors)} {side} subjects"
-        for side, factors in [("within", result.repeated), ("between", result.by)]
-        if factors
-    ]
-    numbers = [name for name in result.covariates if name not in result.by]
-    adjusting = f", adjusting for {words.listed(numbers, 8)}" if numbers else ""
-    lost = f"; {result.n_left_out:,} more lacked a value" if result.n_left_out else ""
-    design = (
-        f"A repeated-measures {'multivariate ' * several}analysis of {'covariance' if numbers else 'variance'} of "
-        f"{words.listed(result.variables, 8)}{scales.as_analysed(result.measures, result.variables, end=',')} "
-        f"had {' and '.join(sides)}"
-        f"{adjusting} (N = {counted(result.n, 'subject')}{lost}; type {'I' * result.ss_type} tests). Significance was "
-        "judged by a robust test, which allows for unequal spreads and skew and does not assume sphericity."
-    )
-    named, sentences = Headings(words, words=True), []
-    for term, test in _wilks(result).dropna(subset="p_verdict").iterrows():
-        found = "significant" if result.clear_effects[str(term)] else "not significant"
-        textbook = _multivariate(test) if several else _split_plot(result, str(term))
-        evidence = "; ".join(filter(None, [textbook, f"robust test {p_is(test['p_verdict'])}"]))
-        sentences.append(f"The effect of {named.label(term, Holds.COLUMNS)} was {found} ({evidence}).")
-    return [design, "" if several else _sphericity(result, named), " ".join(sentences)]
-
-
-def _multivariate(test: Any) -> str:
-    if pd.isna(test["f"]):
-        return ""
-    wilks, f = statistic("Wilks' Λ", test["statistic"]), statistic("F", test["f"], test["df1"], test["df2"])
-    return f"{wilks}, {f}, {p_is(test['p_value'])}, partial η² = {effect_text(test['effect_size'])}"
-
-
-def _split_plot(result: RepeatedResult, term: str) -> str:
-    test: Any = result.univariate.loc[term].iloc[0]
-    f = statistic("F", test["f"], test["df1"] * test["gg_epsilon"], test["df2"] * test["gg_epsilon"])
-    return f"{f}, {p_is(test['p_gg'])}, partial η² = {effect_text(test['eta2'])}"
-
-
-def _sphericity(result: RepeatedResult, named: Headings) -> str:
-    """The terms that share their within factors share these figures."""
-    clauses = []
-    for term, test in _flat(result, result.sphericity).dropna(subset="gg_epsilon").iterrows():
-        if set(result.factors_of[str(term)]) <= set(result.repeated):
-            clause = f"{named.label(term, Holds.COLUMNS)}: ε = {test['gg_epsilon']:.2f}"
-            if pd.notna(test["mauchly"]):
-                clause += f", {statistic('Mauchly’s W', test['mauchly'])}, {p_is(test['p_value'])}"
-            clauses.append(clause)
-    corrected = (
-        f"Degrees of freedom within subjects were corrected by Greenhouse and Geisser's ε ({'; '.join(clauses)})."
-    )
-    return corrected if clauses else ""

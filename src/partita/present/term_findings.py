@@ -1,17 +1,11 @@
-"""What is said of the terms of a MANOVA: in a finding, in the opening of a report, and in a paper."""
+"""What is said of the terms of a MANOVA: in a finding, and in the opening of a report."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
-from partita.methods.means.by_term import has_few_pairs
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.term import TermResult
-from partita.present import scales
 from partita.present.findings import degree_of, verdict_evidence
 from partita.present.formats import figure, plain
-from partita.present.journal import effect_text, p_is
 from partita.present.wording import Wording
-from partita.vocabulary.phrases import counted, joined
+from partita.vocabulary.phrases import joined
 
 MOST_TERMS = 8
 TYPES = {
@@ -29,7 +23,7 @@ def term_name(term: TermResult) -> str:
     return f"{name} at {held}" if held else name
 
 
-def _subject(term: TermResult) -> str:
+def subject_of(term: TermResult) -> str:
     return f"the interaction {term_name(term)}" if term.is_interaction else term_name(term)
 
 
@@ -41,12 +35,12 @@ def clear_terms(result: ManovaResult) -> list[TermResult]:
 
 def finding(term: TermResult) -> str:
     if term.verdict is None:
-        return f"Every numeric variable helped to build the groups, so the effect of {_subject(term)} is not tested."
+        return f"Every numeric variable helped to build the groups, so the effect of {subject_of(term)} is not tested."
     words, names, clear = Wording(term.schema), term.tested_variables, term.clear_variables
     evidence = verdict_evidence(term.verdict)
     if not term.differs:
         singly = f" Taken singly, it has one on {words.listed(clear)}." if len(clear) else ""
-        return f"There is no clear effect of {_subject(term)} ({evidence}).{singly}"
+        return f"There is no clear effect of {subject_of(term)} ({evidence}).{singly}"
     on = f"{len(clear):,} of the {len(names):,} variables, most of all {words.listed(clear[:2])}"
     if 0 < len(clear) <= 3 or len(names) == 1:
         on = words.listed(clear if len(clear) else names)
@@ -61,7 +55,7 @@ def finding(term: TermResult) -> str:
         limits = figure(low, 2), figure(high, 2)
         eta2 = f"= {limits[0]}" if limits[0] == limits[1] else f"between {limits[0]} and {limits[1]}"
         evidence = f"partial η² {eta2}; {evidence}"
-    subject = _subject(term).replace("the interaction", "The interaction", term.is_interaction)
+    subject = subject_of(term).replace("the interaction", "The interaction", term.is_interaction)
     return f"{subject} has a {size or 'clear '}effect on {on} ({evidence})."
 
 
@@ -74,7 +68,7 @@ def findings(result: ManovaResult) -> list[str]:
     if any(term.verdict is None for term in others):
         return ["Every numeric variable helped to build the groups, so no term is tested."]
     if others:
-        each = [f"{_subject(x)} ({verdict_evidence(x.verdict)})" for x in others if x.verdict]
+        each = [f"{subject_of(x)} ({verdict_evidence(x.verdict)})" for x in others if x.verdict]
         found.append(f"There is no clear effect of {joined(each, 6, last='or')}.")
     return found + averaging(result)
 
@@ -120,71 +114,3 @@ def lead(result: ManovaResult) -> str:
     if others := joined((f"‘{term_name(x)}’" for x in result.all_terms.values() if not x.differs), 5, last="or"):
         sentences.append(f"There is no clear effect of {others}.")
     return " ".join(sentences) if result.verdict else findings(result)[0]
-
-
-def paragraphs(result: ManovaResult, evidence: Callable[[Any], str]) -> Iterator[str]:
-    """For a paper. `evidence` words a line of any table of tests."""
-    words, names, terms = Wording(result.schema), result.tested_variables, list(result.all_terms.values())
-    variables = words.listed(names, 12) if len(names) <= 12 else counted(len(names), "variable")
-    kind = "A multivariate analysis" if len(names) > 1 else "An analysis"
-    kind += " of covariance" if any(term.is_slope for term in terms) else " of variance"
-    yield " ".join(
-        [
-            f"{kind} of {variables}{scales.as_analysed(result.schema, names, end=',')} had the terms "
-            f"{joined(map(term_name, terms), len(terms))} (N = {result.n:,}). Each was tested {TYPES[result.ss_type]}.",
-            *(effect_sentence(term, evidence) for term in terms),
-            "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
-            "any weights or design.",
-        ]
-    )
-    followed = [follow_up(term, evidence) for term in clear_terms(result)[:MOST_TERMS] if not term.is_block]
-    if any(followed):
-        yield from filter(None, followed)
-        yield corrections(result.alpha)
-
-
-def corrections(alpha: float) -> str:
-    return (
-        f"Within each term, the variables were judged at a false discovery rate of {100 * alpha:g}% "
-        "(Benjamini–Hochberg), and their p-values are quoted before that adjustment."
-    )
-
-
-def effect_sentence(term: TermResult, evidence: Callable[[Any], str]) -> str:
-    wilks = term.tests.iloc[0]
-    has_active = len(term.tested_variables) < len(term.variables)
-    figures = f"{evidence(wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
-    figures = f"robust test {p_is(wilks['p_verdict'])}" if has_active else figures
-    subject = f"The {term_name(term)} interaction" if term.is_interaction else f"The effect of {term_name(term)}"
-    return f"{subject} was {'significant' if term.differs else 'not significant'} ({figures})."
-
-
-def follow_up(term: TermResult, evidence: Callable[[Any], str]) -> str:
-    words, clear, sentences = Wording(term.schema), term.clear_variables, []
-    if len(term.variables) > 1 and len(clear):
-        tests = term.univariate.loc[clear[:4]].iterrows()
-        each = [
-            f"{words.variable(x)} ({evidence(test)}; partial η² = {effect_text(test['eta2'])})" for x, test in tests
-        ]
-        each += [counted(len(clear) - 4, "other variable")] * (len(clear) > 4)
-        sentences.append(f"Taken singly, the effect of {_subject(term)} was significant on {joined(each, 5)}.")
-    if has_few_pairs(term) and len(clear):
-        sentences.append(_means_sentence(term, clear[0]))
-    if has_few_pairs(term) and term.n_pairs > 1 and term.clear_pairs is not None:
-        some = {0: "none", term.n_pairs: "each"}.get(term.clear_pairs.sum(), f"{term.clear_pairs.sum():,}")
-        count = f"{some} of the {term.n_pairs:,} pairs of levels"
-        sentences.append(f"On all variables together, {count} differed after Holm's adjustment.")
-    if term.has_trends:
-        sentences.append(f"The linear trend over the levels gave {evidence(term.trend_tests.iloc[0])}.")
-    return " ".join(sentences)
-
-
-def _means_sentence(term: TermResult, name: str) -> str:
-    table = term.marginal_means
-    means = table[table["variable"] == name].dropna(subset="mean").sort_values("mean", kind="stable")
-    low, high = (
-        f"{figure(x['mean'], 4)} ({label}{figure(x['low'], 4)} to {figure(x['high'], 4)}) for {plain(x['group'], 60)}"
-        for x, label in [(means.iloc[0], f"{100 * (1 - term.alpha):g}% CI "), (means.iloc[-1], "")]
-    )
-    kind = "marginal geometric mean" if term.schema.transform.scale_of(name) else "marginal mean"
-    return f"The {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."
