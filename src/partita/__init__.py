@@ -33,7 +33,7 @@ from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import Selection
 from partita.methods.means.term import TermResult
 from partita.methods.repeated.repeated import RepeatedResult
-from partita.methods.repeated.term import RepeatedTerm
+from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm
 from partita.methods.result import Result
 from partita.methods.robustness.robustness import Robustness
 from partita.methods.scores import GroupScores
@@ -72,6 +72,7 @@ __all__ = [
     "PointCloud",
     "Profiles",
     "Reason",
+    "RepeatedContrast",
     "RepeatedResult",
     "RepeatedTerm",
     "Result",

@@ -288,3 +288,35 @@ def test_command(run, tmp_path, repeated):
     close(json.loads(printed)["effects"]["a:week"]["wilks"]["statistic"], R["crossed_2"]["effects"]["a:week"][0][0])
     assert {"effects", "sphericity", "means"} <= set(pd.ExcelFile(tmp_path / "r.xlsx", engine="calamine").sheet_names)
     assert run("manova", path, "--repeated", repeated, "--check-rows")[0] == 2
+
+
+def test_a_contrast_of_occasions_is_the_paired_t_test():
+    rows = wide()
+    first, *_, last = (result := pt.manova(rows, repeated=WEEKS)).levels["week"]
+    line = result.contrast({last: 1, first: -1}).estimates.iloc[0]
+    wanted = stats.ttest_rel(rows[f"week{last}"], rows[f"week{first}"])
+    close(line[["low", "high", "p_value"]].astype(float), [*wanted.confidence_interval(), wanted.pvalue])
+
+
+@pytest.mark.parametrize("term", ["b:week", "week:b"])
+def test_a_contrast_across_groups_is_the_t_test_of_the_changes(term):
+    rows = wide()[lambda x: x["b"].isin(x["b"].unique()[:2])]
+    result = pt.manova(rows, by="b", repeated=WEEKS)
+    (first, *_, last), (one, other) = result.levels["week"], result.levels["b"]
+    weights = {"week": {last: 1, first: -1}, "b": {one: 1, other: -1}}
+    outer, inner = term.split(":")
+    contrast = result.term(term).contrast(weights[inner], across=weights[outer])
+    changes = [(rows[f"week{last}"] - rows[f"week{first}"])[rows["b"] == x] for x in (one, other)]
+    wanted = [changes[0].mean() - changes[1].mean(), stats.ttest_ind(*changes).pvalue]
+    close(contrast.estimates[["estimate", "p_value"]].iloc[0], wanted)
+    assert len(json.loads(contrast.to_json())["estimates"]) == 1
+
+
+def test_several_contrasts_cross_a_second_repeated_factor_each_by_itself():
+    result = pt.manova(wide("two"), repeated="{phase}_{hour}")
+    term, phase, hours = result.term("phase:hour"), result.levels["phase"][0], result.levels["hour"][:2]
+    singly = pd.concat([term.contrast(hour, across=phase).estimates for hour in hours])
+    close(term.contrast(hours, across=phase).estimates[["estimate", "se"]], singly[["estimate", "se"]])
+    with pytest.raises(pt.DataError) as error:
+        result.term("hour").contrast(hours[0], across=phase)
+    assert error.value.code == "nothing_to_cross"

@@ -11,6 +11,7 @@ from partita.api.summaries import grouped, require_by, with_variables
 from partita.methods.means import formula
 from partita.rows.batch import unite
 from partita.sources.dataset import Dataset, on_dataset
+from partita.sources.detect.identifiers import PLAIN_ID
 from partita.sources.detect.special import ColumnFinder, special_roles, with_questions
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
@@ -24,7 +25,7 @@ from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import ROLES, Reason
 
-# A column with fractions and more values than this is a measurement, and not a set of doses.
+# A column with more values than this is no set of doses.
 _MOST_DOSES = 20
 
 
@@ -97,10 +98,13 @@ def design_of(data: Source, by: Any, terms: str | None, covariates: Any, options
     covariates = tuple(finder.find_all(covariates))
     others = [name for name in formula.columns_of(stated) if name not in (*special.by, *covariates)]
     numeric = _numeric(data, [name for name in (*covariates, *others) if name not in special.by], options)
-    measured = [name for name in others if name in numeric and _is_measurement(data, name)]
+    forced = finder.find_all(options.get("numeric"))
+    measured = [name for name in others if name in numeric and (name in forced or _is_measurement(data, name))]
+    blocks = [name for name in covariates if name in numeric and name not in forced and _numbers_blocks(data, name)]
     covariates, notes = (*covariates, *measured), note_on("taken_as_covariate", measured)
     notes += note_on("taken_as_factor", (name for name in others if name in numeric and name not in measured))
-    numbers = tuple(name for name in covariates if name in numeric)
+    notes += note_on("taken_as_block", blocks)
+    numbers = tuple(name for name in covariates if name in numeric and name not in blocks)
     by = list(dict.fromkeys(name for name in (*special.by, *others, *covariates) if name not in numbers))
     widest = max(reversed([[x for x in term if x in by] for term in stated]), key=len, default=())
     groups = special.by or tuple(name for name in by if name in widest)
@@ -119,7 +123,19 @@ def _numeric(source: Source, names: list[str], options: Mapping[str, Any]) -> se
     return set(names) - set(labels)
 
 
-def _is_measurement(source: Source, name: str) -> bool:
+def _numbers_blocks(source: Source, name: str) -> bool:
     values = source.head.numbers(name)
-    distinct = np.unique(values[np.isfinite(values)])
-    return bool((distinct % 1).any()) and len(distinct) > min(_MOST_DOSES, len(values) / 2)
+    return formula.names_a_block(name) and not (values[np.isfinite(values)] % 1).any()
+
+
+def _is_measurement(source: Source, name: str) -> bool:
+    """It has many values. Whole ones are still codes if they count from 0 or 1, or recur evenly, or are so named."""
+    values = source.head.numbers(name)
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if len(distinct) <= min(_MOST_DOSES, len(values) / 2) or not len(distinct):
+        return False
+    if (distinct % 1).any():
+        return True
+    are_counted = distinct[0] in (0, 1) and distinct[-1] < 1.25 * len(distinct)
+    are_even = np.bincount(counts)[2:].max(initial=0) >= 0.75 * len(distinct)
+    return not (are_counted or are_even or formula.names_a_block(name) or PLAIN_ID.fullmatch(name))

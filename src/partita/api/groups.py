@@ -1,5 +1,6 @@
 """The functions that compare the groups of a table."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack, overload
 
 from partita.api.correspondence import read_table
@@ -23,11 +24,27 @@ from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note
 
 
+class _ManovaOptions(o.SurveyOptions, total=False):
+    """The keywords of `manova` that do not decide the class of its result."""
+
+    terms: o.Terms
+    ss_type: o.SsType
+    covariates: o.Covariates
+    incomplete: o.Incomplete
+    active: o.Active
+    alpha: o.Alpha
+    keep_totals: o.KeepTotals
+
+
 @overload
-def manova(data: Any, by: Any = None, *, repeated: None = None, **options: Any) -> ManovaResult: ...
+def manova(
+    data: o.Data, by: o.By = None, *, repeated: None = None, **options: Unpack[_ManovaOptions]
+) -> ManovaResult: ...
 @overload
-def manova(data: Any, by: Any = None, *, repeated: Any, **options: Any) -> Any: ...
-@public  # type: ignore[misc]  # The overloads leave the options to this signature.
+def manova(
+    data: o.Data, by: o.By = None, *, repeated: str | Iterable[Any], **options: Unpack[_ManovaOptions]
+) -> RepeatedResult: ...
+@public
 def manova(
     data: o.Data,
     by: o.By = None,

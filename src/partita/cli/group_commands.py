@@ -96,7 +96,7 @@ def manova(
 
     def compute() -> Result:
         if options.get("repeated"):
-            asked = {name: value or None for name, value in vars(tests).items() if name != "term"}
+            asked = {name: value or None for name, value in vars(tests).items() if name not in ("term", "contrast")}
             asked["robustness"] = robustness or None
             refuse_unused(asked, asked, "repeated_measures")
         result: ManovaResult = groups.manova(data_in(files), **options)

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from partita.methods.repeated.repeated import RepeatedResult
-from partita.methods.repeated.term import RepeatedTerm
+from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm
 from partita.present import scales, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized
@@ -18,6 +19,7 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
 
 _MOST_TOLD, _MOST_FOLLOWED, _MOST_PAIRED = 6, 3, 12
+_LONGEST_HEAD = 14
 _METHODS = (
     "Repeated measures were analysed on orthonormal polynomial contrasts of the occasions, over the subjects who had "
     "every value. Each term has the four multivariate tests, and on each variable the split-plot F test, with "
@@ -94,7 +96,8 @@ def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
     tests = Listing(
         f"Effects on {counted(result.n, 'subject')} (type {'I' * result.ss_type}, Wilks' Λ)",
         wilks_tests(result),
-        "A term that joins names is their interaction. With a repeated factor, it asks whether groups change alike.",
+        "A term that joins names is their interaction. With a repeated factor, it asks whether groups change alike. "
+        "The verdict on several occasions is not a form of Wilks' test, and with few subjects it often finds more.",
         ("statistic", *F_TEST, "p_verdict", "effect_size"),
         most_rows=16,
     )
@@ -113,11 +116,14 @@ def _repeated(result: RepeatedResult, full: bool) -> list[Section]:
     words, all_means = Wording(result.schema), result.means
     for name in result.variables[: 12 if full else 2]:
         means = pd.DataFrame(all_means.loc[name])
-        # Many occasions read better down the page.
-        means = means.T if len(means.columns) > max(len(means), 6) else means
+        # Many occasions read better down the page, unless the groups' names are too long to head a column.
+        are_short = all(len(str(group)) <= _LONGEST_HEAD for group in means.index)
+        is_turned = len(means.columns) > max(len(means), 6 if are_short else 10)
+        heads = [words.listed(result.by)] * bool(result.by) if is_turned else [words.listed(result.repeated)]
+        means = means.T if is_turned else means
         kind = "Geometric means" if result.measures.transform.scale_of(name) else "Means"
         reading = "Each mean is over the subjects who have every value, and is not adjusted."
-        listings.append(Listing(f"{kind} of {words.variable(name, 60)}", means, reading))
+        listings.append(Listing(" by ".join([f"{kind} of {words.variable(name, 60)}", *heads]), means, reading))
     first = Section(
         "What changes, and for whom?" if result.by else "What changes?",
         _findings(result, with_evidence=True),
@@ -142,11 +148,50 @@ def _follow_ups(result: RepeatedResult) -> list[Section]:
     return sections
 
 
+def term_name(term: RepeatedTerm) -> str:
+    words = Wording(term.schema)
+    held = "".join(f", at {words.variable(factor)} = {plain(level)}" for factor, level in term.held.items())
+    return f"{Headings(words, words=True).label(term.name, Holds.COLUMNS)}{held}"
+
+
+def contrast_name(result: RepeatedContrast, line: Any) -> str:
+    """Of one line of its estimates."""
+    words, factors = Wording(result.schema), list(result.term.factors)
+    name = f"the contrast of {words.variable(factors.pop())} {plain(line['contrast'], 80)}"
+    name += f" on {words.variable(line['variable'])}"
+    if "across" in line:
+        name += f", compared for {words.variable(factors.pop())} {plain(line['across'], 80)},"
+    return name + (f" at {' / '.join(map(words.variable, factors))} = {plain(line['at'], 60)}" if "at" in line else "")
+
+
+@own_sections.register
+def _contrast(result: RepeatedContrast, full: bool) -> list[Section]:
+    table, term = result.estimates, result.term
+    if len(table) == 1 and pd.notna((line := table.iloc[0])["p_verdict"]):
+        found = f"shows {'a' if result.differs else 'no'} clear difference ({p_equals(line['p_verdict'])})"
+        finding = f"{capitalized(contrast_name(result, line))} {found}."
+    else:
+        n_clear = (table["p_adjusted"] < term.alpha).sum()
+        finding = f"There is a clear difference in {n_clear:,} of {counted(len(table), 'contrast')}."
+    reading = f"Weighted sums of marginal means, with separate {1 - term.alpha:.0%} intervals and Holm's adjustment."
+    columns = (
+        "variable",
+        "at",
+        "contrast",
+        "across",
+        "estimate",
+        "low",
+        "high",
+        "p_verdict",
+        *["p_adjusted"] * (len(table) > 1),
+    )
+    title = f"Contrasts: {term_name(term)}{scales.as_analysed(term.schema, term.schema.numeric)}"
+    return [Section("A contrast", [finding], [Listing(title, table, reading, columns)])]
+
+
 @own_sections.register
 def _term(term: RepeatedTerm, full: bool) -> list[Section]:
-    words, means = Wording(term.schema), term.marginal_means
-    name = Headings(words, words=True).label(term.name, Holds.COLUMNS)
-    name += "".join(f", at {words.variable(factor)} = {plain(level)}" for factor, level in term.held.items())
+    name, means = term_name(term), term.marginal_means
     variable = ("variable",) * (means["variable"].nunique() > 1)
     reading = "The levels of the other factors count equally, and any covariates stand at their means."
     listings = [Listing(f"Marginal means: {name}", means, reading, (*variable, "group", "mean", "se", "low", "high"))]

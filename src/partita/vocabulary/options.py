@@ -211,6 +211,13 @@ Contrast = Annotated[
         "a group, weights such as {'a': 1, 'b': -1}, or a list of these",
     ),
 ]
+Across = Annotated[
+    Hashable | Mapping[Hashable, float] | None,
+    Option(
+        "A contrast of the factor before the last, which compares the first contrast between its levels.",
+        "a level, or weights such as {'a': 1, 'b': -1}",
+    ),
+]
 Directions = Literal["forward", "backward", "stepwise"]
 Direction = Annotated[Directions, Option("Choose variables, in this direction.")]
 Enter = Annotated[float, _threshold("The p-value up to which a variable enters, going forward or stepwise.")]

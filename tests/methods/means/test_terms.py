@@ -282,3 +282,48 @@ def test_the_command_takes_terms(tmp_path, capsys):
     wanted = fitted(BLOCKS, MODEL, ss_type=3)
     close(found["term"]["tests"]["wilks"]["f"], wanted.effects.loc[("b", "wilks"), "f"], rtol=1e-6)
     close(found["contrast"]["tests"]["wilks"]["f"], wanted.term("b").pairs["f"][0], rtol=1e-6)
+
+
+def test_numbered_blocks_among_the_covariates_are_a_factor():
+    rows = BLOCKS.assign(block=pd.factorize(BLOCKS["block"])[0] + 1)
+    options = {"by": ["a", "b"], "covariates": "block", "variables": Y}
+    result = pt.manova(rows, **options)
+    close(result.effects[F_TEST], fitted(BLOCKS, MODEL).effects[F_TEST])
+    assert "taken_as_block" in codes(result)
+    assert pt.manova(rows, **options, numeric="block").term("block").is_slope
+
+
+@pytest.mark.parametrize(
+    ("values", "is_slope"),
+    [
+        (np.random.default_rng(0).integers(18, 80, 120), True),
+        (np.random.default_rng(0).integers(100, 250, 120) * 25, True),
+        (np.random.default_rng(0).integers(1, 26, 120), False),
+        (np.arange(120) // 4 + 101, False),
+    ],
+    ids=["ages", "grams", "codes from 1", "even codes"],
+)
+def test_many_whole_numbers_are_a_covariate_unless_they_look_like_codes(values, is_slope):
+    rows = pd.DataFrame(np.random.default_rng(1).normal(size=(120, 3)), columns=Y).assign(a=["p", "q"] * 60, z=values)
+    assert pt.manova(rows, terms="a + z").term("z").is_slope == is_slope
+
+
+def false_claims(rows, n_variables, runs, **options):
+    """Level 0 of `a` is three times as wide as the others, and no mean differs."""
+    random, claims = np.random.default_rng(0), 0
+    for _ in range(runs):
+        values = random.normal(size=(len(rows), n_variables)) * np.where(rows[["a"]] == 0, 3, 1)
+        table = rows.join(pd.DataFrame(values).add_prefix("y"))
+        claims += pt.manova(table, terms="a + b", **options).term("a").differs
+    return claims
+
+
+def test_a_few_wide_units_do_not_pass_for_an_effect_on_many_variables():
+    levels = np.repeat([0, 1, 2], [8, 32, 32])
+    rows = pd.DataFrame({"a": levels.repeat(2), "b": [0, 1] * 72, "plot": np.arange(72).repeat(2)})
+    assert false_claims(rows, 15, 20, unit="plot") <= stats.binom.ppf(0.99, 20, 0.05)
+
+
+def test_a_few_wide_rows_do_not_pass_for_an_effect_on_many_variables():
+    rows = pd.DataFrame({"a": np.repeat([0, 1, 2], [4, 24, 24]), "b": [0, 1, 2, 3] * 13})
+    assert false_claims(rows, 15, 60) <= stats.binom.ppf(0.99, 60, 0.05)

@@ -58,9 +58,11 @@ def _simpler(model: TermModel) -> str | None:
         return None
     names = {name: formula.written(name) for name in factors}
     # A block is most often called one, and otherwise named first.
-    blocks = sorted(factors, key=lambda x: not x.casefold().startswith(("blo", "rep", "batch", "subject")))
+    blocks = sorted(factors, key=lambda x: not (formula.names_a_block(x) or x.casefold().startswith("subject")))
     crossings = ("*".join(names[x] for x in factors if x != block) for block in blocks)
     texts = [f"{names[block]} + {rest}" for block, rest in zip(blocks, crossings, strict=True) if len(factors) > 2]
+    if len(factors) > 3:
+        texts.append(f"{names[blocks[0]]} + ({' + '.join(names[x] for x in blocks[1:])})**2")
     added = " + ".join(names.values())
     for text in [*texts, *([f"({added})**2"] if len(factors) > 3 else []), added]:
         try:

@@ -64,6 +64,15 @@ def crossing(factors: Sequence[str], most: int | None = None) -> list[Term]:
     return [term for size in range(1, (most or len(factors)) + 1) for term in combinations(factors, size)]
 
 
+def names_a_block(name: str) -> bool:
+    """Whether a column is called what a trial or a laboratory calls its blocks."""
+    return bool(
+        re.fullmatch(
+            r"(?i)(blocks?|bloc|blk|batch|rep|replicate|replication|plate|litter)[ _.-]?(id|no|nr|number|code)?", name
+        )
+    )
+
+
 def name_of(term: Term) -> str:
     return ":".join(term)
 

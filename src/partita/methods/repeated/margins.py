@@ -3,6 +3,7 @@
 Each is a line of weights on the between model's lines, applied to one weighted sum of the occasions.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -16,6 +17,7 @@ from partita.inference.linear import orthonormal
 from partita.inference.linear_estimates import differences
 from partita.inference.linear_verdict import LinearVerdicts
 from partita.inference.profiles import after_all_occasions, paired_differences, trace_verdict
+from partita.methods.means.contrast import contrast_weights
 from partita.methods.means.formula import Term
 from partita.methods.means.levels import TRENDS, Levels
 from partita.methods.repeated.model import RepeatedModel
@@ -44,6 +46,14 @@ def trends(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
     return [{"trend": name} for name in names], polynomials(levels, len(names)).T[1:]
 
 
+def chosen(contrast: Any, key: str, levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
+    """Each of the user's contrasts is named by the levels that it sets against each other."""
+    index = pd.Index(levels)
+    weights = contrast_weights(index, contrast)
+    names = (" against ".join(", ".join(map(str, index[side])) for side in (x > 0, x < 0)) for x in weights)
+    return [{key: name} for name in names], weights
+
+
 def _all_contrasts(levels: tuple[Label, ...]) -> tuple[list[dict[str, Any]], Array]:
     return [{"degree": degree} for degree in range(1, len(levels))], polynomials(levels).T[1:]
 
@@ -67,15 +77,23 @@ class Side(NamedTuple):
         if factor not in self.points[0]:
             return self
         families: dict[tuple[Any, ...], list[int]] = {}
+        seen = Counter[tuple[Any, ...]]()
         for i, point in enumerate(self.points):
-            families.setdefault(tuple(item for item in point.items() if item[0] != factor), []).append(i)
+            at = tuple(item for item in point.items() if item[0] != factor)
+            # Several earlier comparisons each have their own line at one point.
+            families.setdefault((at, seen[at, point[factor]]), []).append(i)
+            seen[at, point[factor]] += 1
         points, keys, weights = list[dict[str, Label]](), list[dict[str, Any]](), [self.weights[:0]]
-        for at, members in (family for family in families.items() if len(family[1]) > 1):
+        for (at, _), members in (family for family in families.items() if len(family[1]) > 1):
             own, matrix = comparisons(tuple(self.points[i][factor] for i in members))
             is_known = np.isfinite(self.weights[members]).all(axis=1)
             lines = matrix[:, is_known] @ self.weights[members][is_known]
             lines[matrix[:, ~is_known].any(axis=1)] = np.nan
-            points, keys, weights = points + [dict(at)] * len(own), keys + own, [*weights, lines]
+            points, keys, weights = (
+                points + [dict(at)] * len(own),
+                keys + [self.keys[members[0]] | x for x in own],
+                [*weights, lines],
+            )
         return Side(points, keys, np.vstack(weights))
 
 

@@ -12,7 +12,7 @@ from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.profiles import occasion_margins
 from partita.methods.repeated.margins import Margins
 from partita.methods.repeated.model import RepeatedModel
-from partita.methods.repeated.term import RepeatedTerm, in_original_units
+from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm, in_original_units
 from partita.methods.requirements import lone_group_notes
 from partita.methods.result import Model, cached_table, option
 from partita.numerics import Array
@@ -232,6 +232,16 @@ class RepeatedResult(Model):
             [5.84, 3.76]
         """
         return self.term(term).marginal_means
+
+    @public
+    def contrast(self, contrast: options.Contrast, *, term: options.OfTerm = None) -> RepeatedContrast:
+        """Test a chosen comparison of a term's levels: by default, of the last repeated factor's.
+
+        Example:
+            >>> pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length").contrast("Sepal").differs
+            True
+        """
+        return self.term(self.repeated[-1] if term is None else term).contrast(contrast)
 
     def _contents(self) -> Record:
         gaps = {"gaps": self._gaps, "n_left_out": self.n_left_out}

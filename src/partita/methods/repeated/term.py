@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from partita.inference.linear_estimates import estimates, tested_estimates
-from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.multiplicity import benjamini_hochberg, holm
 from partita.inference.original_units import OriginalUnits, with_ratios
 from partita.inference.profiles import any_verdict
 from partita.methods.means.formula import name_of
-from partita.methods.repeated.margins import Margins, trends
+from partita.methods.repeated.margins import Margins, chosen, trends
 from partita.methods.result import Result, cached_table
+from partita.vocabulary import options
+from partita.vocabulary.checking import public
+from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Label, Schema
 
 
@@ -71,8 +74,58 @@ class RepeatedTerm(Result):
     @cached_table
     def trends(self) -> pd.DataFrame:
         """The linear, quadratic and cubic trend of each variable. A positive linear one rises along the levels."""
-        table = self._margins.compared(trends).table(partial(tested_estimates, alpha=self.alpha), "at")
+        table = self._tested(self._margins.compared(trends))
         return table.assign(p_adjusted=benjamini_hochberg(np.asarray(table["p_verdict"])))
+
+    @public
+    def contrast(self, contrast: options.Contrast, *, across: options.Across = None) -> "RepeatedContrast":
+        """Test a comparison of the last factor's levels that was chosen before seeing the data.
+
+        Example:
+            >>> result = pt.manova(pt.datasets.iris(), by="Species", repeated="{part}.Length")
+            >>> gap = result.term("Species:part").contrast("Sepal", across={"setosa": 1, "virginica": -1})
+            >>> gap.estimates["estimate"].round(2).tolist()
+            [2.51]
+        """
+        margins = self._margins.compared(partial(chosen, contrast, "contrast"))
+        if across is not None and len(self.factors) < 2:
+            raise DataError("nothing_to_cross", name=self.name)
+        if across is not None:
+            margins = margins.compared(partial(chosen, across, "across"))
+        return RepeatedContrast(self, margins)
+
+    def _tested(self, margins: Margins) -> pd.DataFrame:
+        return margins.table(partial(tested_estimates, alpha=self.alpha), "at")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RepeatedContrast(Result):
+    """Weighted sums of the marginal means of a term of repeated measures."""
+
+    term: RepeatedTerm
+    _margins: Margins
+
+    key = "contrast"
+    exported = ("estimates",)
+
+    @property
+    def schema(self) -> Schema:
+        return self.term.schema
+
+    @property
+    def n(self) -> int:
+        return self.term.n
+
+    @cached_table
+    def estimates(self) -> pd.DataFrame:
+        """A line for each variable and contrast, `at` each level of any other factors. The adjustment is Holm's."""
+        table = self.term._tested(self._margins)
+        return table.assign(p_adjusted=holm(np.asarray(table["p_verdict"])))
+
+    @property
+    def differs(self) -> bool:
+        """Whether any of them is clearly not 0."""
+        return bool((self.estimates["p_adjusted"] < self.term.alpha).any())
 
 
 def in_original_units(means: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -40,6 +40,8 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     )
     # Side by side, the bars of one occasion do not hide each other.
     shifts = (np.arange(len(lines)) - (len(lines) - 1) / 2) * min(np.ptp(x) / 60, np.ptp(x) / len(x) / len(lines) / 2)
+    has_bars = counts.iloc[lines].to_numpy() >= _FEWEST_FOR_BARS
+    shifts = shifts * has_bars.any()
     figures = (
         result.mean_intervals[["mean", "low", "high"]].to_numpy().reshape(len(result.variables), len(counts), -1, 3)
     )
@@ -75,12 +77,15 @@ def profiles(canvas: Canvas, result: RepeatedResult, variables: Any = None, grou
     by = f", by {words.quoted(result.by)}" if result.by else ""
     canvas.headline(f"Means over {words.quoted(result.repeated)}{by}")
     cuts = [(len(shown), len(wanted), "panels"), (len(lines), len(counts), "groups")]
+    bars = f"Bars are {1 - result.alpha:.0%} confidence intervals of each {'raw ' * bool(result.covariates)}mean"
+    bars += "." if has_bars.all() else f", for groups of {_FEWEST_FOR_BARS} or more."
     canvas.explain(
         "Each line follows one group's average over the occasions. Lines that are not parallel mean that the groups "
-        "change differently. A change within subjects can be clear even where the bars overlap.",
+        "change differently."
+        + " A change within subjects can be clear even where the bars overlap."
+        * bool(has_bars.any()),
         on_plot="".join(f"{some} of the {count:,} {noun}. " for some, count, noun in cuts if some < count)
-        + f"Bars are {1 - result.alpha:.0%} confidence intervals of each {'raw ' * bool(result.covariates)}mean"
-        + (f", for groups of {_FEWEST_FOR_BARS} or more." if counts.iloc[lines].min() < _FEWEST_FOR_BARS else "."),
+        + (bars if has_bars.any() else f"Groups of under {_FEWEST_FOR_BARS} subjects are too small for intervals."),
     )
 
 

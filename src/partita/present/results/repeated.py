@@ -5,11 +5,13 @@ from typing import Any
 import pandas as pd
 
 from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedContrast
 from partita.present import scales
+from partita.present.formats import figure
 from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
-from partita.present.repeated_sections import flat, wilks_tests
-from partita.present.results.quoting import paragraphs, wilks_of
+from partita.present.repeated_sections import contrast_name, flat, wilks_tests
+from partita.present.results.quoting import MOST_QUOTED, ROBUST, paragraphs, sentences_of, wilks_of
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -39,6 +41,17 @@ def _repeated(result: RepeatedResult) -> list[str]:
         evidence = "; ".join(filter(None, [classical, f"robust test {p_is(test['p_verdict'])}"]))
         sentences.append(f"The effect of {named.label(term, Holds.COLUMNS)} was {found} ({evidence}).")
     return [design, "" if several else _sphericity(result, named), " ".join(sentences)]
+
+
+@paragraphs.register
+def _contrast(result: RepeatedContrast) -> list[str]:
+    term, table, sentences = result.term, result.estimates.dropna(subset="p_verdict"), []
+    for _, line in table.head(MOST_QUOTED).iterrows():
+        value, low, high = (figure(line[name], 3) for name in ("estimate", "low", "high"))
+        scale = scales.as_analysed(result.schema, [line["variable"]])
+        evidence = f"{100 * (1 - term.alpha):g}% CI {low} to {high}; {ROBUST} {p_is(line['p_verdict'])}"
+        sentences.append(f"{contrast_name(result, line)} was {value}{scale} ({evidence}).")
+    return [sentences_of(*sentences, "These p-values are not adjusted for their number." * (len(table) > 1))]
 
 
 def _multivariate(test: Any) -> str:

@@ -23,7 +23,7 @@ def _term(result: TermResult) -> list[str]:
     if result.verdict is None:
         return []
     followed = _follow_up(result) if result.differs else ""
-    rules = _corrections(result.alpha) if followed else ""
+    rules = _corrections(result.alpha) if followed and len(result.variables) > 1 else ""
     return [sentences_of(effect_sentence(result), followed, rules)]
 
 
@@ -42,8 +42,8 @@ def of_all_terms(result: ManovaResult) -> Iterator[str]:
         ]
     )
     followed = [_follow_up(term) for term in clear_terms(result)[:MOST_TERMS] if not term.is_block]
-    if any(followed):
-        yield from filter(None, followed)
+    yield from filter(None, followed)
+    if any(followed) and len(names) > 1:
         yield _corrections(result.alpha)
 
 
@@ -77,7 +77,8 @@ def _follow_up(term: TermResult) -> str:
     if has_few_pairs(term) and term.n_pairs > 1 and term.clear_pairs is not None:
         some = {0: "none", term.n_pairs: "each"}.get(term.clear_pairs.sum(), f"{term.clear_pairs.sum():,}")
         count = f"{some} of the {term.n_pairs:,} pairs of levels"
-        sentences.append(f"On all variables together, {count} differed after Holm's adjustment.")
+        together = "on all variables together, " * (len(term.variables) > 1)
+        sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
     if term.has_trends:
         sentences.append(f"The linear trend over the levels gave {_of_term(term.trend_tests.iloc[0])}.")
     return " ".join(sentences)
@@ -91,4 +92,4 @@ def _means_sentence(term: TermResult, name: str) -> str:
         for x, label in [(means.iloc[0], f"{100 * (1 - term.alpha):g}% CI "), (means.iloc[-1], "")]
     )
     kind = "marginal geometric mean" if term.schema.transform.scale_of(name) else "marginal mean"
-    return f"The {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."
+    return f"By {term_name(term)}, the {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."
