@@ -64,7 +64,8 @@ def test_the_published_test_of_the_pottery():
 
 def test_a_verdict_that_differs_from_the_textbook_is_given_beside_it():
     result = pt.manova(*unequal_spreads())
-    assert [(sign, p) for *_, sign, p in QUOTED.findall(results_of(result)[0])] == [("<", "0.001"), ("=", "0.32")]
+    quoted = [(sign, p) for *_, sign, p in QUOTED.findall(results_of(result)[0])]
+    assert quoted == [("<", "0.001"), ("=", f"{result.verdict.p_value:.2f}")]
 
 
 def test_a_description_quotes_the_tests_of_its_table(penguins):

@@ -13,6 +13,7 @@ from partita.inference.sampling import Estimates, Sampling, is_uneven
 from partita.inference.sides import Sides
 from partita.inference.sizes import effective_size
 from partita.inference.slopes import ASSUMED_INFLATION
+from partita.inference.usual_spreads import with_usual_spreads
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio, whitening
 from partita.summary.moments import Moments
@@ -37,6 +38,7 @@ def one_way(moments: Moments, estimates: Estimates | None = None) -> dict[str, A
 
 def variable_verdicts(estimates: Estimates) -> Tested:
     """Of two groups, each is the other's rest, so the variable's verdict is that of its markers."""
+    estimates = with_usual_spreads(estimates)
     tested, is_present = compare_means(Means.of_each_variable(estimates)), estimates.sides.count > 0
     n_groups, log_p = is_present.sum(axis=0), np.nan_to_num(tested.log_p, neginf=-np.inf)
     if (n_groups == 2).any():
@@ -117,5 +119,5 @@ def group_means(moments: Moments, estimates: Estimates | None = None, alpha: flo
             else {}
         ),
         **(survey_t_tests(estimates) if is_survey else z_test(v)),
-        "p_verdict": np.exp(marker_log_p(estimates)),
+        "p_verdict": np.exp(marker_log_p(with_usual_spreads(estimates))),
     }

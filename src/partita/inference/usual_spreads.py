@@ -1,0 +1,36 @@
+"""What many variables know of each group's spread.
+
+The least of thousands of p-values belongs to a wide group that happens to look tight there. If that group is wider on
+the average variable, it is taken to be so on each, as far as chance could have hidden it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from partita.inference.sampling import Estimates
+from partita.numerics.decomposition import ratio
+from partita.summary.tally import others
+
+_MANY_VARIABLES, _CLEARLY_WIDER, _MOST_ERRORS = 50, 1.5, 4
+
+
+def with_usual_spreads(estimates: Estimates) -> Estimates:
+    sides = estimates.sides
+    if estimates.totals or sides.deviation.shape[1] < _MANY_VARIABLES:
+        return estimates
+    variances = sides.variance * sides.size
+    df = np.broadcast_to(np.maximum(sides.size - 1, 0), variances.shape)
+    relative = ratio(variances * df.sum(axis=0), (df * variances).sum(axis=0), 0.0)
+    usual = ratio((df * relative).sum(axis=1), df.sum(axis=1), 1.0)[:, None]
+    is_wider = usual * others(df) > _CLEARLY_WIDER * others(df * usual)
+    if not is_wider.any():
+        return estimates
+    expected = usual * ratio(others(df * ratio(variances, usual, 0.0)), others(df), 0.0)
+    # The standard error of a variance's logarithm, if the excess kurtosis is 2 × skewness².
+    error = np.sqrt(ratio(2 + 2 * np.square(np.nan_to_num(sides.skewness)), df, 0.0))
+    scale = np.where(is_wider, np.sqrt(ratio(expected, variances, 1.0).clip(1, np.exp(_MOST_ERRORS * error))), 1)
+    second, third = (
+        [one * scale**j if j else one for j, one in enumerate(sums)] for sums in (sides.second, sides.third)
+    )
+    return replace(estimates, sides=replace(sides, second=second, third=third))
