@@ -198,6 +198,8 @@ class LinearVerdicts:
         tested = Tested(np.full(len(f), TESTS.index("wilks")), np.exp(log_wilks), f, df1, df2, log_f_tail(f, df1, df2))
         if self.is_reduced:
             tested = self._spreads(is_slope=True, singly=singly).test(weights)
+        if self.sandwiches:
+            f = self.cells.less_skew(f, np.arange(len(f))[:, None] if singly else self.free)
         within = sandwich._replace(df1=q * (1 if singly else sandwich.df1)).log_p(f, df2)
         return tested._replace(log_p=np.maximum(tested.log_p, within))
 

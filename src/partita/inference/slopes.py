@@ -38,7 +38,7 @@ class Sandwich(NamedTuple):
 
 def less_skew(f: Any, skewness: Array, size: float) -> Array:
     """A slope's F, less what these variables' skew may hide. Only the rows at one end fall short, hence the half."""
-    short = np.abs(np.nan_to_num(beyond_chance(skewness, size))).mean() / np.sqrt(size)
+    short = np.abs(np.nan_to_num(beyond_chance(skewness, size))).mean(axis=-1) / np.sqrt(size)
     return np.asarray(f / (1 + TILT / 2 * short * np.sqrt(np.minimum(f, 1e300))))
 
 

@@ -218,13 +218,17 @@ class Verdicts:
         scatter = tested.of_variables(self.free)
         root = scatter.roots_of(scatter.covariate_roots[[covariate]])[0]
         f, df1, df2 = rao_f(-np.log1p(root), p, 1, tested.df_within)
-        sides = self.estimates.sides
         if sandwich is None:
             return float(f_test(f / self.assumed_inflation(covariate), df1, df2)["p_value"])
         sandwich = sandwich._replace(leverage=sandwich.leverage * self.pooled.slope_effect)
-        skewness = ratio((sides.size * sides.skewness).sum(axis=0), sides.size.sum(axis=0))[self.free]
-        log_p = sandwich.log_p(less_skew(f, skewness, tested.n / self.pooled.slope_effect), df2)
+        log_p = sandwich.log_p(self.less_skew(f, self.free), df2)
         return float(np.maximum(f_test(f, df1, df2)["p_value"], np.exp(log_p)))
+
+    def less_skew(self, f: Array, variables: Array) -> Array:
+        """Of a slope's F. The last axis of `variables` has those that are tested together."""
+        sides = self.estimates.sides
+        skewness = ratio((sides.size * sides.skewness).sum(axis=0), sides.size.sum(axis=0))[variables]
+        return less_skew(f, skewness, self.pooled.tested.n / self.pooled.slope_effect)
 
     def assumed_inflation(self, covariate: int) -> float:
         """A spread in proportion to the covariate inflates by its kurtosis, which grows with its skewness."""

@@ -96,8 +96,11 @@ def _averages(result: ManovaResult | DiscriminantResult) -> list[str]:
 def _marginal_averages(result: ManovaResult) -> list[str]:
     """For each term, the variable that it moves most."""
     terms = [x for x in term_findings.clear_terms(result) if x.n_pairs and len(x.clear_variables) and not x.is_block]
+    # Only in a balanced design without slopes are the model's means the plain averages.
+    is_plain = result.counts.nunique() == 1 and not any(term.is_slope for term in result.all_terms.values())
+    allowing = "" if is_plain else ", allowing for the other terms"
     return [
-        f"By {term_findings.term_name(term)}: {sentence[0].lower()}{sentence[1:]}"
+        f"By {term_findings.term_name(term)}{allowing}: {sentence[0].lower()}{sentence[1:]}"
         for term in terms[: term_findings.MOST_TERMS]
         for sentence in [average_sentence(term.schema, term.clear_variables[0], term.means[term.clear_variables[0]])]
     ]

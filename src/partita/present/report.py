@@ -9,6 +9,7 @@ from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
 from partita.methods.repeated.repeated import RepeatedResult
+from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm
 from partita.methods.result import Result
 from partita.methods.robustness.robustness import Repeatable
 from partita.present import scales, survival
@@ -35,7 +36,7 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         own_title = f"The effects of {Wording(schema).quoted(schema.by, 5)}"
     own_title = CLUSTERS if isinstance(result, ClusterResult) else own_title
     size = f"{result.n:,.0f} {'rows' if is_comparison else 'observations'}"
-    size = f"{result.n:,.0f} subjects" if isinstance(result, RepeatedResult) else size
+    size = f"{result.n:,.0f} subjects" if isinstance(result, RepeatedResult | RepeatedTerm | RepeatedContrast) else size
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
     told = opening(result)
     if isinstance(result, Repeatable):
