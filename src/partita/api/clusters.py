@@ -64,7 +64,7 @@ def cluster(
     alpha: o.Alpha = 0.05,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.Options],
+    **options: Unpack[o.FactorOptions],
 ) -> ClusterResult:
     """Cluster the rows on their factorial axes, describe the clusters, and say whether they are real.
 

@@ -13,12 +13,12 @@ from partita.summary.parts.target import TargetMoments
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
-from partita.vocabulary.checking import public, refuse_unused
+from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 
 
 @public
-def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **options: Unpack[o.UnitOptions]) -> Ties:
+def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **options: Unpack[o.TieOptions]) -> Ties:
     """Find the variables and levels tied to a numeric column. Each pair uses the rows that have both.
 
     Example:
@@ -28,7 +28,6 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
     """
     if isinstance(data, Summary):
         raise DataError("column_needs_rows")
-    refuse_unused(options, ["scale", "zero_as"], "one_column")
     source = open_source(data, FileOptions.of(options))
     target = ColumnFinder(source).find(column)
 
@@ -36,6 +35,8 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
         numeric, reason = dataset.schema.numeric, dataset.schema.set_aside.get(target)
         if target not in numeric:
             raise DataError("target_is_set_aside" if reason else "target_is_categorical", name=target, reason=reason)
+        if target in dataset.schema.transform.parts:
+            raise DataError("target_is_a_part", name=target)
         dataset = dataset.with_schema(numeric=(target, *(name for name in numeric if name != target)))
         summary = dataset.summarize(Ties.needs)
         pairs = cast(TargetMoments, summary.part(TargetMoments)).pairs
@@ -44,4 +45,4 @@ def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **
         )
         return Ties.of_column(tidied(summary), alpha)
 
-    return on_dataset(source, {**with_variables(options, [target]), "guesses_unit": True}, ties)
+    return on_dataset(source, {**with_variables(options, [target]), "guesses_unit": True, "target": target}, ties)

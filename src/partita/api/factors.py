@@ -26,7 +26,7 @@ from partita.summary.parts.supplements import Supplements
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import options as o
-from partita.vocabulary.checking import public, refuse_unused
+from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_texts
 from partita.vocabulary.notes import note_on
@@ -44,7 +44,7 @@ def pca(
     standardize: o.Standardize = True,
     incomplete: o.IncompleteForAxes = "auto",
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.Options],
+    **options: Unpack[o.FactorOptions],
 ) -> PcaResult:
     """Find the main axes of the numeric columns: principal component analysis.
 
@@ -85,7 +85,6 @@ def mca(
         >>> pt.mca(pt.datasets.penguins(), passive_levels="(missing)").active
         ('species', 'island', 'sex')
     """
-    refuse_unused(options, ["scale", "zero_as"], "categories")
     passive = as_texts(passive_levels)
     return _fit(
         McaResult,
@@ -111,7 +110,7 @@ def famd(
     missing: o.Missing = "level",
     incomplete: o.IncompleteForAxes = "auto",
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.Options],
+    **options: Unpack[o.FactorOptions],
 ) -> FamdResult:
     """Find the main axes of numeric and categorical columns together: factor analysis of mixed data.
 

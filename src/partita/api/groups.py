@@ -40,7 +40,7 @@ def manova(
     active: o.Active = None,
     alpha: o.Alpha = 0.05,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> ManovaResult | RepeatedResult:
     """Test whether the groups' means differ, on all numeric variables at once.
 
@@ -68,7 +68,7 @@ def discriminant(
     alpha: o.Alpha = 0.05,
     n_axes: o.NAxes = None,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> DiscriminantResult:
     """Find the axes that best separate the groups, and the rule that assigns new rows to them.
 
@@ -95,7 +95,7 @@ def describe(
     alpha: o.Alpha = 0.05,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> Description:
     """Find the means and the levels that mark each group.
 
@@ -133,7 +133,7 @@ def analyze(
     n_axes: o.NAxes = None,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> Analysis:
     """Say whether the groups differ, along which axes, and what marks each one, from one pass over the data.
 

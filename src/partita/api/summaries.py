@@ -7,6 +7,7 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
+from partita.summary.closure import may_hold_parts
 from partita.summary.long_totals import without_sums
 from partita.summary.matching import narrowed_schema
 from partita.summary.parts.burt import Burt
@@ -26,7 +27,7 @@ from partita.vocabulary.notes import note_on
 
 @public
 def summarize(
-    data: o.Data, by: o.By = None, *, quantiles: o.WithQuantiles = True, **options: Unpack[o.SurveyOptions]
+    data: o.Data, by: o.By = None, *, quantiles: o.WithQuantiles = True, **options: Unpack[o.GroupOptions]
 ) -> Summary:
     """Reduce the rows to a small summary, which adds to others with `+` and is accepted wherever data is.
 
@@ -62,9 +63,16 @@ def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_t
 
     def summary_of(dataset: Dataset) -> tuple[Summary, Origin]:
         summarize = dataset.summarize_complete_rows if GroupMoments.with_products in needs else dataset.summarize
-        return tidy_groups(summarize(needs), keep_totals), Origin(dataset.source, reading)
+        return tidy_groups(summarize(watching_for_parts(dataset, needs)), keep_totals), Origin(dataset.source, reading)
 
     return on_dataset(open_source(data, reading), options, summary_of)
+
+
+def watching_for_parts(dataset: Dataset, needs: Needs) -> Needs:
+    """With the products of the variables, if the first rows seem to add up to a whole. All rows then decide."""
+    if GroupMoments.of in needs and may_hold_parts(dataset.schema, lambda name: dataset.source.head.parsed(name)[0]):
+        return [GroupMoments.with_products if need == GroupMoments.of else need for need in needs]
+    return needs
 
 
 def require_by(data: Any, by: Any) -> None:

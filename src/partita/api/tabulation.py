@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from partita.api.summaries import narrowed, require_by, tidy_groups
+from partita.api.summaries import narrowed, require_by, tidy_groups, watching_for_parts
 from partita.methods.description.description import Description
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
@@ -38,7 +38,7 @@ def tabulate(
     alpha: o.Alpha = 0.05,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> Tabulation:
     """Set the groups side by side: the first table of a paper, or the banner table of a survey.
 
@@ -62,7 +62,7 @@ def _summarized(data: Any, options: Mapping[str, Any], keep_totals: bool) -> tup
     reading = FileOptions.of(options)
 
     def columns_of(dataset: Dataset) -> tuple[_Columns, Origin]:
-        needs, is_banner = Description.needs, len(dataset.schema.by) > 1
+        needs, is_banner = watching_for_parts(dataset, Description.needs), len(dataset.schema.by) > 1
         summaries = dataset.summarize_side_by_side(needs) if is_banner else [dataset.summarize(needs)]
         return _tidy(summaries, keep_totals), Origin(dataset.source, reading)
 

@@ -59,19 +59,30 @@ class DistanceLaw(NamedTuple):
     scale: Any
     df1: float
     df2: float
+    heaviness: float = 0
+    """For a skewed group, 1 over the degrees of freedom of the Student's law that has its tails. 0 for a normal one."""
+
+    @property
+    def _with_skew(self) -> tuple[float, float]:
+        """The scale and `df2`. Most members of a skewed group lie nearer than normal ones, and a few far beyond."""
+        return self.scale * (1 - self.heaviness), self.df2 / (1 + self.df2 * self.heaviness)
 
     def at(self, distances: Array) -> Array:
-        return np.asarray(special.fdtrc(self.df1, self.df2, distances / self.scale))
+        scale, df2 = self._with_skew
+        return np.asarray(special.fdtrc(self.df1, df2, distances / scale))
 
     def with_heavy_tails(self, distances: Array) -> Array:
-        """The same, if the group has this covariance but far longer tails than a normal one."""
-        widening = _HEAVY_DF / (_HEAVY_DF - 2)
+        """The same, if the group has this covariance but far longer tails than a normal one, whatever its skew."""
+        widening, own = _HEAVY_DF / (_HEAVY_DF - 2), self.at(distances)
         heavy = special.fdtrc(self.df1, _HEAVY_DF, distances / self.scale * widening)
-        return np.asarray(np.maximum(heavy, self.at(distances)))
+        normal = special.fdtrc(self.df1, self.df2, distances / self.scale)
+        # A row that `reject` would keep is never warned of.
+        return np.where(own < MISFIT_LEVELS[0], np.maximum(heavy, normal), own)
 
     def limit(self, share: float) -> float:
         """The squared distance that this share of the members exceed."""
-        return float(self.scale / special.fdtri(self.df2, self.df1, share))
+        scale, df2 = self._with_skew
+        return float(scale / special.fdtri(df2, self.df1, share))
 
 
 def misfit_level(counts: Array, n_rows: int) -> int | None:

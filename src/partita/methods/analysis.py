@@ -45,6 +45,10 @@ class Analysis(Model, Repeatable):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         notes = (note for part in (self.description, self.manova, self.discriminant) if part for note in part.notes)
+        if self.manova:
+            # The MANOVA has its own note on the parts of a whole, which leaves out the covariates.
+            own = self.manova.notes
+            notes = (x for x in notes if x.code not in ("looks_like_parts", "may_be_parts") or x in own)
         # The description uses the categorical columns that the other two set aside.
         return (
             *self._why_absent,

@@ -19,10 +19,16 @@ from partita.vocabulary.phrases import counted, joined
 TITLE = "Does the finding survive?"
 _HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
 _TOLD_CHANGES = 3
-_METHODS = (
-    "As a check, the tests were repeated on the logarithms of the variables that are always positive, on each "
-    "variable's ranks over all groups, and without the rows that lie too far from their group's mean for a normal "
-    "sample of this size (Bonferroni)."
+_METHODS = {
+    LOGS: "on the logarithms of the variables that are always positive",
+    RANKS: "on each variable's ranks over all groups",
+    WITHOUT_OUTLIERS: (
+        "without the rows that lie too far from their group's mean for a normal sample of this size (Bonferroni)"
+    ),
+}
+_OTHER_QUESTIONS = (
+    " What only a check finds need not be a difference in the means: skewed groups with equal means and unequal "
+    "spreads differ there too."
 )
 
 
@@ -49,7 +55,9 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
     key = "Each cell says whether the difference is clear, with the p-value of its verdict."
     reading = " ".join(filter(None, [key, _what_was_logged(result), *map(plain, result.notes)]))
     listing = Listing("The same tests, other ways", table, reading, most_rows=24)
-    return [Section(TITLE, [_answer(result)], [listing], methods=_METHODS, answers_title=True)]
+    ways = joined([_METHODS[check] for check in result.checks])
+    methods = f"As a check, the tests were repeated {ways}." if result.checks else ""
+    return [Section(TITLE, [_answer(result)], [listing], methods=methods, answers_title=True)]
 
 
 def _each_finding(result: Robustness) -> Iterator[pd.DataFrame]:
@@ -103,7 +111,8 @@ def _answer(result: Robustness) -> str:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
     if findings.loc[~is_marker, "holds"].all():
         return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
-    return f"Not wholly: {'; '.join(changes)}."
+    is_new = (findings["is_clear"] & ~findings["holds"] & ~is_marker).any()
+    return f"Not wholly: {'; '.join(changes)}.{_OTHER_QUESTIONS * bool(is_new)}"
 
 
 def _change(result: Robustness, lines: pd.DataFrame) -> str:
@@ -116,7 +125,9 @@ def _change(result: Robustness, lines: pd.DataFrame) -> str:
     else:
         subject = "the difference between the groups" if given["term"] is None else f"the e{name[1:]}"
     if not given["is_clear"]:
-        return f"{subject} becomes clear {_ways(result, changed['check'])}"
+        return f"{subject} is not clear as given, but is {_ways(result, changed['check'])}"
     if (is_turned := changed["is_clear"]).any():
         return f"{subject} is reversed {_ways(result, changed.loc[is_turned, 'check'])}"
-    return f"{subject} is not clear {_ways(result, changed['check'], 'or')}"
+    if (is_tested := changed["p_verdict"].notna()).any():
+        return f"{subject} is not clear {_ways(result, changed.loc[is_tested, 'check'], 'or')}"
+    return f"{subject} cannot be tested {_ways(result, changed['check'], 'or')}"

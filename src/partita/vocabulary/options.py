@@ -74,6 +74,13 @@ class ColumnOptions(TypedDict, total=False):
             "{column: wording}",
         ),
     ]
+    weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
+    frequency: Annotated[
+        Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
+    ]
+
+
+class ScaleOptions(TypedDict, total=False):
     scale: Annotated[
         Literal["log", "clr"] | Mapping[Hashable, Literal["log", "clr"]] | None,
         Option(
@@ -89,10 +96,6 @@ class ColumnOptions(TypedDict, total=False):
             "a number above 0, or {column: such a number}",
             lambda given: all(0 < x < math.inf for x in (dict(given).values() if hasattr(given, "items") else [given])),
         ),
-    ]
-    weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
-    frequency: Annotated[
-        Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
     ]
 
 
@@ -137,6 +140,18 @@ class SurveyOptions(UnitOptions, total=False):
     fpc: Annotated[
         Any, _per_row("The column that gives the number of units in each stratum's population, or the share sampled.")
     ]
+
+
+class FactorOptions(Options, ScaleOptions):
+    """Those of the axes and clusters of measurements."""
+
+
+class TieOptions(UnitOptions, ScaleOptions):
+    """Those of the description of one column."""
+
+
+class GroupOptions(SurveyOptions, ScaleOptions):
+    """Those of the comparisons of groups."""
 
 
 Alpha = Annotated[float, Option("The level of the tests.", "between 0 and 1, such as 0.05", lambda a: 0 < a < 1)]

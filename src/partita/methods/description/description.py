@@ -30,6 +30,7 @@ from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
 from partita.rows.reader import Reader
 from partita.store.archive import Record
+from partita.summary.closure import closure_notes
 from partita.summary.moments import Moments
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
@@ -225,6 +226,7 @@ class Description(SummaryModel, Repeatable):
             *weight_notes(self.schema, summary.sizes),
             *self._sampling.notes,
             *self._ranges.cuts.notes,
+            *closure_notes(summary, numeric),
         )
 
     @property

@@ -9,6 +9,7 @@ import pandas as pd
 
 from partita.inference.correlations import correlation_test
 from partita.inference.multiplicity import benjamini_hochberg
+from partita.inference.original_units import OriginalUnits
 from partita.inference.sampling import Estimates
 from partita.inference.single_means import group_means, one_way
 from partita.inference.slopes import ASSUMED_INFLATION
@@ -146,7 +147,8 @@ class Ties(Result):
             for name, (labels, moments) in self._by_level.items()
         ]
         columns = ["variable", "level", "n", "mean", "overall_mean", "effect_size", "v_test", *_TESTS]
-        return self._finished(parts, columns, "v_test")
+        table, units = self._finished(parts, columns, "v_test"), OriginalUnits(self.schema.transform, [self.target])
+        return table.assign(**{name: units.means(table[[name]])[name] for name in ("mean", "overall_mean")})
 
     @cached_table
     def leaders(self) -> pd.DataFrame:

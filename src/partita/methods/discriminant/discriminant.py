@@ -307,7 +307,11 @@ class DiscriminantResult(SummaryModel):
     def _membership(self) -> Membership:
         constants, choices = np.array([*self._constants.values()]), (self.shrinkage > 0, self.covariance != "pooled")
         is_part = self._model.variables.isin(self.schema.transform.parts)
-        return Membership(self._model.pooled, self._scatter, self._rule, constants, *choices, is_part)
+        columns = pd.Index(self._summary.schema.numeric).get_indexer(self._model.variables)
+        moments = self._summary.moments.available.without_products().of_groups(self._model.present)
+        return Membership(
+            self._model.pooled, self._scatter, self._rule, constants, *choices, is_part, moments.of_variables(columns)
+        )
 
     @public
     def cross_validate(self, data: options.FittedRows = None) -> CrossValidation:

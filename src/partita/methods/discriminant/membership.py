@@ -10,11 +10,13 @@ from scipy import linalg
 from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
+from partita.inference.skewed_tails import heaviness
 from partita.inference.typicality import MISFIT_LEVELS, DistanceLaw
 from partita.methods.discriminant.rules import Rule, most_probable
 from partita.methods.discriminant.shrinkage import intensity
 from partita.numerics import Array
 from partita.numerics.decomposition import RANK_TOLERANCE
+from partita.summary.moments import Moments
 
 # An exact relation is broken by this many standard deviations, or by this share of a value: more than rounding gives.
 _BREAK, _ROUNDING = 1e-3, 1e-6
@@ -36,6 +38,8 @@ class Membership:
     is_separate: bool
     is_part: Array
     """Which of the fitted variables are centred log-ratios."""
+    moments: Moments
+    """Of each fitted variable wherever it is present. They tell how skewed the groups are."""
 
     @property
     def _width(self) -> int:
@@ -77,7 +81,9 @@ class Membership:
         spreads, gamma = Spreads.of(self.pooled, self._kept), 0.0
         if spreads.has_few_rows:
             gamma = max(intensity(self.pooled.sized, spreads.dfs.sum()), _LEAST_SHRINKAGE)
-        return distance_laws(spreads, borrows=self.is_shrunk or not self.is_separate, gamma=gamma)
+        laws = distance_laws(spreads, borrows=self.is_shrunk or not self.is_separate, gamma=gamma)
+        tails = heaviness(self.moments, self._kept, spreads.sizes, spreads.pooled)
+        return [law._replace(heaviness=own) for law, own in zip(laws, tails, strict=True)]
 
     def _distances(self, rows: Array, groups: slice = slice(None)) -> Iterator[tuple[DistanceLaw, Array]]:
         """Each group's law, and the rows' squared distances from it: infinite for a row that breaks a relation."""

@@ -22,6 +22,7 @@ from partita.methods.tabulation.quartiles import Quartiles
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.rows.labels import group_name
+from partita.summary.closure import closure_notes
 from partita.summary.summary import Summary
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
@@ -118,6 +119,7 @@ class Tabulation(Result):
             tests = {name: test for name, test in banner.categories.tests.items() if name not in banner.active}
             notes += [*small_cell_notes(tests), *lone_group_notes(banner.summary.groups, banner.summary.sizes.count)]
         notes += [*refusal_notes(self._total), *weight_notes(self.schema, self._total.sizes)]
+        notes += closure_notes(self._total, self.schema.numeric)
         notes += [note for note in total.sampling.notes if note.code == "design"]
         notes += [note for banner in banners for note in banner.sampling.notes if note.code != "design"]
         uncompared = (banner.summary.schema.by_name for banner in banners if not banner.can_compare)

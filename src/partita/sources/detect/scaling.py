@@ -15,6 +15,7 @@ def transform_of(inquiry: Inquiry, schema: Schema, options: Mapping[str, Any]) -
     """One word covers the numeric variables, except dates and those that a method only adjusts for or places.
 
     The methods name these in their own options `needed` and `unscaled`, and may limit the choice to `scaled`.
+    The `target` of `describe_column` is needed too, but is a measurement like the others.
     """
     scale, zero_as, below_limit = options.get("scale"), options.get("zero_as"), inquiry.source.stated.below_limit
     if scale is None:
@@ -26,7 +27,8 @@ def transform_of(inquiry: Inquiry, schema: Schema, options: Mapping[str, Any]) -
     undecided = {ask.name for ask in inquiry.open if ask == Ask(Cells, ask.name)}
     if isinstance(scale, str):
         needed, unscaled, only = (finder.with_answers(options.get(x))[0] for x in ("needed", "unscaled", "scaled"))
-        scales = dict.fromkeys((x for x in measured if x not in (*needed, *unscaled) and x in (only or [x])), scale)
+        spared = {*needed, *unscaled} - {options.get("target")}
+        scales = dict.fromkeys((x for x in measured if x not in spared and x in (only or [x])), scale)
         if not scales and not undecided:
             raise DataError("nothing_to_scale")
     else:
