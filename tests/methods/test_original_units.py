@@ -140,8 +140,39 @@ def _percentages(total, digits):
 @pytest.mark.parametrize(("total", "digits"), [(100, 9), (100, 1), (100, 0), (1, 1), (1e6, 2)])
 def test_parts_are_recognized(total, digits):
     frame = _percentages(total, digits)
-    for result in (pt.manova(pt.summarize(frame, "Site")), pt.pca(frame)):
-        noted(result, "looks_like_parts", names=OXIDES, total=total)
+    results = [pt.manova(pt.summarize(frame, "Site")), pt.pca(frame), pt.describe(frame, "Site")]
+    for result in (*results, pt.tabulate(frame, "Site"), pt.analyze(frame, "Site")):
+        sure, doubtful = _named_parts(result)
+        assert sure | doubtful == set(OXIDES)
+        assert sure >= set(OXIDES if digits > 1 else ["Al", "Fe", "Mg"])
+        noted(result, "looks_like_parts", total=total)
+
+
+def _named_parts(result):
+    (note,) = (note for note in result.notes if note.code in ("looks_like_parts", "may_be_parts"))
+    if note.code == "may_be_parts":
+        return set(), set(note.parameters["names"])
+    perhaps = note.parameters["perhaps"]
+    return set(note.parameters["names"]), set(perhaps.parameters["names"] if perhaps else ())
+
+
+@pytest.mark.parametrize("n", [12, 200])
+def test_a_small_stranger_is_never_called_a_part(n):
+    random = np.random.default_rng(n)
+    for _ in range(20):
+        frame = pd.DataFrame(100 * random.dirichlet([40, 20, 10, 5, 2], n), columns=list("abcde")).round(1)
+        sure, doubtful = _named_parts(pt.pca(frame.assign(stranger=random.lognormal(-4.5, 0.3, n))))
+        assert sure <= set("abcde") <= sure | doubtful
+
+
+def test_one_column_is_described_on_logs():
+    pottery = pt.datasets.pottery()
+    ties, logs = pt.describe_column(pottery, "Fe", scale="log"), np.log(pottery[OXIDES])
+    close(ties.numeric.set_index("variable")["correlation"]["Mg"], logs["Fe"].corr(logs["Mg"]))
+    means = ties.levels.set_index("level")["mean"].sort_index()
+    close(means.to_numpy(), np.exp(logs["Fe"].groupby(pottery["Site"].astype(str)).mean()).to_numpy())
+    with refused("target_is_a_part"):
+        pt.describe_column(pottery, "Fe", scale="clr")
 
 
 def test_the_means_of_percentages_add_up_to_100():

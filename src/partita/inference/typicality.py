@@ -73,11 +73,13 @@ class DistanceLaw(NamedTuple):
 
     def with_heavy_tails(self, distances: Array) -> Array:
         """The same, if the group has this covariance but far longer tails than a normal one, whatever its skew."""
-        widening, own = _HEAVY_DF / (_HEAVY_DF - 2), self.at(distances)
-        heavy = special.fdtrc(self.df1, _HEAVY_DF, distances / self.scale * widening)
-        normal = special.fdtrc(self.df1, self.df2, distances / self.scale)
+        widening = _HEAVY_DF / (_HEAVY_DF - 2)
+        shares = np.asarray(special.fdtrc(self.df1, _HEAVY_DF, distances / self.scale * widening))
+        far = np.flatnonzero(shares < MISFIT_LEVELS[0])
+        own, normal = self.at(distances[far]), self._replace(heaviness=0).at(distances[far])
         # A row that `reject` would keep is never warned of.
-        return np.where(own < MISFIT_LEVELS[0], np.maximum(heavy, normal), own)
+        shares[far] = np.where(own < MISFIT_LEVELS[0], np.maximum(shares[far], normal), own)
+        return shares
 
     def limit(self, share: float) -> float:
         """The squared distance that this share of the members exceed."""

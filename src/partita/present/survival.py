@@ -52,12 +52,18 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
     headings = ["Group", *(_HEADINGS[check] for check in (AS_GIVEN, *result.checks))]
     table = pd.DataFrame(cells, pd.Index(names, name="Finding"), headings)
     table = table if any(table["Group"]) else table.drop(columns="Group")
+    table = table if result.n_outliers else table.drop(columns=_HEADINGS[WITHOUT_OUTLIERS], errors="ignore")
     key = "Each cell says whether the difference is clear, with the p-value of its verdict."
     reading = " ".join(filter(None, [key, _what_was_logged(result), *map(plain, result.notes)]))
     listing = Listing("The same tests, other ways", table, reading, most_rows=24)
-    ways = joined([_METHODS[check] for check in result.checks])
-    methods = f"As a check, the tests were repeated {ways}." if result.checks else ""
+    ways = [_METHODS[check] for check in _made(result)]
+    methods = f"As a check, the tests were repeated {joined(ways)}." if ways else ""
     return [Section(TITLE, [_answer(result)], [listing], methods=methods, answers_title=True)]
+
+
+def _made(result: Robustness) -> list[str]:
+    """Where no row is outlying, that check only repeats the analysis."""
+    return [check for check in result.checks if check != WITHOUT_OUTLIERS or result.n_outliers]
 
 
 def _each_finding(result: Robustness) -> Iterator[pd.DataFrame]:
@@ -98,8 +104,7 @@ def _answer(result: Robustness) -> str:
     is_marker = findings["variable"].notna()
     verdicts = "the verdicts" if findings["term"].nunique() > 1 else "the verdict"
     if result.holds:
-        made = [check for check in result.checks if check != WITHOUT_OUTLIERS or result.n_outliers]
-        if not made:
+        if not (made := _made(result)):
             return "It could not be checked."
         what = f"{verdicts} and the main markers" if is_marker.any() else verdicts
         told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"

@@ -152,3 +152,15 @@ def test_only_a_discriminant_rule_rejects(tmp_path):
 def test_a_fit_on_logs_measures_new_rows_on_logs():
     on_logs = pt.discriminant(np.log(NUMBERS), IRIS["Species"]).typicality(np.log(NUMBERS))
     np.testing.assert_allclose(pt.discriminant(IRIS, "Species", scale="log").typicality(IRIS), on_logs, atol=1e-9)
+
+
+@pytest.mark.parametrize("fit", ["pooled", "separate", "gaps"])
+def test_skewed_members_are_seldom_rejected(fit, tmp_path):
+    members, random = Members((300,) * 3, law="mildly skewed", fit=fit), np.random.default_rng(0)
+    rule, new = members.fitted(random), members.rows(random, [3000] * 3)
+    assert 0.003 < rule.predict(new, reject=0.01).isna().mean() < 0.02
+    assert rule.predict(new.iloc[:1, :-1] + 15, reject=0.01).isna().all()
+    rule.save(tmp_path / "rule.partita")
+    found = pt.load(tmp_path / "rule.partita").typicality(new)
+    np.testing.assert_allclose(found, rule.typicality(new))
+    np.testing.assert_array_equal(found.max(axis=1) < 0.01, rule.predict(new, reject=0.01).isna())

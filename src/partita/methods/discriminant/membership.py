@@ -182,7 +182,7 @@ class Membership:
         log_densities, gaps = self.rule.log_densities_and_scores(rows[:, : self._width], directions)
         found[0] = groups = most_probable(log_densities).astype(np.intp)
         for line, centre in zip(gaps, centres, strict=True):
-            line -= centre.take(groups)
+            line -= centre.take(groups, mode="clip")  # This mode skips the checks of bounds.
         is_few = len(rows) * self._width**2 <= _LITTLE_WORK
         suspects = np.flatnonzero((np.einsum("ij,ij->j", gaps, gaps) > _SUSPECT) | is_few)
         far = suspects[self._mean_squares(rows[suspects] - self._means[groups[suspects]]) > _FAR]
