@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 @contextmanager
 def _short_warnings() -> Iterator[None]:
     usual = warnings.formatwarning
-    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"partita: {_with_flags(plain(message))}\n"
     try:
         yield
     finally:

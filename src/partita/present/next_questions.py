@@ -71,10 +71,9 @@ def _which_groups(result: ManovaResult) -> Section | None:
     ]
     if n_pairs * len(result.variables) <= _LISTED_INTERVALS:
         title = "Differences on each variable"
-        reading = (
-            f"The group less the other one. A variable's {1 - result.alpha:.0%} intervals hold together; "
-            "one without 0 is a clear difference."
-        )
+        reading = f"A variable's {1 - result.alpha:.0%} intervals hold together."
+        if "difference" in result.differences:
+            reading += " A difference is the group less the other one, and is clear if its interval is without 0."
         reading += scales.of_ratios(result.schema)
         columns = ("variable", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
         clearest_first = result.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
