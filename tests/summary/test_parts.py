@@ -36,7 +36,10 @@ PARTS = {
     "crosstabs": (Crosstabs.of, replace(VARIABLES, by=("g",))),
     "quantiles": (Quantiles.of, replace(VARIABLES, by=("g",))),
     "zeros": (Zeros.of, pt.Schema(by=("g",), numeric=("x", "amount"), categorical=("colour", "answer"))),
-    "wholes": (Wholes.of, pt.Schema(by=("g",), numeric=("size", "mass"), transform=pt.Transform(parts=("size", "mass")))),
+    "wholes": (
+        Wholes.of,
+        pt.Schema(by=("g",), numeric=("size", "mass"), transform=pt.Transform(parts=("size", "mass"))),
+    ),
     "slopes": (partial(SlopeSums.of, covariates=["z", "x"]), replace(VARIABLES, by=("g",))),
     "design": (GroupMoments.with_products, replace(VARIABLES, by=("g",), strata="other", unit="unit")),
     "mentions": (Mentions.of, pt.Schema(by=("g",), categorical=("answer", "other"))),
