@@ -37,7 +37,7 @@ from .methods.means.row_checks import PermutationTest, RowChecks
 from .methods.means.selection import Selection
 from .methods.means.term import TermResult
 from .methods.repeated.repeated import RepeatedResult
-from .methods.repeated.term import RepeatedTerm
+from .methods.repeated.term import RepeatedContrast, RepeatedTerm
 from .methods.result import Result
 from .methods.robustness.robustness import Robustness
 from .methods.scores import GroupScores
@@ -78,6 +78,7 @@ __all__ = [
     "PointCloud",
     "Profiles",
     "Reason",
+    "RepeatedContrast",
     "RepeatedResult",
     "RepeatedTerm",
     "Result",

@@ -1,5 +1,6 @@
 """The functions that compare the groups of a table."""
 
+from collections.abc import Iterable
 from typing import Any, Unpack, overload
 
 from partita.api.correspondence import read_table
@@ -25,11 +26,27 @@ from partita.vocabulary.names import as_texts
 from partita.vocabulary.notes import Note
 
 
+class _ManovaOptions(o.SurveyOptions, total=False):
+    """The keywords of `manova` that do not decide the class of its result."""
+
+    terms: o.Terms
+    ss_type: o.SsType
+    covariates: o.Covariates
+    incomplete: o.Incomplete
+    active: o.Active
+    alpha: o.Alpha
+    keep_totals: o.KeepTotals
+
+
 @overload
-def manova(data: Any, by: Any = None, *, repeated: None = None, **options: Any) -> ManovaResult: ...
+def manova(
+    data: o.Data, by: o.By = None, *, repeated: None = None, **options: Unpack[_ManovaOptions]
+) -> ManovaResult: ...
 @overload
-def manova(data: Any, by: Any = None, *, repeated: Any, **options: Any) -> Any: ...
-@public  # type: ignore[misc]  # The overloads leave the options to this signature.
+def manova(
+    data: o.Data, by: o.By = None, *, repeated: str | Iterable[Any], **options: Unpack[_ManovaOptions]
+) -> RepeatedResult: ...
+@public
 def manova(
     data: o.Data,
     by: o.By = None,
@@ -42,7 +59,7 @@ def manova(
     active: o.Active = None,
     alpha: o.Alpha = 0.05,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> ManovaResult | RepeatedResult:
     """Test whether the groups' means differ, on all numeric variables at once.
 
@@ -70,7 +87,7 @@ def discriminant(
     alpha: o.Alpha = 0.05,
     n_axes: o.NAxes = None,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> DiscriminantResult:
     """Find the axes that best separate the groups, and the rule that assigns new rows to them.
 
@@ -97,7 +114,7 @@ def describe(
     alpha: o.Alpha = 0.05,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> Description:
     """Find the means and the levels that mark each group.
 
@@ -135,7 +152,7 @@ def analyze(
     n_axes: o.NAxes = None,
     seed: o.Seed = 0,
     keep_totals: o.KeepTotals = False,
-    **options: Unpack[o.SurveyOptions],
+    **options: Unpack[o.GroupOptions],
 ) -> Analysis:
     """Say whether the groups differ, along which axes, and what marks each one, from one pass over the data.
 

@@ -8,6 +8,7 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source, open_wide
 from partita.sources.origin import Origin
+from partita.summary.closure import may_hold_parts
 from partita.summary.long_totals import without_sums
 from partita.summary.matching import narrowed_schema
 from partita.summary.parts.burt import Burt
@@ -28,7 +29,7 @@ from partita.vocabulary.notes import note_on
 
 @public
 def summarize(
-    data: o.Data, by: o.By = None, *, quantiles: o.WithQuantiles = True, **options: Unpack[o.SurveyOptions]
+    data: o.Data, by: o.By = None, *, quantiles: o.WithQuantiles = True, **options: Unpack[o.GroupOptions]
 ) -> Summary:
     """Reduce the rows to a small summary, which adds to others with `+` and is accepted wherever data is.
 
@@ -78,7 +79,7 @@ def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_t
         if options.get("spares_scatter") and is_too_wide(len(dataset.schema.numeric), n_rows):
             own = [GroupMoments.of if need == GroupMoments.with_products else need for need in needs]
         summarize = dataset.summarize_complete_rows if GroupMoments.with_products in own else dataset.summarize
-        return tidy_groups(summarize(own), keep_totals), Origin(dataset.source, reading)
+        return tidy_groups(summarize(watching_for_parts(dataset, own)), keep_totals), Origin(dataset.source, reading)
 
     return on_dataset((open_wide if takes_wide else open_source)(data, reading), options, summary_of)
 
@@ -86,6 +87,14 @@ def grouped(data: Any, by: Any, options: Mapping[str, Any], needs: Needs, keep_t
 def require_scatter(summary: Summary) -> None:
     if summary.moments.complete.products is None:
         raise DataError("summary_has_no_scatter", count=len(summary.schema.numeric))
+
+
+def watching_for_parts(dataset: Dataset, needs: Needs) -> Needs:
+    """With the products of the variables, if the first rows seem to add up to a whole. All rows then decide."""
+    may_watch = GroupMoments.of in needs and not dataset.source.is_sparse
+    if may_watch and may_hold_parts(dataset.schema, lambda name: dataset.source.head.parsed(name)[0]):
+        return [GroupMoments.with_products if need == GroupMoments.of else need for need in needs]
+    return needs
 
 
 def require_by(data: Any, by: Any) -> None:

@@ -40,7 +40,7 @@ def complaint_from(arguments: Sequence[str]) -> str | None:
 @contextmanager
 def _short_warnings() -> Iterator[None]:
     usual = warnings.formatwarning
-    warnings.formatwarning = lambda message, *_, **__: f"partita: {plain(message)}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"partita: {_with_flags(plain(message))}\n"
     try:
         yield
     finally:

@@ -7,9 +7,9 @@ from partita.methods.distances.permanova import PermanovaResult
 from partita.present import scales
 from partita.present.document import Listing, Section, own_sections
 from partita.present.findings import capitalized, independence_findings, the_groups
-from partita.present.formats import figure, p_equals, percent
+from partita.present.formats import figure, p_equals
 from partita.present.headings import Holds
-from partita.present.journal import effect_text, p_is, statistic
+from partita.present.journal import effect_text, statistic
 from partita.present.next_questions import pairs_finding
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -62,7 +62,7 @@ def distance_name(result: PermanovaResult) -> str:
     return _NAMES.get(result.distance, result.distance.capitalize())
 
 
-def _permutations(result: PermanovaResult) -> str:
+def permutations_used(result: PermanovaResult) -> str:
     count = (
         f"all {result.permutations + 1:,} groupings" if result.is_exact else counted(result.permutations, "permutation")
     )
@@ -113,7 +113,7 @@ def _spread_finding(result: PermanovaResult) -> str:
 def _permanova(result: PermanovaResult, full: bool) -> list[Section]:
     dispersion, table = result.dispersion, result.table
     verdict = Listing(
-        f"Test on {result.n:,} rows, with {_permutations(result)}",
+        f"Test on {result.n:,} rows, with {permutations_used(result)}",
         table.assign(at_floor=result.at_floor, p_value_at_floor=result.p_value_at_floor),
         "F sets the squared distances between the groups against those within them.",
         tuple(table.columns),
@@ -134,7 +134,7 @@ def _permanova(result: PermanovaResult, full: bool) -> list[Section]:
         ],
         [verdict, spreads],
         plots=[(result, "map" if len(result.axes) > 1 else "distribution")],
-        methods=_METHODS.format(distance=distance_name(result), permutations=_permutations(result)),
+        methods=_METHODS.format(distance=distance_name(result), permutations=permutations_used(result)),
         terms=[_R2],
     )
     return [main, *_which_groups(result)] if len(result.counts) > 2 and (full or len(result.counts) <= 7) else [main]
@@ -155,27 +155,6 @@ def _which_groups(result: PermanovaResult) -> list[Section]:
     return [Section("Which groups?", finding, [listing], methods=f"Each pair was tested on its own rows. {adjustment}")]
 
 
-def permanova_results(result: PermanovaResult) -> list[str]:
-    table, dispersion = result.table, result.dispersion
-    f = statistic("pseudo-F", result.f, *table["df"].iloc[:2])
-    text = (
-        f"A PERMANOVA on {distance_name(result)} distances, with {_permutations(result)}, compared "
-        f"{the_groups(len(result.counts), result.schema)} (N = {result.n:,}), which accounted for "
-        f"{percent(result.r2, 1)} of the variation. The classical test gave {f}, "
-        f"{p_is(result.p_value, at_floor=result.p_value_at_floor)}. By a "
-        "robust test, which allows for unequal dispersions, the groups "
-        f"{'differed' if result.differs else 'did not differ significantly'}, "
-        f"{p_is(result.p_verdict, at_floor=result.at_floor)}."
-    )
-    if pd.notna(dispersion.p_verdict) and pd.notna(dispersion.f):
-        text += (
-            f" Their dispersions {'differed' if result.spreads_differ else 'did not differ significantly'} "
-            f"({statistic('F', dispersion.f, dispersion.df1, dispersion.df2)}, {p_is(dispersion.p_value)}; robust test "
-            f"{p_is(dispersion.p_verdict, at_floor=dispersion.at_floor)})."
-        )
-    return [text]
-
-
 def wide_sections(result: Analysis) -> list[Section]:
     if not (verdict := result.wide):
         return []
@@ -191,13 +170,3 @@ def wide_sections(result: Analysis) -> list[Section]:
         finding += " So treat the single variables that seem to differ as leads."
     methods = _WIDE_METHODS + _WIDE_ROWS * (verdict.p_all_variables is not None)
     return [Section(_TITLE, [finding, *independence_findings(result)], methods=methods)]
-
-
-def wide_results(result: Analysis) -> list[str]:
-    if not (verdict := result.wide):
-        return []
-    found = "differed" if verdict.differs else "did not differ significantly"
-    return [
-        f"On all {counted(verdict.n_variables, 'numeric variable')} together (N = {result.n:,}), the groups {found} by "
-        f"a robust test, {p_is(verdict.p_value, at_floor=verdict.at_floor)}."
-    ]

@@ -75,6 +75,13 @@ class ColumnOptions(TypedDict, total=False):
             "{column: wording}",
         ),
     ]
+    weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
+    frequency: Annotated[
+        Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
+    ]
+
+
+class ScaleOptions(TypedDict, total=False):
     scale: Annotated[
         Literal["log", "clr"] | Mapping[Hashable, Literal["log", "clr"]] | None,
         Option(
@@ -90,10 +97,6 @@ class ColumnOptions(TypedDict, total=False):
             "a number above 0, or {column: such a number}",
             lambda given: all(0 < x < math.inf for x in (dict(given).values() if hasattr(given, "items") else [given])),
         ),
-    ]
-    weights: Annotated[Any, _per_row("The column of sampling weights. In Python, also one weight for each row.")]
-    frequency: Annotated[
-        Any, _per_row("The column that says how many times each row occurs. In Python, also an array.")
     ]
 
 
@@ -144,6 +147,18 @@ class SurveyOptions(UnitOptions, total=False):
     fpc: Annotated[
         Any, _per_row("The column that gives the number of units in each stratum's population, or the share sampled.")
     ]
+
+
+class FactorOptions(Options, ScaleOptions):
+    """Those of the axes and clusters of measurements."""
+
+
+class TieOptions(UnitOptions, ScaleOptions):
+    """Those of the description of one column."""
+
+
+class GroupOptions(SurveyOptions, ScaleOptions):
+    """Those of the comparisons of groups."""
 
 
 Alpha = Annotated[float, Option("The level of the tests.", "between 0 and 1, such as 0.05", lambda a: 0 < a < 1)]
@@ -216,6 +231,13 @@ Contrast = Annotated[
         "A group to set against the others, or a weight for each of some groups, "
         "which the command takes as a=1,b=-1. Several are tested jointly.",
         "a group, weights such as {'a': 1, 'b': -1}, or a list of these",
+    ),
+]
+Across = Annotated[
+    Hashable | Mapping[Hashable, float] | None,
+    Option(
+        "A contrast of the factor before the last, which compares the first contrast between its levels.",
+        "a level, or weights such as {'a': 1, 'b': -1}",
     ),
 ]
 Directions = Literal["forward", "backward", "stepwise"]
