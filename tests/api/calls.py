@@ -27,6 +27,7 @@ def results():
         **dict.fromkeys(["ManovaResult", "Repeatable"], manova),
         "RepeatedResult": (repeated := pt.manova(FRAME, "g", repeated={"time": ["x", "y", "z"]})),
         "RepeatedTerm": repeated.term("time:g"),
+        "TermResult": manova.term("g"),
         "DiscriminantResult": rule,
         "Tabulation": pt.tabulate(FRAME, "g"),
         "Factors": pt.famd(FRAME),
