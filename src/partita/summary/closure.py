@@ -52,7 +52,7 @@ def may_hold_parts(schema: Schema, column: Callable[[str], Array]) -> bool:
     own = _candidates(schema, schema.numeric)
     if not 1 < len(own) <= _MOST_SEARCHED:
         return False
-    values = np.array([column(schema.numeric[j])[:_GLANCED_ROWS] for j in own])
+    values = np.array([column(schema.numeric[j])[:_GLANCED_ROWS] for j in own], dtype=float)
     values = values[:, (np.abs(values) < 1e100).all(axis=0)]
     n = values.shape[1]
     return n >= _FEWEST_ROWS and _whole(values.mean(axis=1), np.cov(values, bias=True), n) is not None

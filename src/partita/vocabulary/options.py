@@ -134,7 +134,7 @@ class UnitOptions(Options, total=False):
     ]
 
 
-class PermutedOptions(UnitOptions, total=False):
+class PermutedOptions(UnitOptions, ScaleOptions, total=False):
     """Those of a test that permutes the rows."""
 
     strata: Annotated[Any, _per_row("The column of strata or blocks. Rows or units trade groups only inside them.")]
