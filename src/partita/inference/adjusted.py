@@ -25,7 +25,7 @@ _PRIOR_DF = 100
 # A stray group's variance gains so many times its squared distance, and at most so many times itself, lest a tiny group
 # that is far from all the others pass for a wide one. These values were set by simulation.
 _STRAY, _MOST_STRAY = 2, 3
-_FEW_VARIABLES = 5
+FEW_VARIABLES = 5
 TESTS = ("adjusted_wilks", "wilks", "simes", "adjusted_pillai")
 
 
@@ -137,7 +137,7 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
         tested = tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
         # Wilks' test must invert E, which wastes its power if E rests on a small group while the rows are many.
         is_lopsided = (df_within < np.minimum(6 * p, means.pooled_df / 2)) & (means.pooled_df >= 5 * p) & ~is_sliver
-        if p > _FEW_VARIABLES and means.joint is None and is_lopsided.any():
+        if p > FEW_VARIABLES and means.joint is None and is_lopsided.any():
             return tested.where(is_lopsided, _pillai(means, comparison, lines))
         return tested
     # A variable that varies in no group has η² = 1 or 0. Dealt at random, (n − 1) η² is close to χ².

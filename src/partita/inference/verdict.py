@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from partita.inference.adjusted import Tested, any_of, compare_means, expected, lean
+from partita.inference.adjusted import FEW_VARIABLES, Tested, any_of, compare_means, expected, lean
 from partita.inference.comparisons import AllEqual, Chosen
 from partita.inference.criteria import rao_f
 from partita.inference.laws import FTest, f_test
@@ -20,6 +20,8 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.summary.parts.moments import GroupMoments
 
+# Groups whose means vary less than this many times what the textbook assumes count as alike.
+_ALIKE = 1.3
 # Past this many pairs × variables², the variables of each pair are tested singly.
 _PAIR_WORK = 20_000_000
 # With more groups, the error of the covariates' slopes is negligible.
@@ -196,6 +198,10 @@ class Verdicts:
             scale = ratio(tested.df_within * df1, (tested.df_between - h) * inflation * df2)
             log_wilks = -np.log1p(roots[h:] * scale).sum()
             adjusted = f_test(*rao_f(log_wilks, p - h, df1, np.maximum(df2 - h, p - h)))["p_value"].item()
+            if p > FEW_VARIABLES and tested.df_within >= 5 * p and overall.max() < _ALIKE * p:
+                # A trace spares the inversion of an error that rests on a small group. A wide group would fool it.
+                f = roots[h:].sum() * (tested.df_within - p - 1) / ((p - h) * (tested.df_between - h) * inflation)
+                adjusted = f_test(f, (p - h) * df1, np.minimum((p - h) * df2, tested.df_within - p))["p_value"].item()
             verdicts[h] = np.fmax.reduce([verdicts[h], adjusted, verdicts[h - 1]])
         return verdicts
 
