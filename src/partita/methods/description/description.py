@@ -17,9 +17,10 @@ from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
 from partita.inference.sizes import weight_notes
 from partita.methods.description import abundance
-from partita.methods.description.by_group import DATE_COLUMNS, ByGroup
+from partita.methods.description.by_group import ByGroup
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
 from partita.methods.description.cuts import Cuts
+from partita.methods.description.gaps import GapPart, Gaps
 from partita.methods.description.ranges import RangeTests
 from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
@@ -47,7 +48,6 @@ from partita.vocabulary.names import Names
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 
-_GAP_FIGURES = ["effect_size", "v_test", "p_verdict", "p_adjusted", "active"]
 _COMPARED_FOR_REPEATS = 40
 _MANY_AMOUNTS = 20
 
@@ -59,17 +59,6 @@ class Claims(NamedTuple):
     """Strongest first: each `variable`, its `eta2` or `corrected_v`, whether it is `active` or `is_clear`, and
     `is_gaps` if only its non-response differs. A number that most rows lack has its count in `few_rows`."""
     markers: pd.DataFrame
-
-
-class _Gaps(NamedTuple):
-    """The part of `gaps` that comes from one table."""
-
-    cells: ByGroup
-    keys: Array
-    """The positions of those that it lists."""
-    is_clear: Array
-    value: str = "share_of_group"
-    overall: str = "overall_share"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -350,7 +339,7 @@ class Description(SummaryModel, Repeatable):
 
         Active variables are ranked among them, untested. Of two levels, only the over-represented one is listed.
         """
-        gaps = self._gaps(lambda part: np.flatnonzero(part.is_clear))
+        gaps = self._gaps.clear_lines()
         is_mirror = gaps["variable"].isin(self.binary) & (gaps["v_test"] < 0)
         markers = gaps.loc[~is_mirror].drop(columns="is_clear")
         places = self.counts.index.get_indexer(pd.Index(markers["group"]))
@@ -359,32 +348,23 @@ class Description(SummaryModel, Repeatable):
     @cached_table
     def gaps(self) -> pd.DataFrame:
         """Every mean and level, and each range that marks some group, against overall. `is_clear` picks the markers."""
-        return self._gaps(lambda part: part.cells.places(part.keys))
+        return self._gaps.all_lines()
 
     def leading_gaps(self, groups: Array, most: int) -> pd.DataFrame:
         """Lines of `gaps` for the groups at these positions: at least those on each one's `most` strongest."""
-
-        def places(part: _Gaps) -> Array:
-            leading = part.cells.leading_keys(groups, part.is_clear, most)
-            return part.cells.places(np.intersect1d(part.keys, leading), groups)
-
-        return self._gaps(places)
+        return self._gaps.leading_lines(groups, most)
 
     def prominence(self, variables: Collection[str] | None = None) -> Array:
         """How clearly each group stands out, on any variable or on one of these."""
-        found = np.zeros(len(self.counts))
-        for cells, keys, *_ in self._gap_parts:
-            own = keys if variables is None else np.intersect1d(keys, cells.keys_of(variables))
-            found = np.fmax(found, np.fmax.reduce(np.abs(cells["v_test"][:, own]), axis=1, initial=0))
-        return found
+        return self._gaps.prominence(variables)
 
     @property
     def marking_ranges(self) -> pd.DataFrame:
         """The lines of `ranges_by_group` that are markers."""
-        return self.range_cells.lines(np.flatnonzero([part.is_clear for part in self._gap_parts[2:]]))
+        return self.range_cells.lines(self._gaps.clear_ranges)
 
     @cached_property
-    def _gap_parts(self) -> list[_Gaps]:
+    def _gaps(self) -> Gaps:
         means, levels = self.mean_cells, self.level_cells
         # Each table has its own chance of a false marker, so together they must first show that there is any.
         has_any = any_table(part["p_adjusted"].ravel() for part in (means, levels)) < self.alpha
@@ -396,20 +376,12 @@ class Description(SummaryModel, Repeatable):
             compress(self.schema.numeric, np.asarray(clear_means.any(axis=0))), with_heaps=not self.is_mostly_zero
         )
         parts = [
-            _Gaps(means, np.arange(means.shape[1]), clear_means, "mean", "overall_mean"),
-            _Gaps(levels, np.arange(levels.shape[1]), clear_levels),
+            GapPart(means, np.arange(means.shape[1]), clear_means, "mean", "overall_mean"),
+            GapPart(levels, np.arange(levels.shape[1]), clear_levels),
         ]
         if clear_ranges.any():
-            parts.append(_Gaps(self.range_cells, np.flatnonzero(clear_ranges.any(axis=0)), clear_ranges))
-        return parts
-
-    def _gaps(self, places_in: Callable[[_Gaps], Array]) -> pd.DataFrame:
-        labels, tables = ["range", *DATE_COLUMNS * bool(self.mean_cells.dates)], []
-        for part in self._gap_parts:
-            places = places_in(part)
-            lines, is_clear = part.cells.lines(places), part.is_clear.ravel()[places]
-            tables.append(_as_gaps(lines, part.value, part.overall, labels, is_clear))
-        return pd.concat(tables, ignore_index=True)
+            parts.append(GapPart(self.range_cells, np.flatnonzero(clear_ranges.any(axis=0)), clear_ranges))
+        return Gaps(parts)
 
     def among_answers(self, lines: pd.DataFrame) -> pd.DataFrame:
         """Lines of `gaps` or `markers`, with each answer's share of those who answered, as in `tabulation`."""
@@ -496,18 +468,6 @@ class Description(SummaryModel, Repeatable):
             tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
             columns = columns | {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape)}
         return columns | {"active": active}
-
-
-def _as_gaps(table: pd.DataFrame, value: str, overall: str, labels: list[str], is_clear: Array) -> pd.DataFrame:
-    def label(name: str) -> "pd.Series[Any]":
-        return pd.Series(table[name] if name in table else np.full(len(table), None), dtype=object)
-
-    keys = {"group": table["group"], "variable": table["variable"], "level": label("level")}
-    figures = {"value": table[value], "overall": table[overall], **{name: table[name] for name in _GAP_FIGURES}}
-    figures |= {name: label(name) for name in labels} | {
-        name: table[name] for name in abundance.COLUMNS if name in table
-    }
-    return pd.DataFrame({**keys, **figures, "is_clear": is_clear}, copy=False)
 
 
 def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:
