@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
@@ -105,6 +106,18 @@ class Measured(NamedTuple):
 class Grouping(NamedTuple):
     by: tuple[str, ...]
     groups: Sequence[Label]
+
+    def places(self, labels: Sequence[Label]) -> Array:
+        """Where each label stands among the groups, or −1."""
+        if len(self.by) < 2:
+            return LabelIndex(self.groups).places(labels)
+        factors = [LabelIndex(list(dict.fromkeys(factor))) for factor in zip(*self.groups, strict=True)]
+
+        def key(cell: Label) -> tuple[int, ...]:
+            return tuple(factor.place(label) for factor, label in zip(factors, cell, strict=True))
+
+        position = {key(cell): place for place, cell in enumerate(self.groups)}
+        return np.array([position.get(key(cell), -1) for cell in labels], dtype=np.intp)
 
 
 class Reader(Protocol):

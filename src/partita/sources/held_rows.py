@@ -15,7 +15,6 @@ from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk, Place
 from partita.sources.columns import Kind, kind_of
 from partita.sources.dataset import Dataset
-from partita.sources.origin import group_places
 from partita.sources.source import Source
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.summary import Summary, merged
@@ -56,9 +55,7 @@ class HeldRows:
         summary = merged(piece.summary for piece in pieces).restricted(schema)
         summary = tidied(summary, keep_totals=keep_totals)
         grouping, starts = Grouping(schema.by, summary.groups), np.cumsum([0, *(len(x.citations) for x in pieces)])
-        rows = stacked(
-            x.rows._replace(groups=group_places(grouping, x.summary.groups).take(x.rows.groups)) for x in pieces
-        )
+        rows = stacked(x.rows._replace(groups=grouping.places(x.summary.groups).take(x.rows.groups)) for x in pieces)
         if schema.numeric != dataset.schema.numeric:
             rows = rows._replace(values=rows.values[:, pd.Index(dataset.schema.numeric).isin(schema.numeric)])
         positions = np.concatenate([start + piece.kept for start, piece in zip(starts, pieces, strict=False)])

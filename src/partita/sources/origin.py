@@ -11,7 +11,6 @@ import pandas as pd
 
 from partita.numerics import Array
 from partita.rows.batch import Batch
-from partita.rows.labels import LabelIndex
 from partita.rows.reader import Fit, GroupedRows, Grouping, Measured, Scorer
 from partita.rows.sample import PLOTTED_ROWS, Sample, merge_samples, sample_quotas
 from partita.sources.batches import groups_of, to_batch
@@ -25,7 +24,7 @@ from partita.sources.scoring import as_rows, bound, request_of, score, values_of
 from partita.sources.source import InMemory, Request, Source
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
-from partita.vocabulary.schema import Label, Schema
+from partita.vocabulary.schema import Schema
 from partita.vocabulary.transform import Transform
 
 T = TypeVar("T")
@@ -215,7 +214,7 @@ class _Visit(NamedTuple):
 def _visit(fit: Fit, work: Callable[[GroupedRows], Any], chunk: Chunk) -> _Visit:
     batch = to_batch(chunk, fit.schema)
     groups, values = (
-        group_places(Grouping(fit.schema.by, fit.groups), batch.groups.labels).take(batch.groups.codes),
+        Grouping(fit.schema.by, fit.groups).places(batch.groups.labels).take(batch.groups.codes),
         batch.numbers.minus(fit.centre),
     )
     is_fitted = (groups >= 0) & ~np.isnan(np.einsum("ij->i", values))
@@ -232,18 +231,6 @@ def _are_fitted(fit: Fit, checks: Array) -> bool:
     return bool(
         (counts == fit.counts).all() and (np.abs(sums) <= weight * (1e-6 * fit.sds + 1e-14 * np.abs(fit.centre))).all()
     )
-
-
-def group_places(grouping: Grouping, labels: Sequence[Label]) -> Array:
-    if len(grouping.by) < 2:
-        return LabelIndex(grouping.groups).places(labels)
-    factors = [LabelIndex(list(dict.fromkeys(factor))) for factor in zip(*grouping.groups, strict=True)]
-
-    def key(cell: Label) -> tuple[int, ...]:
-        return tuple(factor.place(label) for factor, label in zip(factors, cell, strict=True))
-
-    position = {key(cell): place for place, cell in enumerate(grouping.groups)}
-    return np.array([position.get(key(cell), -1) for cell in labels], dtype=np.intp)
 
 
 def _on_batch(schema: Schema, work: Callable[[Batch], T], chunk: Chunk) -> T:
@@ -263,7 +250,7 @@ def _in_groups(
         groups = groups_of(chunk, Schema(by=grouping.by))
         labelled = [code for code, label in enumerate(groups.labels) if label is not None]
         to = np.full(len(groups.labels), -1)
-        to[labelled] = group_places(grouping, [groups.labels[code] for code in labelled])
+        to[labelled] = grouping.places([groups.labels[code] for code in labelled])
         places.append(to.take(groups.codes[batch.kept]))
     return work(batch, places)
 
