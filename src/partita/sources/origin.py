@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from partita.sources.detect.inquiry import Inquiry
 from partita.sources.files.options import FileOptions
 from partita.sources.matrix_sources import as_matrix
 from partita.sources.opening import open_source
+from partita.sources.revisiting import Visit, are_fitted, merge_checked, sample_of_groups, sample_of_rows, visit_chunk
 from partita.sources.scoring import as_rows, bound, request_of, score, values_of
 from partita.sources.source import InMemory, Request, Source
 from partita.vocabulary.errors import DataError
@@ -95,7 +96,7 @@ class Origin:
         if source.is_remote:
             raise DataError("figure_for_every_row")
 
-        def gathered(visits: Iterable[_Visit]) -> tuple[Array, Array, Measured]:
+        def gathered(visits: Iterable[Visit]) -> tuple[Array, Array, Measured]:
             positions, parts, start, total, checks = [], [], 0, 0, np.zeros(())
             for visit in visits:
                 positions.append(start + visit.kept)
@@ -104,8 +105,8 @@ class Origin:
             by_row = [np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)]
             return np.concatenate(positions), checks, Measured(by_row, total)
 
-        positions, checks, found = Dataset(source, fit.schema).map(partial(_visit, fit, work), gathered)
-        if not _are_fitted(fit, checks):
+        positions, checks, found = Dataset(source, fit.schema).map(partial(visit_chunk, fit, work), gathered)
+        if not are_fitted(fit, checks):
             raise DataError("other_rows")
         return pd.Index(positions) if source.index is None else source.index[positions], found
 
@@ -167,12 +168,12 @@ class Origin:
         quotas = sample_quotas(fit.counts)
         try:
             checks, sample = Dataset(self.source, fit.schema).fold(
-                partial(_sample_of_groups, fit, describe, quotas), partial(_merge_checked, quotas)
+                partial(sample_of_groups, fit, describe, quotas), partial(merge_checked, quotas)
             )
         except DataError:
             # The rows have gone since the fit, or changed beyond reading.
             return None
-        return sample if _are_fitted(fit, checks) else None
+        return sample if are_fitted(fit, checks) else None
 
     def sample_rows(self, scorers: Sequence[Scorer], schema: Schema) -> pd.DataFrame | None:
         source, quotas = self.source, np.array([PLOTTED_ROWS])
@@ -185,7 +186,7 @@ class Origin:
             return found[first.notna().all(axis=1).to_numpy()]  # type: ignore[no-any-return]
         scorers, roles = [bound(scorer, source) for scorer in scorers], schema.without_variables()
         request = reduce(Request.joined, [*map(request_of, scorers), Request(roles.used, roles.measured)])
-        work = partial(_sample_of_rows, scorers, roles, quotas)
+        work = partial(sample_of_rows, scorers, roles, quotas)
         return pd.DataFrame(Dataset(source, roles).fold(work, partial(merge_samples, quotas), request).scores)
 
 
@@ -200,37 +201,6 @@ def _stamp(path: str) -> tuple[int, int] | None:
     except OSError:
         return None
     return (status.st_size, status.st_mtime_ns) if Path(path).is_file() else None
-
-
-class _Visit(NamedTuple):
-    n_rows: int
-    kept: Array
-    """Where the fitted rows stand in the chunk."""
-    checks: Array
-    """Sums that tell these rows from others: each group's count, the weight, and each variable's sum."""
-    found: Any
-
-
-def _visit(fit: Fit, work: Callable[[GroupedRows], Any], chunk: Chunk) -> _Visit:
-    batch = to_batch(chunk, fit.schema)
-    groups, values = (
-        Grouping(fit.schema.by, fit.groups).places(batch.groups.labels).take(batch.groups.codes),
-        batch.numbers.minus(fit.centre),
-    )
-    is_fitted = (groups >= 0) & ~np.isnan(np.einsum("ij->i", values))
-    kept = slice(None) if is_fitted.all() else is_fitted
-    rows = GroupedRows(values[kept], groups[kept], batch.frequency[kept], batch.weights[kept])
-    rows = rows.in_design(batch, kept)
-    mass = rows.frequency * rows.weights
-    counts, sums = np.bincount(rows.groups, rows.frequency, len(fit.groups)), np.einsum("i,ij->j", mass, rows.values)
-    return _Visit(len(chunk), batch.kept[kept], np.concatenate([counts, [mass.sum()], sums]), work(rows))
-
-
-def _are_fitted(fit: Fit, checks: Array) -> bool:
-    counts, weight, sums = np.split(checks, [len(fit.groups), len(fit.groups) + 1])
-    return bool(
-        (counts == fit.counts).all() and (np.abs(sums) <= weight * (1e-6 * fit.sds + 1e-14 * np.abs(fit.centre))).all()
-    )
 
 
 def _on_batch(schema: Schema, work: Callable[[Batch], T], chunk: Chunk) -> T:
@@ -253,31 +223,3 @@ def _in_groups(
         to[labelled] = grouping.places([groups.labels[code] for code in labelled])
         places.append(to.take(groups.codes[batch.kept]))
     return work(batch, places)
-
-
-def _seed(chunk: Chunk) -> int:
-    return int(chunk.positions[0]) if len(chunk) else 0
-
-
-def _sample_of_groups(
-    fit: Fit, describe: Callable[[GroupedRows], Array], quotas: Array, chunk: Chunk
-) -> tuple[Array, Sample]:
-    _, _, checks, rows = _visit(fit, lambda rows: rows, chunk)
-    chosen = Sample.drawn(np.arange(len(rows.groups)), rows.groups, rows.frequency * rows.weights, quotas, _seed(chunk))
-    return checks, chosen._replace(scores=describe(rows.among(chosen.scores)))
-
-
-def _merge_checked(quotas: Array, parts: Iterable[tuple[Array, Sample]]) -> tuple[Array, Sample]:
-    rest = iter(parts)
-    checks, merged = next(rest)
-    for more, sample in rest:
-        checks, merged = checks + more, merge_samples(quotas, [merged, sample])
-    return checks, merged
-
-
-def _sample_of_rows(scorers: Sequence[Scorer], roles: Schema, quotas: Array, chunk: Chunk) -> Sample:
-    batch = to_batch(chunk, roles)
-    scores = np.vstack([values_of(scorer, chunk) for scorer in scorers]).T[batch.kept]
-    kept = ~np.isnan(scores[:, 0])
-    mass = (batch.frequency * batch.weights)[kept]
-    return Sample.drawn(scores[kept], np.zeros(len(mass), dtype=np.intp), mass, quotas, _seed(chunk))
