@@ -120,15 +120,15 @@ def scatter_of(moments: Moments) -> Array | None:
     return moments.products if moments.pairs is None else moments.pairs.products
 
 
-def with_ratios(table: pd.DataFrame, transform: Transform, difference: str = "difference") -> pd.DataFrame:
+def with_ratios(table: pd.DataFrame, transform: Transform) -> pd.DataFrame:
     """A flat table of differences. On the lines of transformed variables, a `ratio` with its limits stands for each."""
     if not transform.names or not (is_scaled := table["variable"].isin(transform.names).to_numpy()).any():
         return table
-    ratios = _exp(np.where(is_scaled, table[difference], np.nan), is_scaled)
+    ratios = _exp(np.where(is_scaled, table["difference"], np.nan), is_scaled)
     table = table.assign(**{x: _exp(table[x].to_numpy(copy=True), is_scaled) for x in ("low", "high") if x in table})
-    table = table.assign(**{x: table[x].mask(is_scaled) for x in (difference, "se") if x in table})
-    table.insert(list(table.columns).index(difference) + 1, "ratio", ratios)
-    return table.drop(columns=[difference, "se"], errors="ignore") if is_scaled.all() else table
+    table = table.assign(**{x: table[x].mask(is_scaled) for x in ("difference", "se") if x in table})
+    table.insert(list(table.columns).index("difference") + 1, "ratio", ratios)
+    return table.drop(columns=["difference", "se"], errors="ignore") if is_scaled.all() else table
 
 
 def _exp(values: Array, where: Array) -> Array:
