@@ -30,8 +30,6 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import as_list
 from partita.vocabulary.notes import Note, note_on
 
-__all__ = ["Grid", "Row"]
-
 
 @dataclass
 class Grid:

@@ -14,7 +14,8 @@ from pyarrow import csv
 
 from partita.sources.chunk import Chunk, Place
 from partita.sources.columns import Column, as_floats, in_one_piece
-from partita.sources.detect.grid import Grid, Row
+from partita.sources.detect.cells import Row
+from partita.sources.detect.grid import Grid
 from partita.sources.detect.spelling import Spelling
 from partita.sources.source import Request
 from partita.vocabulary.errors import DataError

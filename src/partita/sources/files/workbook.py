@@ -14,7 +14,8 @@ from python_calamine import (
 )
 
 from partita.sources.chunk import Place
-from partita.sources.detect.grid import Grid, Row
+from partita.sources.detect.cells import Row
+from partita.sources.detect.grid import Grid
 from partita.sources.detect.merges import Merge
 from partita.sources.detect.spelling import Spelling
 from partita.sources.files.options import FileOptions
