@@ -20,7 +20,8 @@ from .methods.clouds import PointCloud
 from .methods.clustering.clustering import ClusterResult
 from .methods.correspondence.correspondence import Correspondence, Profiles
 from .methods.correspondence.stability import MapStability
-from .methods.description.description import Claims, Description
+from .methods.description.claims import Claims
+from .methods.description.description import Description
 from .methods.description.ties import Ties
 from .methods.discriminant.cross_validation import CrossValidation
 from .methods.discriminant.discriminant import DiscriminantResult

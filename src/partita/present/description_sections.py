@@ -5,8 +5,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from partita.methods.description import abundance
+from partita.methods.description.claims import Claims
 from partita.methods.description.cuts import Kind
-from partita.methods.description.description import Claims, Description
+from partita.methods.description.description import Description
 from partita.present import methods, portraits, scales, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import capitalized, degree_of, independence_findings, leaders, the_groups

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from partita.inference.sizes import weight_notes
 from partita.methods.description import abundance
 from partita.methods.description.by_group import ByGroup
 from partita.methods.description.categories import Categories, refusal_notes, used_levels
+from partita.methods.description.claims import Claims, categorical_claims, numeric_claims, strongest_first
 from partita.methods.description.cuts import Cuts
 from partita.methods.description.gaps import GapPart, Gaps
 from partita.methods.description.ranges import RangeTests
@@ -50,15 +51,6 @@ from partita.vocabulary.schema import MISSING_LEVEL, Label, Reason, Schema
 
 _COMPARED_FOR_REPEATS = 40
 _MANY_AMOUNTS = 20
-
-
-class Claims(NamedTuple):
-    """What the tests allow a finding to say."""
-
-    variables: pd.DataFrame
-    """Strongest first: each `variable`, its `eta2` or `corrected_v`, whether it is `active` or `is_clear`, and
-    `is_gaps` if only its non-response differs. A number that most rows lack has its count in `few_rows`."""
-    markers: pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -415,22 +407,10 @@ class Description(SummaryModel, Repeatable):
 
     @cached_table
     def _claimed(self) -> pd.DataFrame:
-        numeric, categorical, levels = self.numeric, self.categorical, self.levels
-        keys = zip(levels["variable"], levels["level"], strict=True)
-        is_gap = np.array([level in self.schema.missing_levels(name) for name, level in keys], dtype=bool)
-        gaps = levels[is_gap].groupby("variable")["p_verdict"].min()
-        answers = categorical["p_answers"].mask(categorical["active"]).to_numpy(dtype=float)
-        is_gaps = (benjamini_hochberg(answers) >= self.alpha) & (
-            gaps.reindex(categorical["variable"]).to_numpy() < answers
-        )
-        categorical = categorical.assign(strength=categorical["corrected_v"] ** 2, is_gaps=is_gaps)
-        rows = numeric["variable"].map(pd.Series(self.mean_cells["n"].sum(axis=0), self._numeric_keys["variable"]))
-        numeric = numeric.assign(strength=numeric["eta2"], is_gaps=False, few_rows=rows.where(2 * rows < self.n))
-        both = pd.concat([numeric, categorical])
-        both = both.assign(is_clear=both["p_adjusted"] < self.alpha).astype({"active": bool, "is_gaps": bool})
-        # That a question is skipped equally often says nothing of its answers.
-        both = both[both["is_clear"] | ~both["variable"].isin(list(self._skipped))]
-        return both.sort_values("strength", ascending=False, kind="stable")
+        rows = pd.Series(self.mean_cells["n"].sum(axis=0), self._numeric_keys["variable"])
+        numeric = numeric_claims(self.numeric, rows, self.n)
+        categorical = categorical_claims(self.categorical, self.levels, self.schema, self.alpha)
+        return strongest_first(numeric, categorical, self._skipped, self.alpha)
 
     @property
     def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
