@@ -88,8 +88,8 @@ def test_everything_is_in_the_command_and_the_report(run, tmp_path):
     assert output == result.to_text(full=True) + "\n"
     assert (tmp_path / "r.html").read_text(encoding="utf-8") == result.to_html()
     listed = [listing.frame for section in sections(result, True) for listing in section.listings]
-    differences = manova.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
-    tables = [manova.effects.xs("wilks", level="test"), differences, contrast.tests, selection.steps]
+    by_species = manova.term("species").univariate.sort_values("eta2", ascending=False, kind="stable")
+    tables = [manova.effects.xs("wilks", level="test"), by_species, contrast.tests, selection.steps]
     for table in [*tables, checks.mardia, validation.confusion, rule.classification_functions]:
         assert any(table.equals(frame) for frame in listed), table
     for column, value in [

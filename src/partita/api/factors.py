@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import isqrt
 from typing import Any, NamedTuple, TypeVar, Unpack, cast
 
 from partita.api.summaries import narrowed, require_scatter, with_variables
@@ -20,6 +21,7 @@ from partita.sources.opening import open_source, open_wide
 from partita.sources.origin import Origin
 from partita.sources.total_row import refuse_row_of_totals
 from partita.summary.long_totals import refuse_sums
+from partita.summary.moments import AFFORDABLE_SCATTER
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
@@ -203,10 +205,10 @@ def _wide_pca(
     active, numbers = (tuple(x for x in schema.numeric if (x in extra) == is_extra) for is_extra in (False, True))
     summary = factor_summary(dataset.with_schema(numeric=active), keep_totals, with_scatter=False)
     if summary.moments.incomplete and incomplete != "drop":
-        if can_scatter and wants_incomplete_rows(summary, incomplete):
+        if width <= (most := isqrt(AFFORDABLE_SCATTER)) and wants_incomplete_rows(summary, incomplete):
             return None
         if incomplete == "use":
-            raise DataError("gaps_in_wide_rows", most=limits.CROSSED_VARIABLES.most)
+            raise DataError("gaps_in_wide_rows", most=most)
     rows = Dataset(source, replace(summary.schema, categorical=())).batches()
     others = Dataset(source, replace(summary.schema, numeric=numbers)).batches()
     found = FoundAxes.of(summary, rows, others, settings["n_axes"], settings["standardize"])
