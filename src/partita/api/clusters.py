@@ -32,7 +32,9 @@ from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.sources.sampling import drawn
 from partita.sources.scoring import values_of
-from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.crosstabs import Crosstabs
+from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
 from partita.vocabulary import limits
@@ -140,8 +142,8 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
         partition, clusters = replace(partition, centres=rule.centres), rule.closest(scores.T).astype(np.intp)
 
     by = CLUSTER + "_" * next(n for n in count() if CLUSTER + "_" * n not in source.names)
-    # Slices of a cloud differ in their tails by construction.
-    needs = [need for need in Description.needs if need != Quantiles.of]
+    # Slices of a cloud differ in their tails by construction, so no quantiles are gathered.
+    needs = [GroupMoments.of, Crosstabs.of, Zeros.of]
     found = described(source, rule, replace(schema, by=(by,), declared=(by,), notes=()), needs)
     if not found.sums[:, 0].all():
         raise DataError("empty_cluster")
