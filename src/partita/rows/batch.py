@@ -95,7 +95,10 @@ class Numbers:
             return np.array([column[rows] for column in self.values], dtype=float).T
         matrix = np.empty((len(self.values), len(rows)))
         for line, column in zip(matrix, self.values, strict=True):
-            column.astype(float, copy=False).take(rows, out=line, mode="clip")
+            if column.dtype == float:
+                column.take(rows, out=line, mode="clip")
+            else:
+                line[:] = column.take(rows)
         return matrix.T
 
     def minus(self, centre: Array) -> Array:

@@ -176,7 +176,14 @@ class Dataset:
             return self.undivided
         if GroupMoments.with_products in needs and self._n_products > _PRODUCTS_IN_PARALLEL:
             return replace(self.request, rows=max(2**24 // len(self.schema.numeric), 4096), in_turn=True)
-        return self._request(_ROWS_TO_BIN if Quantiles.of in needs and self.schema.numeric else 0)
+        if Quantiles.of not in needs or not self.schema.numeric:
+            return self.request
+        request, n_rows = self._request(_ROWS_TO_BIN), self.source.n_rows or 0
+        if not isinstance(self.source, InMemory) or n_rows < 2 * _ROWS_TO_BIN:
+            return request
+        # Rows in memory are copied only a tile at a time, so each worker can take few and large batches.
+        rounds = -(-n_rows // (WORKERS * min(2**19, 2**24 // len(self.schema.numeric))))
+        return replace(request, rows=max(request.rows, -(-n_rows // (WORKERS * rounds))))
 
     @property
     def _n_groups_at_first(self) -> int:
