@@ -143,7 +143,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
 
     by = CLUSTER + "_" * next(n for n in count() if CLUSTER + "_" * n not in source.names)
     # Slices of a cloud differ in their tails by construction, so no quantiles are gathered.
-    needs = [GroupMoments.of, Crosstabs.of, Zeros.of]
+    needs = (GroupMoments.of, Crosstabs.of, Zeros.of)
     found = described(source, rule, replace(schema, by=(by,), declared=(by,), notes=()), needs)
     if not found.sums[:, 0].all():
         raise DataError("empty_cluster")
