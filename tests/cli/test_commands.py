@@ -92,9 +92,13 @@ def test_everything_is_in_the_command_and_the_report(run, tmp_path):
     tables = [manova.effects.xs("wilks", level="test"), by_species, contrast.tests, selection.steps]
     for table in [*tables, checks.mardia, validation.confusion, rule.classification_functions]:
         assert any(table.equals(frame) for frame in listed), table
+    # With several factors the report speaks of the terms, so the tables of groups are looked for in a one-way report.
+    one_way = pt.manova(PENGUINS, "species", exclude="year")
+    listed += [listing.frame for section in sections(one_way, True) for listing in section.listings]
     for column, value in [
-        ("distance", manova.pairs["distance"].max()),
-        ("tolerance", manova.unique_contributions["tolerance"].min()),
+        ("distance", manova.term("species").pairs["distance"].max()),
+        ("distance", one_way.pairs["distance"].max()),
+        ("tolerance", one_way.unique_contributions["tolerance"].min()),
         ("statistic", manova.box_m.chi2),
     ]:
         assert any(value in frame[column].tolist() for frame in listed if column in frame), column
