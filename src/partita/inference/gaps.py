@@ -13,6 +13,7 @@ _ROWS_PER_AXIS, _PENALTY = 25, 20
 # At a gap, rows are at most this dense, relative to the thinner of the two centres.
 _DEEP_DIP = 0.55
 _FEWEST_ROWS = 15
+_MUCH_SMALLER = 0.4
 # Tenths of the way from one centre to another, from −0.2 to 1.2, and a spare bin at each end.
 _BINS = 16
 # In a chain, this share of the rows have a neighbour on it as their second nearest centre. A ring is one too.
@@ -60,6 +61,13 @@ def has_empty_link(rows: Points, centres: Array) -> bool:
     """Whether so few rows lie between two neighbours that no bend explains it."""
     peak, dip, error = _along_links(rows, centres)
     return bool(((dip < _NEARLY_EMPTY * peak) & (peak - dip > _LIKELY_DIP * error)).any())
+
+
+def has_small_island(rows: Points, centres: Array) -> bool:
+    """Whether a gap cuts off a cluster much smaller than the rest, whose link lies in a large neighbour's tail."""
+    numbers, mass = islands(rows, centres), np.bincount(nearest(rows.values, centres), rows.mass, len(centres))
+    is_alone = np.bincount(numbers)[numbers] == 1
+    return bool(is_alone[mass.argmin()] and mass.min() < _MUCH_SMALLER * np.median(mass))
 
 
 def _along_links(rows: Points, centres: Array) -> tuple[Array, Array, Array]:

@@ -10,6 +10,8 @@ from sklearn.datasets import make_moons
 import partita as pt
 from calibration.clouds import CLASSES, Cloud
 from calibration.clusters import BLURRED, NULLS, REAL, outcomes
+from partita.inference.gaps import has_small_island
+from partita.numerics.partitions import Points
 from partita.present.plots.catalogue import plots_of
 from tests.helpers import close, same_frame
 from tests.store.calls import FORMAT_1, FORMAT_2
@@ -153,3 +155,11 @@ def test_units_change_nothing(iris, unit):
     assert scaled.labels.equals(plain.labels)
     close(scaled.centres / unit, plain.centres)
     close(scaled.tree()[0][:, 2].sum() / unit**2, plain.tree()[0][:, 2].sum(), rtol=0.01)
+
+
+@pytest.mark.parametrize(("distance", "n_far", "is_one"), [(7, 100, True), (2, 100, False), (7, 450, False)])
+def test_only_a_small_cluster_beyond_a_gap_is_a_small_island(distance, n_far, is_one):
+    values = np.random.default_rng(0).normal(size=(900 + n_far, 2))
+    values[900:, 0] += distance
+    ones, centres = np.ones(len(values)), np.array([[0, -0.8], [0, 0.8], [distance, 0]])
+    assert has_small_island(Points(values, ones, ones), centres) == is_one

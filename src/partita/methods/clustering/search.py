@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from partita.inference.gaps import all_apart, has_empty_link, has_gap_in, is_chain, is_level, islands
+from partita.inference.gaps import all_apart, has_empty_link, has_gap_in, has_small_island, is_chain, is_level, islands
 from partita.inference.structure import Comparison, Separation, Structure
 from partita.methods.clustering.alternatives import Alternatives
 from partita.methods.clustering.view import View
@@ -133,7 +133,7 @@ class Search:
         finer = (self.centres(count)[0] for count in alternatives.counts[is_finer][left[is_finer].argsort()].tolist())
         own = self.centres(k)[0]
         chain = next((centres for centres in finer if is_chain(rows, centres)), own)
-        return is_level(rows, chain) and not has_empty_link(rows, own)
+        return is_level(rows, chain) and not has_empty_link(rows, own) and not has_small_island(rows, own)
 
     def _most_distinct(self, alternatives: Alternatives) -> Structure:
         """That of the best number of clusters. If those are slices, two other numbers get a try."""
