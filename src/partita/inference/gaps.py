@@ -4,7 +4,7 @@ import numpy as np
 
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.partitions import Points, centres_of, nearest, without_gaps
+from partita.numerics.partitions import Points, centres_of, nearest, two_nearest, without_gaps
 
 # In standard errors. Strict, because the clusters and the line between them were chosen on the same rows.
 _CLEAR_DIP = 3.0
@@ -45,7 +45,7 @@ def has_gap_in(other_values: Array, rows: Points, centres: Array) -> bool:
 
 def is_chain(rows: Points, centres: Array) -> bool:
     """Whether the clusters follow one another along a line, however it bends, and hardly touch otherwise."""
-    first, second = (np.square(centres).sum(axis=1) - 2 * rows.values @ centres.T).argsort(axis=1)[:, :2].T
+    first, second = two_nearest(rows.values, centres).T
     return bool(np.average(_links(centres)[first, second], weights=rows.mass) >= _ON_CHAIN)
 
 

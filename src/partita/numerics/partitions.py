@@ -66,6 +66,11 @@ def nearest(values: Array, centres: Array) -> Array:
     return np.concatenate(list(in_parallel(lambda block: (np.dot(block, centres.T) - halves).argmax(axis=1), blocks)))
 
 
+def two_nearest(values: Array, centres: Array) -> Array:
+    """Points × 2: the nearest centre, then the next."""
+    return np.argsort(np.square(centres).sum(axis=1) - 2 * values @ centres.T, axis=1)[:, :2]
+
+
 def centres_of(points: Points, labels: Array) -> tuple[Array, Array]:
     """Each cluster's mean and mass. Labels run from 0 with none unused."""
     mass = points.mass

@@ -6,7 +6,7 @@ from partita.methods.clustering.partitioning import Partition, Wishes, partition
 from partita.methods.factors.factors import Factors
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.partitions import Points, nearest
+from partita.numerics.partitions import Points, nearest, two_nearest
 
 # Fewer rows than this share build no cluster anyway.
 _FEW = 0.02
@@ -33,8 +33,7 @@ def _is_undecided(factors: Factors, points: Points, inputs: Points, partition: P
     is_gap, is_undecided = np.isnan(inputs.values), np.zeros(len(points.values), dtype=bool)
     if (gapped := np.flatnonzero(is_gap.any(axis=1))).size:
         values, centres = _stretched(points.among(gapped), partition)
-        two_nearest = np.argsort(np.square(centres).sum(axis=1) / 2 - values @ centres.T, axis=1)[:, :2]
-        pairs, pair_of_row = np.unique(np.sort(two_nearest), axis=0, return_inverse=True)
+        pairs, pair_of_row = np.unique(np.sort(two_nearest(values, centres)), axis=0, return_inverse=True)
         carried = factors.scoring.reliance((centres[pairs[:, 0]] - centres[pairs[:, -1]]) * partition.stretches)
         shares = ratio(carried, carried.sum(axis=1, keepdims=True), 0.0)
         is_undecided[gapped] = np.vecdot(is_gap[gapped], shares[pair_of_row.ravel()]) > 0.5
