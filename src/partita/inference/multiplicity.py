@@ -10,7 +10,10 @@ from partita.numerics import Array
 _MANY = 20_000
 
 
-def benjamini_hochberg(p: Array) -> Array:
+def benjamini_hochberg(p: Array, among: int | None = None) -> Array:
+    """If these are only some of the tests, `among` counts them all, and the others are taken to have found nothing."""
+    if among is not None:
+        return np.asarray(np.minimum(benjamini_hochberg(p) * among / max(np.count_nonzero(~np.isnan(p)), 1), 1))
     # Large tables of counts repeat a few p-values many times, so only the distinct ones are sorted.
     if len(p) > _MANY and 2 * len(np.unique(some := p[:: len(p) // 1000])) > len(some):
         return _by_sorting(p)

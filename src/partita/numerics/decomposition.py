@@ -82,18 +82,40 @@ def whitening(scatter: Array, scale: Array | None = None) -> Whitening:
     """
     sd = np.sqrt(np.maximum(scatter.diagonal() if scale is None else scale, 0))
     inverse_sd = ratio(1.0, sd, 0.0)
-    correlation = scatter * inverse_sd[:, None] * inverse_sd
-    kept = _independent(correlation)
-    factor = np.linalg.cholesky(correlation[np.ix_(kept, kept)])
-    return Whitening(kept, factor * sd[kept, None], len(sd))
+    kept = np.arange(len(sd))
+    if (factor := _regular_factor(_rescaled(scatter, inverse_sd))) is None:
+        kept = _independent(_rescaled(scatter, inverse_sd))
+        factor = np.linalg.cholesky(_rescaled(scatter[np.ix_(kept, kept)], inverse_sd[kept]))
+    factor *= sd[kept, None]
+    return Whitening(kept, factor, len(sd))
+
+
+def square_root(scatter: Array) -> Array:
+    """R with RᵀR = S, and as few lines as its rank."""
+    found = whitening(scatter)
+    return found.factor.T if found.rank == found.size else found.root(scatter)
+
+
+def _rescaled(scatter: Array, scales: Array) -> Array:
+    """A new matrix, in LAPACK's order."""
+    matrix = np.multiply(scatter, scales[:, None], order="F")
+    matrix *= scales
+    return np.asarray(matrix)
+
+
+def _regular_factor(correlation: Array) -> Array | None:
+    """The Cholesky factor, in the matrix's own memory. None if a variable is redundant."""
+    if not correlation.size:
+        return correlation
+    factor, failed = linalg.lapack.dpotrf(correlation, lower=True, overwrite_a=True)
+    return factor if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE else None
 
 
 def _independent(correlation: Array) -> Array:
     """Positions of the variables not explained by earlier ones, found by halving the matrix."""
     if len(correlation) == 1 or not (correlation.diagonal() > RANK_TOLERANCE).any():
         return np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
-    factor, failed = linalg.lapack.dpotrf(correlation, lower=True)
-    if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE:
+    if _regular_factor(correlation.copy(order="F")) is not None:
         return np.arange(len(correlation))
     half = len(correlation) // 2
     first = _independent(correlation[:half, :half])

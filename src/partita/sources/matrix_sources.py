@@ -22,7 +22,7 @@ from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 
 # Identifiers and groups stand at either end of a wide table.
-_COLUMNS_AT_AN_END = 16
+COLUMNS_AT_AN_END = 16
 _FIRST_ROWS = 32
 
 
@@ -94,10 +94,14 @@ def _from_frame(frame: pd.DataFrame, spelling: Spelling) -> InMemory | None:
 
 
 def _plain_numbers(matrix: Array, names: Sequence[str]) -> list[str]:
+    inner = slice(COLUMNS_AT_AN_END, -COLUMNS_AT_AN_END)
+    return unremarkable(matrix[:, inner], names[inner])
+
+
+def unremarkable(matrix: Array, names: Sequence[str]) -> list[str]:
     """The columns that are not worth a look: neither an identifier, nor a tick box that is 1 or blank."""
     first = matrix[:_FIRST_ROWS]
     is_plain = ~(np.isnan(first).any(axis=0) & (np.isnan(first) | (first == 1)).all(axis=0))
-    is_plain[:_COLUMNS_AT_AN_END] = is_plain[-_COLUMNS_AT_AN_END:] = False
     return [name for name in compress(names, is_plain.tolist()) if not ID_NAME.fullmatch(name)]
 
 

@@ -13,6 +13,7 @@ from partita.sources.detect.spelling import Spelling
 from partita.sources.engines import DaskFrame, SparkFrame
 from partita.sources.files.options import FileOptions
 from partita.sources.files.paths import open_paths
+from partita.sources.files.wide_text import held_if_wide
 from partita.sources.frames import in_memory, is_instance, saved_index
 from partita.sources.matrix_sources import as_matrix, is_annotated
 from partita.sources.source import HEAD_ROWS, Source
@@ -47,7 +48,7 @@ def open_source(data: Any, options: FileOptions) -> Source:
 def open_wide(data: Any, options: FileOptions) -> Source:
     """For the methods that take sparse rows, and any number of variables."""
     if (source := as_matrix(data, options.spelling())) is None:
-        return open_source(data, options)
+        return data if isinstance(data, Source) else held_if_wide(open_source(data, options))
     options.require_used("a_frame", ())
     return source
 

@@ -87,7 +87,9 @@ MOST_RESAMPLED_UNITS = 10_000
 # Past this, the slopes of covariates get a cautious test.
 MOST_SLOPE_SUMS = 4_000_000
 
-# Past this, no variable is binned, so a description compares no tails or zeros.
+# Past this, a text file with more columns than rows is not held in memory, and is read a column at a time.
+MOST_CELLS_OF_WIDE_TEXT = 100_000_000
+# Past this, no variable is binned, so a description compares no tails.
 MOST_BINNED_VARIABLES = 2_000
 # Past this, sparse rows get no scatter matrix, and neither does a PCA with fewer rows than variables.
 MOST_VARIABLES_FOR_SCATTER = 500

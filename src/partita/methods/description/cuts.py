@@ -1,7 +1,7 @@
 """Each numeric variable cut into ranges, and the groups' rows in each. The cuts ignore the groups."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import lru_cache
@@ -55,6 +55,8 @@ class Cuts:
     tally: Tally
     """Groups × ranges × 2: the rows in each range, and the rows that it is compared with."""
     notes: tuple[Note, ...]
+    n_unlisted: int = 0
+    """The variables whose zeros were compared too, and showed nothing."""
 
     @classmethod
     def of(cls, summary: Summary, variables: Collection[str]) -> Self:
@@ -74,13 +76,20 @@ class Cuts:
             layers[:, :, j] = cells
         return cls(tuple(one for one, _ in found), Tally(layers), _notes(summary))
 
+    def with_zeros(self, names: Sequence[str], tally: Tally, n_unlisted: int) -> Self:
+        """Those of variables that are never negative, and have no ranges yet."""
+        ranges = (Range(name, Kind.ZERO, "0", 0.0, 0.0, is_floor=True) for name in names)
+        layers = np.concatenate([self.tally.layers, tally.layers], axis=2)
+        return type(self)((*self.ranges, *ranges), Tally(layers), self.notes, n_unlisted)
+
     def record(self) -> Record:
-        return {"ranges": [one._asdict() for one in self.ranges], "tally": self.tally.layers, "notes": self.notes}
+        ranges = [one._asdict() for one in self.ranges]
+        return {"ranges": ranges, "tally": self.tally.layers, "notes": self.notes, "n_unlisted": self.n_unlisted}
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         ranges = (Range(**one | {"kind": Kind(one["kind"])}) for one in record["ranges"])
-        return cls(tuple(ranges), Tally(record["tally"]), record["notes"])
+        return cls(tuple(ranges), Tally(record["tally"]), record["notes"], record.get("n_unlisted", 0))
 
 
 def _notes(summary: Summary) -> tuple[Note, ...]:

@@ -27,6 +27,7 @@ from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
 from partita.methods.description.slabs import in_slabs
+from partita.methods.description.uncut_zeros import uncut_amounts, with_clear_zeros
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -130,7 +131,7 @@ class Description(SummaryModel, Repeatable):
 
     @cached_property
     def _abundance(self) -> dict[str, Array]:
-        return abundance.abundance(self._summary, set(self.schema.numeric))
+        return abundance.abundance(self._summary, self._positions)
 
     @property
     def has_amounts(self) -> bool:
@@ -180,8 +181,21 @@ class Description(SummaryModel, Repeatable):
 
     @cached_property
     def _ranges(self) -> RangeTests:
-        cuts = self._saved_cuts or Cuts.of(self._summary, set(self.schema.numeric))
+        cuts = self._saved_cuts or self._with_uncut_zeros(self._cuts)
         return RangeTests(cuts, self._summary, self._sampling, self._active, self.alpha, self.mid_p)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        return self._saved_cuts or Cuts.of(self._summary, set(self.schema.numeric))
+
+    def _with_uncut_zeros(self, cuts: Cuts) -> Cuts:
+        # A survey has no exact test, and its verdict on the zeros is no sharper than that on the mean.
+        uncut = uncut_amounts(self._summary, with_two_values=self.is_mostly_zero)
+        if self._sampling.is_survey or not uncut.size:
+            return cuts
+        is_marking = self._clear_cells[0].any(axis=0) | self.mean_cells["active"][0]
+        untold = np.intersect1d(uncut, self._positions[~is_marking], assume_unique=True)
+        return with_clear_zeros(cuts, self._summary, untold, self.alpha, mid_p=self.mid_p)
 
     def _contents(self) -> Record:
         record = super()._contents()
@@ -270,7 +284,7 @@ class Description(SummaryModel, Repeatable):
             *lone_group_notes(summary.groups, summary.sizes.count),
             *weight_notes(self.schema, summary.sizes),
             *self._sampling.notes,
-            *self._ranges.cuts.notes,
+            *self._cuts.notes,
             *closure_notes(summary, numeric),
         )
 
@@ -356,14 +370,19 @@ class Description(SummaryModel, Repeatable):
         return self.range_cells.lines(self._gaps.clear_ranges)
 
     @cached_property
-    def _gaps(self) -> Gaps:
-        means, levels = self.mean_cells, self.level_cells
+    def _clear_cells(self) -> list[Array]:
+        """Which means, and which levels, mark a group."""
+        parts = self.mean_cells, self.level_cells
         # Each table has its own chance of a false marker, so together they must first show that there is any.
-        has_any = any_table(part["p_adjusted"].ravel() for part in (means, levels)) < self.alpha
-        clear_means, clear_levels = (
+        has_any = any_table(part["p_adjusted"].ravel() for part in parts) < self.alpha
+        return [
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
-            for part in (means, levels)
-        )
+            for part in parts
+        ]
+
+    @cached_property
+    def _gaps(self) -> Gaps:
+        means, levels, (clear_means, clear_levels) = self.mean_cells, self.level_cells, self._clear_cells
         clear_ranges = self._ranges.are_markers(
             compress(self.schema.numeric, np.asarray(clear_means.any(axis=0))), with_heaps=not self.is_mostly_zero
         )

@@ -18,7 +18,7 @@ from partita.summary.summary import Summary
 from partita.summary.tally import Tally, others
 
 # Ranges are tested at this part of the level, so that they add few false markers and cost the means no power.
-_SHARE_OF_ALPHA = 0.2
+SHARE_OF_ALPHA = 0.2
 _LEAST_RATIO_OF_SDS = 1.1
 
 
@@ -92,8 +92,10 @@ class RangeTests:
         adjusted = np.full(p.shape, np.nan)
         for family in ([Kind.TAILS, Kind.ZERO, Kind.MISSING], [Kind.LOWEST, Kind.HIGHEST], [Kind.FAR]):
             own = np.isin(self.kinds, family) & is_tested
-            adjusted[:, own] = benjamini_hochberg(p[:, own].ravel()).reshape(len(p), -1)
-        return np.asarray(np.minimum(adjusted / _SHARE_OF_ALPHA, 1))
+            n_unlisted = len(p) * self.cuts.n_unlisted if Kind.ZERO in family else 0
+            among = int(np.count_nonzero(~np.isnan(p[:, own]))) + n_unlisted if n_unlisted else None
+            adjusted[:, own] = benjamini_hochberg(p[:, own].ravel(), among).reshape(len(p), -1)
+        return np.asarray(np.minimum(adjusted / SHARE_OF_ALPHA, 1))
 
     def _is_among(self, variables: Iterable[str]) -> Array:
         names = set(variables)

@@ -20,7 +20,7 @@ from partita.methods.factors.scoring import GapRule, Scoring
 from partita.methods.requirements import columns_with_gaps, dropped_row_notes, rows_with_values
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.numerics import Array
-from partita.numerics.decomposition import axis_signs, principal_axes, ratio, whitening
+from partita.numerics.decomposition import axis_signs, principal_axes, ratio, square_root
 from partita.numerics.one_cloud import OneCloud
 from partita.numerics.partitions import Points
 from partita.rows.reader import Scorer
@@ -162,8 +162,7 @@ class Factors(SummaryModel):
     @cached_property
     def _axes(self) -> tuple[Array, Array]:
         """Eigenvalues and unit eigenvectors."""
-        matrix = self._matrix
-        root = whitening(matrix).root(matrix)
+        root = square_root(self._matrix)
         eigenvalues, vectors = principal_axes(root, kept_axes(self.n_axes, len(root)))
         return eigenvalues, vectors * axis_signs(vectors, self._labels(self._active))
 
