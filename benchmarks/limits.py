@@ -15,6 +15,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import partita as pt
 from benchmarks.harness import case
@@ -121,6 +122,13 @@ def levels(fraction):
 def means(fraction):
     k, p = sides(fraction, limits.MEANS.most // 1000, 1000)
     return f"`describe`, {k:,} groups × {p:,} means", partial(pt.describe, numbers(3 * k, p, k), "g")
+
+
+@job
+def sparse_means(fraction):
+    k, p = sides(fraction, limits.MEANS.most // limits.VARIABLES.most, limits.VARIABLES.most)
+    counts = sparse.random_array((50 * k, p), density=0.01, format="csr", rng=random).ceil()
+    return f"`describe`, {k:,} groups × {p:,} sparse counts", partial(pt.describe, counts, labels(50 * k, k, "g"))
 
 
 @job

@@ -13,6 +13,7 @@ from partita.inference import multiplicity
 from partita.methods.description.by_group import ByGroup
 from partita.numerics import blocks
 from partita.present import export
+from partita.present.report import report_of
 from partita.present.survival import unasked_checks
 from partita.sources import dataset
 from partita.sources.source import Source
@@ -80,6 +81,7 @@ def test_a_large_report_does_not_repeat_its_tests_unasked(iris, monkeypatch):
     assert all(unasked_checks(result)[0].listings for result in results)
     monkeypatch.setattr(limits, "MOST_MEANS_RECHECKED", 11)
     assert not any(unasked_checks(result)[0].listings for result in results)
+    assert all(unasked_checks(result)[0] in report_of(result, None).sections for result in results)
 
 
 def test_many_distinct_p_values_are_adjusted_as_scipy_does():

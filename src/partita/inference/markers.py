@@ -52,7 +52,11 @@ def marker_log_p(estimates: Estimates) -> Array:
     z, gamma = _under_one_law(a, b)
     z, gamma = ratio(z, np.sqrt(design_effect), np.inf)[doubtful], (gamma * np.sqrt(clustering))[doubtful]
     z = np.minimum(z, 1e150)
-    guard = np.maximum(log_two_sided_normal(z), np.minimum(np.log(2) + log_skewed_tail(z, gamma), 0))
+    guard = log_two_sided_normal(z)
+    # Skew thickens the long tail only beyond one sd, and the short one only within it.
+    is_thicker = ~np.where(gamma < 0, z >= 1, z <= 1)
+    skewed = np.minimum(np.log(2) + log_skewed_tail(z[is_thicker], gamma[is_thicker]), 0)
+    guard[is_thicker] = np.maximum(guard[is_thicker], skewed)
     log_p[doubtful] = np.maximum(log_p[doubtful], guard)
     return np.where(a.count * b.count > 0, np.where((fewest_df > 0) & (gap != 0), log_p, 0.0), np.nan)
 

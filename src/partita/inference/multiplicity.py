@@ -26,10 +26,12 @@ def benjamini_hochberg(p: Array, among: int | None = None) -> Array:
 def _by_sorting(p: Array) -> Array:
     """A hash table of millions of distinct values would take several times the memory."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
-    scaled = p[order] * len(order)
-    scaled /= np.arange(len(order), 0, -1)
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum.accumulate(scaled, out=scaled)
+    adjusted, least = np.full(len(p), np.nan), np.inf
+    for start in range(0, len(order), _MANY):
+        some = order[start : start + _MANY]
+        scaled = p[some] * len(order) / (len(order) - start - np.arange(len(some)))
+        adjusted[some] = np.minimum(np.minimum.accumulate(scaled), least)
+        least = adjusted[some[-1]]
     return adjusted
 
 

@@ -19,6 +19,7 @@ RANK_TOLERANCE = 1e-10
 _TIE = 1e-7
 _DIRECT_WORK = 20_000_000
 _DIRECT_GRAM = 300
+_LARGE_FACTOR = 200
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
@@ -58,6 +59,9 @@ class Whitening:
     @cached_property
     def inverse_root(self) -> Array:
         """R with RRᵀ = S⁻¹."""
+        if self.rank == self.size > _LARGE_FACTOR:
+            # A third of the work and of the memory.
+            return np.asarray(linalg.lapack.dtrtri(self.factor, lower=True)[0].T)
         return self.coefficients(np.eye(self.rank))
 
     def whiten(self, rows: Array) -> Array:

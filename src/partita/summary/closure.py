@@ -35,7 +35,9 @@ def closure_notes(summary: Summary, variables: tuple[str, ...]) -> list[Note]:
     if moments.products is None or n < _FEWEST_ROWS or not (own := _candidates(schema, variables)):
         return []
     means, deviations = (x[..., own] for x in moments.centred(weight))
-    covariance = (moments.within[np.ix_(own, own)] + (weight * deviations).T @ deviations) / weight.sum()
+    covariance = (weight * deviations).T @ deviations
+    covariance += moments.within if len(own) == len(schema.numeric) else moments.within[np.ix_(own, own)]
+    covariance /= weight.sum()
     if (whole := _whole(means, covariance, n)) is None:
         return []
     parts, doubtful = ([schema.numeric[own[j]] for j in found] for found in whole[1:])

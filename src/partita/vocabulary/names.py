@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from partita.vocabulary.errors import DataError
@@ -105,9 +106,11 @@ class Names:
     """Looks names up exactly, then regardless of case and padding if only one matches."""
 
     def __init__(self, known: Iterable[object], noun: str = "column") -> None:
-        self.known = [str(name) for name in known]
-        self.noun = noun
-        self._positions = {name: position for position, name in enumerate(self.known)}
+        self.known, self.noun = list(map(str, known)), noun
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.known)}
 
     def position(self, wanted: object) -> int:
         if str(wanted) in self._positions:

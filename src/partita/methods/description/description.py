@@ -189,8 +189,8 @@ class Description(SummaryModel, Repeatable):
         return self._saved_cuts or Cuts.of(self._summary, set(self.schema.numeric))
 
     def _with_uncut_zeros(self, cuts: Cuts) -> Cuts:
+        uncut = uncut_amounts(self._summary, with_two_values=len(self._positions) >= _MANY_AMOUNTS)
         # A survey has no exact test, and its verdict on the zeros is no sharper than that on the mean.
-        uncut = uncut_amounts(self._summary, with_two_values=self.is_mostly_zero)
         if self._sampling.is_survey or not uncut.size:
             return cuts
         is_marking = self._clear_cells[0].any(axis=0) | self.mean_cells["active"][0]

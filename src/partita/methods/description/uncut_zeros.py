@@ -19,18 +19,19 @@ from partita.summary.tally import Tally
 
 def uncut_amounts(summary: Summary, *, with_two_values: bool) -> Array:
     """Their positions among the summary's numeric variables."""
-    quantiles, is_uncut = summary.part(Quantiles), are_amounts(summary)
-    if quantiles is None or quantiles.histograms is not None:
-        histograms = quantiles.histograms if quantiles and with_two_values else None
-        is_uncut &= np.array([len(one.bins) == 2 for one in histograms] if histograms else False)
-    return np.flatnonzero(is_uncut)
+    if (quantiles := summary.part(Quantiles)) is None:
+        return np.arange(0)
+    if quantiles.histograms is None:
+        return np.flatnonzero(are_amounts(summary))
+    is_uncut = np.array([with_two_values and len(one.bins) == 2 for one in quantiles.histograms], dtype=bool)
+    return np.flatnonzero(are_amounts(summary) & is_uncut)
 
 
 def with_clear_zeros(cuts: Cuts, summary: Summary, positions: Array, alpha: float, *, mid_p: bool) -> Cuts:
     """All these variables are tested, and only those that differ become ranges. The rows must weigh the same."""
     part, tally = summary.part(Zeros), summary.moments.available.tally
     assert part is not None
-    positions = positions[part.weight.any(axis=0)[positions]]
+    positions = positions[part.weight.max(axis=0)[positions] > 0]
     layers = tally.layers if tally.layers.shape[2] == 1 else tally.layers.take(positions, axis=2)
     zeros = part.weight.take(positions, axis=1)
     if tally.is_weighted:

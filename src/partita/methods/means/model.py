@@ -217,9 +217,8 @@ class MeansModel:
 
     def clear_variables(self, alpha: float) -> "pd.Index[str]":
         scatter = self.pooled.described
-        strongest = np.argsort(
-            ratio(scatter.within.diagonal(), scatter.between.diagonal(), np.inf).round(9), stable=True
-        )
+        between = np.square(scatter.between_root).sum(axis=0)
+        strongest = np.argsort(ratio(scatter.within.diagonal(), between, np.inf).round(9), stable=True)
         return self.variables[strongest[benjamini_hochberg(self.verdicts.variables)[strongest] < alpha]]
 
     @property

@@ -27,9 +27,11 @@ def _removal(scatter: Scatter) -> tuple[Array, Array]:
     roots, directions = scatter.canonical
     inverse_root = scatter.whitening.inverse_root
     along = inverse_root @ directions
-    across = np.square(inverse_root - along @ directions.T).sum(axis=1)
+    left = along @ directions.T
+    left -= inverse_root
+    across = np.vecdot(left, left)
     gain = ratio(along**2 @ (roots / (1 + roots)), across + along**2 @ (1 / (1 + roots)))
-    return gain, ratio(1.0, np.square(inverse_root).sum(axis=1) * scatter.within.diagonal(), 0.0)
+    return gain, ratio(1.0, np.vecdot(inverse_root, inverse_root) * scatter.within.diagonal(), 0.0)
 
 
 def _entry(scatter: Scatter, chosen: list[int]) -> Array:

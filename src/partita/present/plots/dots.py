@@ -8,8 +8,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
 from partita.methods.description.abundance import COLUMNS
+from partita.methods.description.by_group import ByGroup
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
+from partita.numerics import Array
 from partita.present.formats import percent
 from partita.present.palette import darker, looks
 from partita.present.plots.canvas import FAINT, WIDTH, Canvas, RowNames
@@ -32,10 +34,18 @@ def _clearly_above(result: Description, labels: "pd.Index[Any]") -> pd.DataFrame
     return pd.concat([more, oftener.assign(v_test=-oftener["v_test"])])
 
 
-def _leading(clear: pd.DataFrame, cells: pd.DataFrame, labels: "pd.Index[Any]", most: int) -> list[str]:
-    """The variables on which a group is clearly above the rest, from each in turn; else the largest gaps."""
-    pool = (clear if len(clear) else cells).sort_values("v_test", ascending=False, kind="stable")
-    pool = pool.drop_duplicates("variable")
+def _largest_gaps(means: ByGroup, groups: Array, is_amount: Array, most: int) -> pd.DataFrame:
+    """For each of these groups, the lines of the variables on which it is highest, and by most."""
+    v = np.where(is_amount, np.nan_to_num(means["v_test"][groups], nan=-1e300), -np.inf)
+    keys = np.flatnonzero(is_amount.any(axis=0))
+    keys = keys[np.argsort(-v.max(axis=0)[keys], kind="stable")]
+    highest = v.argmax(axis=0)[keys]
+    return means.lines(np.concatenate([means.places(keys[highest == k][:most], groups[[k]]) for k in range(len(v))]))
+
+
+def _leading(lines: pd.DataFrame, labels: "pd.Index[Any]", most: int) -> list[str]:
+    """The variables on which a group is furthest above the rest, from each in turn."""
+    pool = lines.sort_values("v_test", ascending=False, kind="stable").drop_duplicates("variable")
     pool = pool.assign(place=labels.get_indexer(pd.Index(pool["group"])))
     pool = pool.iloc[np.argsort(pool.groupby("place").cumcount().to_numpy(), kind="stable")[:most]]
     return pool.sort_values("place", kind="stable")["variable"].tolist()
@@ -46,15 +56,17 @@ def dots(
 ) -> None:
     shown, means = chosen_groups(result, groups, _MOST_GROUPS), result.mean_cells
     labels = result.counts.index[shown]
-    table = means.of_groups(np.unique(shown))
-    cells = table[table["nonzero_share"].notna()]
+    rows_shown = np.unique(shown)
+    is_amount = ~np.isnan(means["nonzero_share"][rows_shown])
+    amounts = means.keys["variable"].take(np.flatnonzero(is_amount.any(axis=0)))
     chosen = Names(result.schema.numeric, "numeric variable").find_all(variables)[:_MOST_CHOSEN]
-    if unfit := sorted(set(chosen).difference(cells.loc[cells["variable"].isin(chosen), "variable"])):
+    if unfit := sorted(name for name in set(chosen) if name not in amounts):
         raise DataError("negative_in_dot_plot", names=unfit)
     clear = _clearly_above(result, labels)
-    clear = clear[clear["variable"].isin(cells["variable"])]
-    names = chosen or _leading(clear, cells, labels, max_labels or min(_MOST_OF_A_GROUP * len(labels), _MOST_MARKERS))
-    cells = cells[cells["variable"].isin(names)]
+    clear = clear[clear["variable"].isin(amounts)]
+    most = max_labels or min(_MOST_OF_A_GROUP * len(labels), _MOST_MARKERS)
+    names = chosen or _leading(clear if len(clear) else _largest_gaps(means, rows_shown, is_amount, most), labels, most)
+    cells = means.lines(means.places(means.keys_of(names), rows_shown)).dropna(subset="nonzero_share")
     x, y = labels.get_indexer(pd.Index(cells["group"])), pd.Index(names).get_indexer(pd.Index(cells["variable"]))
 
     font, rows = Font(SMALL), RowNames(captions(result.schema, names), 130, 1, SMALL)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 from partita.vocabulary.names import trimmed
@@ -24,7 +25,8 @@ def is_filled(cell: Any) -> bool:
 
 
 def filled(row: Row) -> list[int]:
-    return [position for position, cell in enumerate(row.cells) if is_filled(cell)]
+    is_text = set(map(type, row.cells)) == {str}
+    return list(compress(count(), map(str.strip if is_text else is_filled, row.cells)))
 
 
 def is_number(cell: Any) -> bool:
@@ -57,8 +59,8 @@ def repeats_a_label(row: Row, others: Sequence[Row]) -> bool:
 
 
 def usually_filled(rows: Sequence[Row]) -> list[int]:
-    usage = Counter(position for row in rows for position in filled(row))
-    return sorted(position for position, count in usage.items() if 2 * count > len(rows))
+    usage = Counter(chain.from_iterable(map(filled, rows)))
+    return sorted(position for position, times in usage.items() if 2 * times > len(rows))
 
 
 def spread(levels: Sequence[Sequence[str]], stops: Collection[int] = ()) -> list[tuple[str, ...]]:
