@@ -23,7 +23,7 @@ def test_a_simulated_p_value_at_its_floor_is_a_bound():
     assert [p_equals(1 / 2000, at_floor=True), p_equals(0.0312)] == ["p ≤ 0.0005", "p = 0.031"]
     names = ["p_value", "p_monte_carlo", "p_verdict", "p_adjusted"]
     frame = pd.DataFrame(dict.fromkeys(names, (0.005, 0.005, np.nan))).assign(at_floor=[True, False, True])
-    textbook, *simulated = (formatted_column(frame, j, has_statistics=True) for j in range(4))
+    textbook, *simulated = (formatted_column(frame, frame.iloc[:, j], has_statistics=True) for j in range(4))
     assert textbook == ["0.005", "0.005", "–"]
     assert simulated == [["≤0.005", "0.005", "–"]] * 3
 
@@ -41,8 +41,8 @@ def test_findings_show_the_floor(iris):
 
 def test_rounding_noise_adds_no_decimals():
     frame = pd.DataFrame({"f": [1.456222734017, 1.456222734017 + 4e-15], "means": [1e7 + 0.01, 1e7 + 0.02]})
-    assert formatted_column(frame, 0, has_statistics=True) == ["1.456", "1.456"]
-    assert len(set(formatted_column(frame, 1, has_statistics=False))) == 2
+    assert formatted_column(frame, frame.iloc[:, 0], has_statistics=True) == ["1.456", "1.456"]
+    assert len(set(formatted_column(frame, frame.iloc[:, 1], has_statistics=False))) == 2
     assert contrasted(0.3, 0.1 + 0.2) == ("0.300", "0.300")
 
 
@@ -54,13 +54,16 @@ def figures(result):
 
 def test_near_equal_statistics_keep_four_digits():
     frame = pd.DataFrame({"f": [2285.896988906, 2285.896989, 2285.9]})
-    assert formatted_column(frame, 0, has_statistics=True) == ["2,286"] * 3
+    assert formatted_column(frame, frame.iloc[:, 0], has_statistics=True) == ["2,286"] * 3
 
 
 def test_a_gap_gets_digits_only_if_it_is_large_for_its_variable():
     means = pd.DataFrame({"x": [5000.000001, 5000.000004]})
-    assert formatted_column(means, 0, has_statistics=False, scale=10) == ["5,000"] * 2
-    assert formatted_column(means, 0, has_statistics=False, scale=1e-5) == ["5,000.0000010", "5,000.0000040"]
+    assert formatted_column(means, means.iloc[:, 0], has_statistics=False, scale=10) == ["5,000"] * 2
+    assert formatted_column(means, means.iloc[:, 0], has_statistics=False, scale=1e-5) == [
+        "5,000.0000010",
+        "5,000.0000040",
+    ]
     assert contrasted(5000.000001, 5000.000004, 10) == ("5,000", "5,000")
     assert contrasted(5000.000001, 5000.000004, 1e-5) == ("5,000.000001", "5,000.000004")
     assert (contrasted(8e-13, -3e-13, 2.5), contrasted(8e-13, -3e-13, 1e-12)) == (("0", "0"), ("8.00e-13", "-3.00e-13"))

@@ -1,6 +1,8 @@
 """Every plot of every kind of result draws, within its figure, with labels that do not overlap."""
 
+import io
 import itertools
+import re
 from unittest import mock
 from xml.etree import ElementTree
 
@@ -16,7 +18,9 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 
 import partita as pt
-from partita.present.plots.catalogue import plots_of, save
+from partita.present.plots.canvas import Canvas
+from partita.present.plots.catalogue import draw, plots_of, save
+from partita.present.plots.inline import picture
 from tests.helpers import close, facts, including, mixed, pieces, refused
 from tests.present.results import LONG, RESULTS, awkward
 
@@ -59,10 +63,10 @@ CROWDED = {
 
 def drawn_texts(figure):
     """Each text that reaches the page, with its box."""
-    found, draw = {}, Text.draw
+    found, as_usual = {}, Text.draw
 
     def recording(text, renderer):
-        draw(text, renderer)
+        as_usual(text, renderer)
         if text.get_visible() and text.get_text().strip():
             found[text] = Text.get_window_extent(text, renderer)
 
@@ -339,3 +343,23 @@ def test_the_heat_map_and_the_portraits_have_the_shares_of_those_who_answered():
     lines = {tuple(figures[start : start + 3]) for start in range(3, len(figures), 3)}
     assert lines == {("50%", "80%", "30%"), ("50%", "20%", "70%"), ("25%", "40%", "10%")}
     assert "80% against 30%" in str(result)
+
+
+@pytest.mark.parametrize("name", ["penguins", "thirty groups"])
+def test_a_page_has_each_text_where_matplotlib_itself_puts_it(name):
+    """Pages have a renderer and axes of their own. The reference is the same figure from matplotlib's SVG writer."""
+
+    def placed(svg):
+        found = []
+        for text in (node for node in ElementTree.fromstring(svg).iter() if node.tag.endswith("text")):
+            place = (text.get("x"), text.get("y")) if text.get("x") else re.findall(r"[\d.]+", text.get("transform"))
+            found += [] if "rotate(-90" in text.get("transform", "") else [(text.text, *map(float, place[:2]))]
+        return sorted(found, key=lambda one: (one[0], one[1] + 10 * one[2]))
+
+    result = RESULTS[name]()
+    for kind in ("plane", "heatmap", "means"):
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            draw(Canvas(new_figure=Figure), result, kind).figure.savefig(file := io.StringIO(), format="svg")
+        ours, theirs = placed(picture(result, kind).svg), placed(file.getvalue())
+        assert [one[0] for one in ours] == [one[0] for one in theirs]
+        np.testing.assert_allclose([one[1:] for one in ours], [one[1:] for one in theirs], atol=0.5)

@@ -122,8 +122,9 @@ def _cells(medians: Array, widths: Array, means: Array, batch: Batch, places: li
         width = widths[groups, j]
         steps = np.rint(_CELLS_IN_BOX * np.arcsinh(ratio(values - medians[groups, j], width, 0.0))) + 0.0
         figures = values, batch.frequency[rows], mass[rows], mass[rows] * (values - means[groups, j])
-        frame = pd.DataFrame(dict(zip(_ADDING, figures, strict=True)), copy=False)
-        tallies[j] = frame.groupby([groups, np.where(width > 0, steps, values)], sort=False).agg(_ADDING)
+        keys = {"group": groups, "cell": np.where(width > 0, steps, values)}
+        frame = pd.DataFrame(keys | dict(zip(_ADDING, figures, strict=True)), copy=False)
+        tallies[j] = frame.groupby(list(keys), sort=False).agg(_ADDING)
     return pd.concat(tallies, names=["variable", "group", "cell"])
 
 

@@ -32,19 +32,19 @@ _WITHOUT_UNITS = (
 )
 
 
-def is_figures(frame: pd.DataFrame, position: int, *, has_statistics: bool) -> bool:
-    is_key = has_statistics and frame.columns[position] in ("variable", "group", "level", "other", "row")
-    return frame.dtypes.iloc[position].kind in "fiu" and not is_key
+def is_figures(values: "pd.Series[Any]", *, has_statistics: bool) -> bool:
+    is_key = has_statistics and values.name in ("variable", "group", "level", "other", "row")
+    return values.dtype.kind in "fiu" and not is_key
 
 
 def formatted_column(
-    frame: pd.DataFrame, position: int, *, has_statistics: bool, scale: float = 0.0, exponents: bool = True
+    frame: pd.DataFrame, values: "pd.Series[Any]", *, has_statistics: bool, scale: float = 0.0, exponents: bool = True
 ) -> list[str]:
-    """Where columns are statistics, their names say how to round them. Otherwise `scale` does, if it is known."""
-    name, values = str(frame.columns[position]), frame.iloc[:, position]
+    """One of the frame's columns. The name of a statistic says how to round it. Otherwise `scale` does, if known."""
+    name = str(values.name)
     if pd.api.types.is_bool_dtype(values.dtype):
         return ["yes" if value else "" for value in values]
-    if not is_figures(frame, position, has_statistics=has_statistics):
+    if not is_figures(values, has_statistics=has_statistics):
         return ["" if pd.isna(value) else plain(value) for value in values]
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     if not has_statistics:

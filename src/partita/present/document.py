@@ -55,8 +55,8 @@ class Listing:
     """Of the table, if `frame` is only its start."""
 
     def shown(self, most_rows: int, most_columns: int) -> pd.DataFrame:
-        frame = self.frame.iloc[:most_rows]
-        return frame.iloc[:, :most_columns] if self.columns is None else frame
+        frame = self.frame.iloc[:most_rows] if len(self.frame) > most_rows else self.frame
+        return frame.iloc[:, :most_columns] if self.columns is None and frame.shape[1] > most_columns else frame
 
     def positions(self, frame: pd.DataFrame) -> list[int]:
         names = list(frame.columns)
@@ -66,21 +66,25 @@ class Listing:
         """Without `words`, the headings are the frame's own names, which users type, and p-values keep exponents."""
         frame, named = self.shown(most_rows, most_columns), self.columns is not None
         positions = self.positions(frame)
-        headings, names = Headings(self.wording, words), frame.columns[positions]
-        headers = headings.labels(names, Holds.OWN_NAMES) if named else headings.across(names)
+        every = [values for _, values in frame.items()]
+        own, headings = [every[j] for j in positions], Headings(self.wording, words)
+        names: list[Any] = [values.name for values in own]
+        headers = headings.labels(names, Holds.OWN_NAMES) if named else headings.across(frame.columns)
         if self.mixes_units:
             columns = formatted_rows(frame.iloc[:, positions], map(self._scale_of, frame.index))
         else:
             columns = [
-                headings.labels(frame[name], _KEYS[name])
+                headings.labels(values, _KEYS[name])
                 if named and name in _KEYS
-                else formatted_column(frame, j, has_statistics=named, scale=self._scale_of(name), exponents=not words)
-                for j, name in zip(positions, names, strict=True)
+                else formatted_column(
+                    frame, values, has_statistics=named, scale=self._scale_of(name), exponents=not words
+                )
+                for values, name in zip(own, names, strict=True)
             ]
-        are_figures = [is_figures(frame, j, has_statistics=named) for j in positions]
+        are_figures = [is_figures(values, has_statistics=named) for values in own]
         ranks = [
-            _ranks(frame["log10_p"] if named and name == "p_value" and "log10_p" in frame else frame.iloc[:, j], texts)
-            for j, name, texts in zip(positions, names, columns, strict=True)
+            _ranks(frame["log10_p"] if named and name == "p_value" and "log10_p" in frame else values, texts)
+            for values, name, texts in zip(own, names, columns, strict=True)
         ]
         if has_labels(self.frame):
             heading, labels = headings.down(frame.index, self.labels_hold, has_statistics=named)

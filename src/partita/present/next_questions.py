@@ -16,6 +16,7 @@ from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
 from partita.present.formats import figure, p_equals, percent, plain
 from partita.present.headings import Headings, Holds
+from partita.present.records import records
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
@@ -95,7 +96,7 @@ def pairs_finding(result: Result, pairs: pd.DataFrame) -> str:
     if 2 * len(clear) < len(pairs):
         widest = " from ".join(map(name, clear.iloc[0][["group", "other"]]))
         return f"{count}{', most of all' if len(clear) > 1 else ':'} {widest}."
-    alike = [f"{name(pair.group)} from {name(pair.other)}" for pair in pairs.iloc[len(clear) :][::-1].itertuples()]
+    alike = [f"{name(pair.group)} from {name(pair.other)}" for pair in records(pairs.iloc[len(clear) :][::-1])]
     return f"{count}; on all variables together, the data do not tell {joined(alike, 2, last='or')}."
 
 

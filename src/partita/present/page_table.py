@@ -22,7 +22,7 @@ class PageTable:
 
     @classmethod
     def of(cls, listing: Listing) -> Self:
-        n_columns = len(listing.positions(listing.shown(0, MOST_COLUMNS)))
+        n_columns = len(listing.positions(listing.shown(MOST_CELLS, MOST_COLUMNS)))
         return cls(listing.cells(MOST_CELLS // max(n_columns, 1), MOST_COLUMNS))
 
     @property

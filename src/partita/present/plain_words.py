@@ -11,6 +11,7 @@ from partita.present import portraits, scales
 from partita.present.description_sections import Differences, differences, other_differences, standing_out
 from partita.present.findings import capitalized, degree_of, the_groups
 from partita.present.formats import contrasted, plain
+from partita.present.records import records
 from partita.present.wording import Wording
 from partita.vocabulary.dates import contrasted_dates
 from partita.vocabulary.phrases import counted, joined
@@ -115,9 +116,13 @@ def _notable(markers: pd.DataFrame) -> pd.DataFrame:
 
 def _traits(markers: pd.DataFrame, most: int) -> list[Any]:
     """A marker for each of the clearest variables: a level that the group has rather than one that it lacks."""
-    is_lack = markers["level"].notna() & markers["range"].isna() & (markers["v_test"] < 0)
-    chosen = pd.concat([markers[~is_lack], markers[is_lack]]).drop_duplicates("variable")
-    return portraits.telling_first(pd.merge(markers[["variable"]].drop_duplicates().head(most), chosen))
+    variables = markers["variable"].unique()[:most].tolist()
+    own = sorted(records(markers[markers["variable"].isin(variables)]), key=_is_lack)
+    return portraits.telling_first(next(marker for marker in own if marker.variable == name) for name in variables)
+
+
+def _is_lack(marker: Any) -> bool:
+    return bool(pd.notna(marker.level) and pd.isna(marker.range) and marker.v_test < 0)
 
 
 def _by_group(result: Description, shown: portraits.Sitters) -> tuple[list[str], list[str]]:

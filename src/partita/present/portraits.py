@@ -10,10 +10,12 @@ import pandas as pd
 
 from partita.methods.description.cuts import Kind
 from partita.methods.description.description import Description
+from partita.numerics import Array
 from partita.present import scales
 from partita.present.document import Marker, Portrait
 from partita.present.formats import contrasted, figure, implied_sd, percent, plain, shortened
 from partita.present.palette import looks
+from partita.present.records import records
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 from partita.vocabulary.schema import MISSING_LEVEL
@@ -67,13 +69,16 @@ def distinctness(markers: pd.DataFrame) -> "pd.Series[float]":
 
 def strongest_first(frame: pd.DataFrame) -> pd.DataFrame:
     # Rounded, so that equal strengths keep their order whatever the order of the rows.
-    return frame.sort_values("v_test", key=lambda v: -v.abs().round(9), kind="stable", ignore_index=True)
+    order = np.argsort(-np.abs(frame["v_test"].to_numpy(float)).round(9), kind="stable")
+    return frame.take(order).reset_index(drop=True)
 
 
 def marked_in_range(result: Description, kind: Kind) -> list[str]:
     """The variables whose tails, zeros or gaps mark some group, strongest first and without copies."""
     markers = result.markers
-    is_own = (markers["range"] == kind) & ~markers["variable"].isin(result.repeats.index)
+    if not (is_of_kind := markers["range"].to_numpy() == kind).any():
+        return []
+    is_own = is_of_kind & ~markers["variable"].isin(result.repeats.index)
     return list(strongest_first(markers[is_own])["variable"].unique())
 
 
@@ -99,7 +104,7 @@ def _distinct(result: Description, markers: pd.DataFrame) -> pd.DataFrame:
     return markers[v.isna() | ((v > 0) & (place < _LEVELS_OF_ONE_VARIABLE)) | is_shown_lack]
 
 
-def telling_first(markers: pd.DataFrame) -> list[Any]:
+def telling_first(markers: Iterable[Any]) -> list[Any]:
     """What a group is, before what it is not."""
 
     def is_denial(marker: Any) -> bool:
@@ -107,7 +112,7 @@ def telling_first(markers: pd.DataFrame) -> list[Any]:
         is_lack = marker.v_test < 0 and (is_level or marker.range == Kind.MISSING)
         return bool(is_lack or (is_level and _DENIAL.match(str(marker.level))))
 
-    return sorted(markers.itertuples(), key=is_denial)
+    return sorted(markers, key=is_denial)
 
 
 def marker_namer(result: Description, most: int = 40) -> Callable[[Any], str]:
@@ -170,12 +175,13 @@ def portraits(result: Description, shown: Sitters, most_groups: int, most_marker
             )
         return Marker(text, *marker_values(one), one.effect_size, one.v_test, one.active, compared_with(one))
 
-    def strongest(markers: pd.DataFrame) -> list[Marker]:
-        return list(map(worded, telling_first(markers.head(most_markers))))
+    def strongest(markers: pd.DataFrame, is_taken: Array) -> list[Marker]:
+        return list(map(worded, telling_first(records(markers.take(np.flatnonzero(is_taken)[:most_markers])))))
 
     for group, look in zip(groups, looks(result.all_groups, groups), strict=True):
         own = shown.of(group)
-        tested, built_from = strongest(own[~own["active"]]), strongest(own[own["active"]])
+        is_active = own["active"].to_numpy(bool)
+        tested, built_from = strongest(own, ~is_active), strongest(own, is_active)
         title, size = words.group(group), f"{size_of(result, group)}, {percent(result.shares[group])}"
         if shown.other is not None:
             title += f" compared with {words.group(shown.other)}"
@@ -186,9 +192,9 @@ def portraits(result: Description, shown: Sitters, most_groups: int, most_marker
 
 def with_gaps(result: Description, variables: Iterable[str]) -> list[str]:
     """Those of these variables that have a level for no answer."""
-    levels = result.levels[result.levels["variable"].isin(list(variables))]
-    pairs = zip(levels["variable"], levels["level"], strict=True)
-    return list(dict.fromkeys(name for name, level in pairs if level in result.schema.missing_levels(name)))
+    keys, asked, gaps = result.level_cells.keys, set(variables), result.schema.missing_levels
+    pairs = zip(keys["variable"].tolist(), keys["level"].tolist(), strict=True)
+    return list(dict.fromkeys(name for name, level in pairs if name in asked and level in gaps(name)))
 
 
 def share_bases(result: Description, variables: Iterable[str]) -> list[str]:

@@ -14,6 +14,7 @@ from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS
 from partita.present.document import Listing, Section, own_sections
 from partita.present.formats import plain, probability
 from partita.present.headings import Headings
+from partita.present.records import records
 from partita.present.wording import Wording
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
@@ -63,11 +64,9 @@ def _is_too_large(result: Result) -> bool:
 def _robustness(result: Robustness, full: bool) -> list[Section]:
     words, names, cells = Wording(result.schema), [], []
     for lines in _each_finding(result):
-        first = lines.iloc[0]
+        first = lines[0]
         names.append(_name(words, first))
-        cells.append(
-            ["" if first["group"] is None else words.group(first["group"], 30), *map(_cell, lines.itertuples())]
-        )
+        cells.append(["" if first.group is None else words.group(first.group, 30), *map(_cell, lines)])
     headings = ["Group", *(_HEADINGS[check] for check in (AS_GIVEN, *result.checks))]
     table = pd.DataFrame(cells, pd.Index(names, name="Finding"), headings)
     table = table if any(table["Group"]) else table.drop(columns="Group")
@@ -85,17 +84,17 @@ def _made(result: Robustness) -> list[str]:
     return [check for check in result.checks if check != WITHOUT_OUTLIERS or result.n_outliers]
 
 
-def _each_finding(result: Robustness) -> Iterator[pd.DataFrame]:
-    findings, step = result.findings, len(result.checks) + 1
-    return (findings.iloc[start : start + step] for start in range(0, len(findings), step))
+def _each_finding(result: Robustness) -> Iterator[list[Any]]:
+    findings, step = records(result.findings), len(result.checks) + 1
+    return (findings[start : start + step] for start in range(0, len(findings), step))
 
 
 def _name(words: Wording, line: Any) -> str:
-    if line["term"] is not None:
-        return f"Effect of {Headings(words, words=True).columns(pd.Index([line['term']]))[0]}"
-    if line["variable"] is None:
+    if line.term is not None:
+        return f"Effect of {Headings(words, words=True).columns(pd.Index([line.term]))[0]}"
+    if line.variable is None:
         return "The groups differ"
-    return words.variable(line["variable"], 40)
+    return words.variable(line.variable, 40)
 
 
 def _cell(line: Any) -> str:
@@ -131,7 +130,7 @@ def _answer(result: Robustness) -> str:
         if not findings["is_clear"].any():
             told = f"no clear difference appears {_ways(result, made, 'or')} either"
         return f"Yes: {told}{'' if result.n_outliers else ', and no row is outlying'}."
-    changes = [_change(result, lines) for lines in _each_finding(result) if not lines["holds"].all()]
+    changes = [_change(result, lines) for lines in _each_finding(result) if not all(x.holds for x in lines)]
     if len(changes) > _TOLD_CHANGES:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
     if not is_marker.all() and findings.loc[~is_marker, "holds"].all():
@@ -140,19 +139,17 @@ def _answer(result: Robustness) -> str:
     return f"Not wholly: {'; '.join(changes)}.{_OTHER_QUESTIONS * bool(is_new)}"
 
 
-def _change(result: Robustness, lines: pd.DataFrame) -> str:
-    words, given, changed = Wording(result.schema), lines.iloc[0], lines[~lines["holds"]]
+def _change(result: Robustness, lines: list[Any]) -> str:
+    words, given, changed = Wording(result.schema), lines[0], [x for x in lines if not x.holds]
     name = _name(words, given)
-    if given["variable"] is not None:
-        subject = f"the difference in ‘{name}’" + (
-            "" if given["group"] is None else f" for {words.group(given['group'])}"
-        )
+    if given.variable is not None:
+        subject = f"the difference in ‘{name}’" + ("" if given.group is None else f" for {words.group(given.group)}")
     else:
-        subject = "the difference between the groups" if given["term"] is None else f"the e{name[1:]}"
-    if not given["is_clear"]:
-        return f"{subject} is not clear as given, but is {_ways(result, changed['check'])}"
-    if (is_turned := changed["is_clear"]).any():
-        return f"{subject} is reversed {_ways(result, changed.loc[is_turned, 'check'])}"
-    if (is_tested := changed["p_verdict"].notna()).any():
-        return f"{subject} is not clear {_ways(result, changed.loc[is_tested, 'check'], 'or')}"
-    return f"{subject} cannot be tested {_ways(result, changed['check'], 'or')}"
+        subject = "the difference between the groups" if given.term is None else f"the e{name[1:]}"
+    if not given.is_clear:
+        return f"{subject} is not clear as given, but is {_ways(result, [x.check for x in changed])}"
+    if turned := [x.check for x in changed if x.is_clear]:
+        return f"{subject} is reversed {_ways(result, turned)}"
+    if tested := [x.check for x in changed if pd.notna(x.p_verdict)]:
+        return f"{subject} is not clear {_ways(result, tested, 'or')}"
+    return f"{subject} cannot be tested {_ways(result, [x.check for x in changed], 'or')}"

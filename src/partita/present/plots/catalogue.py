@@ -1,7 +1,9 @@
 """Which plots each result has, and the drawing and saving of one."""
 
+import hashlib
 import inspect
 import io
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -26,7 +28,6 @@ from partita.present.plots import ca, clusters, describe, discriminant, distance
 from partita.present.plots.canvas import Canvas
 from partita.present.plots.clouds import PointFilter
 from partita.present.plots.lettering import add_fallback_fonts
-from partita.present.plots.svg import with_stable_ids
 from partita.vocabulary.checking import refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.output import PathLike, atomic_output, picture_format
@@ -95,4 +96,17 @@ def save(result: Result, path: PathLike, kind: str | None = None, **options: Any
         canvas.figure.savefig(buffer, format=suffix, dpi=200, metadata=metadata)
     content = buffer.getvalue()
     with atomic_output(path, result.schema.files) as draft:
-        draft.write_bytes(with_stable_ids(content.decode()).encode() if suffix == "svg" else content)
+        draft.write_bytes(_with_stable_ids(content.decode()).encode() if suffix == "svg" else content)
+
+
+def _with_stable_ids(svg: str) -> str:
+    """matplotlib's random ids, replaced by ones that follow from the content."""
+    ids = re.findall(r'<[^<>]* id="\w+([0-9a-f]{10})"', svg)
+    numbers = {old: number for number, old in enumerate(ids)}
+
+    pieces = re.split(r'([0-9a-f]{10})(?=[")])', svg)
+
+    def renamed(stem: str) -> str:
+        return "".join(f"{stem}{numbers[piece]}" if piece in numbers else piece for piece in pieces)
+
+    return renamed(hashlib.sha256(renamed("").encode()).hexdigest()[:8])

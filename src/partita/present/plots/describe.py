@@ -14,6 +14,7 @@ from partita.present.plots.heatmap import chosen_groups, heatmap
 from partita.present.plots.lettering import SMALL, TEXT, Font
 from partita.present.plots.naming import by_name, group_names
 from partita.present.portraits import marker_namer, marker_values, share_bases
+from partita.present.records import records
 from partita.vocabulary.names import Names
 
 
@@ -22,7 +23,7 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
     labels = list(counts.index[chosen_groups(result, groups, 8)])
     markers = [result.among_answers(result.markers[result.markers["group"] == x].head(max_labels)) for x in labels]
     namer = marker_namer(result, 64)
-    rows = RowNames(namer(marker) for own in markers for marker in own.itertuples())
+    rows = RowNames(namer(marker) for own in markers for marker in records(own))
     titles = font.fitted(group_names(result.schema, labels), WIDTH - rows.width - 90)
     n_lines, start = max(*map(len, markers), 1), 0
     reach = 1.08 * max((own["effect_size"].abs().max() for own in markers if len(own)), default=1)
@@ -30,7 +31,7 @@ def portrait(canvas: Canvas, result: Description, groups: Any = None, max_labels
     shown = looks(result.all_groups, labels)
     for ax, label, title, own, look in zip(panels, labels, titles, markers, shown, strict=True):
         ax.barh(np.arange(len(own)), own["effect_size"], color=look.colour, height=0.62)
-        for line, marker in enumerate(own.itertuples()):
+        for line, marker in enumerate(records(own)):
             side, align = (-5, "right") if own["effect_size"].iloc[line] > 0 else (5, "left")
             style: dict[str, Any] = {"ha": align, "va": "center", "size": SMALL, "color": INK}
             value, overall = marker_values(marker)

@@ -19,6 +19,7 @@ from partita.present.plots.lettering import SMALL, Font
 from partita.present.plots.naming import by_name, group_names
 from partita.present.plots.ticks import values_of_variable
 from partita.present.portraits import marker_namer, share_bases, strongest_first
+from partita.present.records import records
 from partita.vocabulary.names import Names, as_list
 
 # Pale enough at both ends for dark figures.
@@ -61,7 +62,7 @@ def _leading_lines(result: Description, groups: list[int], most: int) -> Iterato
     means = result.mean_cells.of_variables(pool["variable"].tolist())
     spreads = means.groupby("variable")["sd"].max().fillna(0).to_dict()
     variables, levels = cells["variable"].to_numpy(), cells["level"].to_numpy()
-    for marker in pool.itertuples():
+    for marker in records(pool):
         places = np.flatnonzero(variables == marker.variable)
         own = cells.take(places[pd.isna(levels[places]) if pd.isna(marker.level) else levels[places] == marker.level])
         effects = np.nan_to_num(own["effect_size"].to_numpy())

@@ -50,6 +50,11 @@ def _advance(font_file: str, letter: str) -> float:
     return float(font.load_char(ord(letter)).linearHoriAdvance / 65536 / text_to_path.FONT_SCALE)
 
 
+@lru_cache(4096)
+def _width(font_file: str, line: str) -> float:
+    return sum(_advance(font_file, letter) for letter in line)
+
+
 class Font:
     """Measures text without drawing it, so that a figure can be sized before it is made."""
 
@@ -59,7 +64,7 @@ class Font:
     def width(self, *texts: str) -> float:
         """That of the widest line."""
         lines = (line for text in texts for line in text.split("\n"))
-        return self.size * max((sum(_advance(self._file, letter) for letter in line) for line in lines), default=0)
+        return self.size * max((_width(self._file, line) for line in lines), default=0)
 
     def height(self, *texts: str) -> float:
         """That of the tallest text."""

@@ -46,7 +46,7 @@ def _units(result: Compared) -> OriginalUnits:
 
 
 def _total(result: Compared) -> Array:
-    return np.asarray(np.diag(result.within) + np.diag(result.between))
+    return np.asarray(result.within.to_numpy().diagonal() + result.between.to_numpy().diagonal())
 
 
 def _all_groups(result: Compared) -> Any:

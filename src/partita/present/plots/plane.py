@@ -58,7 +58,9 @@ def ellipse(centre: Array, shape: Array) -> Array:
 
 def draw_ellipse(ax: Axes, outline: Array, colour: str, **style: Any) -> Polygon:
     patch = Polygon(outline, facecolor=(colour, 0.07), edgecolor=colour, **{"linewidth": 1.1, "zorder": 2, **style})
-    ax.add_patch(patch)
+    # `add_patch` would look for the limits segment by segment.
+    ax.add_artist(patch)
+    ax.update_datalim(outline)
     return patch
 
 

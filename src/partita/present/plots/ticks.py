@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -87,12 +88,17 @@ class _Logs(Formatter):
         return (f"{value:,.9g}" if 3000 <= value < 1e9 else f"{value:.9g}") + self.suffix
 
 
+@lru_cache(64)
+def _round_values(count: int, low: float, high: float) -> Array:
+    return np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
+
+
 def _log_ticks(low: float, high: float) -> Iterator[Array]:
     """From many to few: round values on a short axis, then 1, 2 and 5 in each decade, and then powers of ten."""
     low, high = np.clip([low, high], -700, 700)
     if high - low < math.log(6):
         for count in range(6, 0, -1):
-            values = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(math.exp(low), math.exp(high)))
+            values = _round_values(count, math.exp(low), math.exp(high))
             yield np.log(values[values > 0])
     decades = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1) * math.log(10)
     for steps in ([1, 2, 5], [1, 3]) if len(decades) < 6 else ():
@@ -129,7 +135,7 @@ class _Roomy(Locator):
             choices = (ticks[(ticks >= low) & (ticks <= high)][::every] for every in range(1, 13))
         else:
             counts = range(int(np.clip(length // 28, 3, 8)), 0, -1)
-            choices = (MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high) for count in counts)
+            choices = (_round_values(count, low, high) for count in counts)
         font = Font()
         for choice in choices:
             ticks = choice[np.abs(choice - (low + high) / 2) <= (high - low) * 0.500001]

@@ -12,6 +12,7 @@ import numpy as np
 from partita.methods.tabulation.tabulation import Tabulation
 from partita.present.formats import plain
 from partita.present.journal import effect_text, p_text
+from partita.present.records import records
 from partita.present.side_by_side import digits
 from partita.present.side_by_side.digits import ABSENT, Style
 from partita.present.side_by_side.extract import Bounds, Extract, Grid
@@ -64,7 +65,7 @@ class _Layout:
 
     def table(self, title: str) -> PrintedTable:
         lines = list(self._bases())
-        for question, variables in groupby(self.extract.variables.itertuples(), lambda one: one.question):
+        for question, variables in groupby(records(self.extract.variables), lambda one: one.question):
             if isinstance(question, str):
                 lines += self._question(question, [str(one.variable) for one in variables])
                 continue
