@@ -10,7 +10,7 @@ import pandas as pd
 from partita.api.factors import AxisChoices, axes_for_clusters, rows_of
 from partita.methods.clustering.clustering import ClusterResult, Members
 from partita.methods.clustering.partitioning import SAMPLED_ROWS, Wishes, partitioned
-from partita.methods.clustering.profiles import Profiles
+from partita.methods.clustering.profiles import MemberProfiles
 from partita.methods.clustering.styles import response_styles
 from partita.methods.clustering.undecided import partitioned_by_answers
 from partita.methods.correspondence.correspondence import Correspondence
@@ -159,7 +159,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     sizes = found.sums[:, 0].astype(np.int64)
     plotted = _plotted(scores, clusters, np.ones(len(clusters)) if sample.is_whole else points.frequency, sizes)
     members = Members(rows, typical_table(found, source, rule), plotted, sizes)
-    profiles = Profiles.of(inputs, clusters, len(sizes), list(map(len, factors.scoring.input_levels.values())))
+    profiles = MemberProfiles.of(inputs, clusters, len(sizes), list(map(len, factors.scoring.input_levels.values())))
     styles = response_styles(factors, inputs, clusters)
     return ClusterResult(factors, description, partition, profiles, members, _styles=styles, _reader=origin)
 
@@ -188,5 +188,5 @@ def _cluster_table(factors: Correspondence, wishes: Wishes, alpha: float) -> Clu
     typical = pd.DataFrame({"group": clusters[nearest], "row": rows.labels[nearest], "distance": distances})
     plotted = _plotted(scores, clusters, points.frequency, sizes)
     members = Members(HeldLabels(clusters, rows.labels), typical, plotted, sizes)
-    profiles = Profiles.of(Points(scores, points.frequency, points.frequency), clusters, len(sizes), ())
+    profiles = MemberProfiles.of(Points(scores, points.frequency, points.frequency), clusters, len(sizes), ())
     return ClusterResult(factors, description, partition, profiles, members, _reader=origin)

@@ -14,7 +14,7 @@ from partita.sources.opening import open_source
 from partita.sources.origin import Origin
 from partita.sources.repeated import Long, Wide, layout_of, profiles_of, visits_of
 from partita.summary.occasions import Occasions
-from partita.summary.profiles import Profiles
+from partita.summary.profiles import SubjectProfiles
 from partita.summary.subjects import of_long_rows, of_wide_rows
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
@@ -79,7 +79,9 @@ def _require_apart(within: Sequence[str], others: Sequence[str]) -> None:
         raise DataError("factor_within_and_between", name=shared[0])
 
 
-def _read(dataset: Dataset, layout: Long | Wide, covariates: tuple[str, ...]) -> tuple[Schema, Occasions, Profiles]:
+def _read(
+    dataset: Dataset, layout: Long | Wide, covariates: tuple[str, ...]
+) -> tuple[Schema, Occasions, SubjectProfiles]:
     schema = dataset.schema
     needed = (*layout.columns, *covariates) if isinstance(layout, Wide) else covariates
     _require_numbers(schema, needed)

@@ -18,7 +18,7 @@ from partita.sources.dataset import Dataset
 from partita.sources.detect.identifiers import identifying_column
 from partita.sources.source import Request
 from partita.summary.occasions import Occasions
-from partita.summary.profiles import MOST_NAMED, Profiles
+from partita.summary.profiles import MOST_NAMED, SubjectProfiles
 from partita.summary.visits import Visits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list, as_texts, folded, in_order_of_time
@@ -107,16 +107,16 @@ def _visits(schema: Schema, chunk: Chunk) -> Visits:
     return Visits.of(batch, subjects)
 
 
-def profiles_of(dataset: Dataset, occasions: Occasions) -> Profiles:
+def profiles_of(dataset: Dataset, occasions: Occasions) -> SubjectProfiles:
     """Of a wide table in which each row is a subject. No row is held."""
     request, identifier = dataset.request, identifying_column(dataset.schema)
     if identifier:
         schema = dataset.schema
         request = Request((*schema.used, identifier), schema.measured, (*schema.labelled, identifier), request.rows)
-    return dataset.fold(partial(_profiles, dataset.schema, occasions, identifier), Profiles.merged, request)
+    return dataset.fold(partial(_profiles, dataset.schema, occasions, identifier), SubjectProfiles.merged, request)
 
 
-def _profiles(schema: Schema, occasions: Occasions, identifier: str | None, chunk: Chunk) -> Profiles:
+def _profiles(schema: Schema, occasions: Occasions, identifier: str | None, chunk: Chunk) -> SubjectProfiles:
     batch = to_batch(chunk, schema)
     values = batch.numbers.take(np.arange(len(batch)))
     rows = batch.kept[np.isnan(values).any(axis=1)][:MOST_NAMED]
@@ -125,5 +125,5 @@ def _profiles(schema: Schema, occasions: Occasions, identifier: str | None, chun
         labels = chunk.labels(identifier)
         names = texts_of([labels.labels[code] for code in labels.codes[rows]])
     left_out = (name or str(chunk.where(row)) for name, row in zip(names, rows.tolist(), strict=True))
-    found = Profiles.of(schema, occasions, batch.groups, values, batch.roles, left_out)
+    found = SubjectProfiles.of(schema, occasions, batch.groups, values, batch.roles, left_out)
     return replace(found, scores=replace(found.scores, ungrouped=batch.ungrouped, weightless=batch.weightless))

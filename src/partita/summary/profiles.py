@@ -24,7 +24,7 @@ EVERYONE, _NO_FACTOR = "all", "\0"
 
 
 @dataclass(frozen=True)
-class Profiles:
+class SubjectProfiles:
     scores: Summary
     """Its numeric variables are the scores, then the covariates."""
     n_left_out: int

@@ -12,7 +12,7 @@ from partita.numerics.decomposition import ratio
 from partita.rows.batch import Coded, unite
 from partita.rows.labels import LabelIndex, natural_order, tidy_labels
 from partita.summary.occasions import Occasions
-from partita.summary.profiles import EVERYONE, Profiles
+from partita.summary.profiles import EVERYONE, SubjectProfiles
 from partita.summary.visits import Visits, sums_by
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
@@ -26,7 +26,7 @@ _ROUNDING = 1e-12
 
 def of_long_rows(
     visits: Visits, schema: Schema, within: Mapping[str, Sequence[Any]], covariates: Sequence[str]
-) -> tuple[Schema, Occasions, Profiles]:
+) -> tuple[Schema, Occasions, SubjectProfiles]:
     """`within` has the last factors of the schema, each with the levels that were chosen, if any were."""
     schema, factors = _tidy_factors(visits, schema)
     between = factors[: len(factors) - len(within)]
@@ -57,7 +57,7 @@ def of_long_rows(
 
 def of_wide_rows(
     visits: Visits, schema: Schema, occasions: Occasions, covariates: Sequence[str]
-) -> tuple[Schema, Occasions, Profiles]:
+) -> tuple[Schema, Occasions, SubjectProfiles]:
     schema, between = _tidy_factors(visits, schema)
     subjects, width = _Subjects(visits, schema, between, covariates), len(occasions.score_names)
     sums, counts = (
@@ -107,12 +107,14 @@ class _Subjects:
 
     def profiles(
         self, schema: Schema, occasions: Occasions, values: Array, counts: Array
-    ) -> tuple[Schema, Occasions, Profiles]:
+    ) -> tuple[Schema, Occasions, SubjectProfiles]:
         values = np.column_stack([values, *self.constants])
         if n_averaged := np.count_nonzero((counts > 1).reshape(len(values), -1).any(axis=1)):
             schema = schema.noting(Note("rows_averaged", count=n_averaged, most=counts.max(), unit=schema.unit))
         own = replace(schema, by=self.by, numeric=tuple(self.covariates))
-        found = Profiles.of(own, occasions, self.groups, values, self.roles, self._named(np.isnan(values).sum(axis=1)))
+        found = SubjectProfiles.of(
+            own, occasions, self.groups, values, self.roles, self._named(np.isnan(values).sum(axis=1))
+        )
         scores = replace(found.scores, ungrouped=self.visits.ungrouped, weightless=self.visits.weightless)
         return schema, occasions, replace(found, scores=scores)
 

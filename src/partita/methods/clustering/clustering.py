@@ -10,7 +10,7 @@ import pandas as pd
 from partita.inference.structure import Separation, Structure
 from partita.methods.clustering.naming import new_names
 from partita.methods.clustering.partitioning import STABLE, Partition
-from partita.methods.clustering.profiles import Profiles, typicality_of
+from partita.methods.clustering.profiles import MemberProfiles, typicality_of
 from partita.methods.clustering.styles import Styled
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.description.description import Description
@@ -48,7 +48,7 @@ class ClusterResult(Model):
     factors: Factors | Correspondence
     description: Description
     _partition: Partition
-    _profiles: Profiles | None = None
+    _profiles: MemberProfiles | None = None
     """Absent from files that were saved before there was `typicality`."""
     _members: Members | None = None
     """Absent once the result has been saved and loaded."""
@@ -262,5 +262,5 @@ class ClusterResult(Model):
     @classmethod
     def _from_contents(cls, record: Record, results: Mapping[str, Any]) -> tuple[Any, ...]:
         partition, profiles = known_parts(record, ["partition", "profiles"])
-        parts = Partition.from_record(partition), profiles and Profiles.from_record(profiles)
+        parts = Partition.from_record(partition), profiles and MemberProfiles.from_record(profiles)
         return results["factors"], results["description"], *parts

@@ -19,7 +19,7 @@ _LEAST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True)
-class Profiles:
+class MemberProfiles:
     """A row's strangeness is how far the sum of its answers' surprises exceeds the usual one.
 
     A number's surprise is its squared gap from the cluster's mean, in standard deviations within clusters. A level's is
@@ -74,7 +74,7 @@ class Profiles:
 def typicality_of(
     inputs_of: Callable[..., Array],
     clusters_of: Callable[..., Array],
-    profiles: Profiles,
+    profiles: MemberProfiles,
     *columns: Array,
 ) -> Array:
     """A scorer's `compute`."""
