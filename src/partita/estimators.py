@@ -149,9 +149,7 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Array:
         rows = self._rows(X)
-        found = np.zeros((len(rows), len(self.classes_)), order="F")
-        found[:, self._seen] = self.result_.predict_proba(self._named(rows))
-        return found
+        return self._by_class(self.result_.predict_proba(self._named(rows)))
 
     def predict(self, X: Any) -> Array:
         most_probable = self.predict_proba(X).argmax(axis=1)
@@ -160,8 +158,12 @@ class DiscriminantAnalysis(ClassifierMixin, _OnAxes):  # type: ignore[misc]
     def typicality(self, X: Any) -> Array:
         """For each row and class, the share of the class's members that lie at least as far from its mean."""
         rows = self._rows(X)
-        found = np.zeros((len(rows), len(self.classes_)), order="F")
-        found[:, self._seen] = self.result_.typicality(self._named(rows))
+        return self._by_class(self.result_.typicality(self._named(rows)))
+
+    def _by_class(self, of_seen: Any) -> Array:
+        """A class that no row has had so far gets 0."""
+        found = np.zeros((len(of_seen), len(self.classes_)), order="F")
+        found[:, self._seen] = of_seen
         return found
 
     def score_samples(self, X: Any) -> Array:

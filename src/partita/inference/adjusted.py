@@ -110,11 +110,51 @@ def _is_clearly_tighter(relative: Array, size: Array, skewness: Array) -> Array:
 
 
 def _separate(means: Means, comparison: Comparison) -> Tested:
-    p, rank, expectation = means.values.shape[2], comparison.rank, expected(means, comparison)
+    """The test with each group's own covariance."""
+    expectation = expected(means, comparison)
     whitener = whitener_of(expectation)
-    blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
-    if p == 1:
-        blocks = _with_strays(means, comparison, blocks)
+    lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
+    if means.values.shape[2] == 1:
+        return _of_one_variable(means, comparison, lines, whitener, is_fixed=expectation[:, 0, 0] <= 0)
+    return _of_several_variables(means, comparison, lines, whitener)
+
+
+def _of_one_variable(means: Means, comparison: Comparison, lines: Array, whitener: Array, *, is_fixed: Array) -> Tested:
+    blocks = _with_strays(means, comparison, _whitened(means, whitener))
+    tested = _adjusted_wilks(comparison, lines, whitener, *_degrees_of_freedom(means, comparison, whitener, blocks))
+    # A variable that varies in no group has η² = 1 or 0. Dealt at random, (n − 1) η² is close to χ².
+    is_in, rounding = comparison.diagonal > 0, 1e-12 * np.abs(means.values).max(axis=(1, 2))
+    differs = (np.abs(comparison.residuals(means.values)[..., 0]) * is_in).max(axis=1) > rounding
+    n, log_p = ((means.df[..., 0] + 1) * is_in).sum(axis=1), tested.log_p.copy()
+    rank = np.broadcast_to(comparison.rank, n.shape)
+    log_p[is_fixed] = log_chi2_tail(((n - 1) * differs)[is_fixed], rank[is_fixed])
+    return tested._replace(log_p=log_p)
+
+
+def _of_several_variables(means: Means, comparison: Comparison, lines: Array, whitener: Array) -> Tested:
+    p, is_in = means.values.shape[2], comparison.diagonal > 0
+    df_between, df_within = _degrees_of_freedom(means, comparison, whitener, _whitened(means, whitener))
+    if (can_hide := ((means.df.max(axis=2) < 3 * p) & is_in).any(axis=1)).any():
+        df_within = np.where(can_hide, np.fmin(df_within, _df_if_proportional(means, comparison)), df_within)
+    # A variable that few rows have would take the degrees of freedom of all the others.
+    is_sliver = ((means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)) & is_in).any(axis=1)
+    # Wilks' test must invert E, which wastes its power if E rests on a small group while the rows are many.
+    is_lopsided = (df_within < np.minimum(6 * p, means.pooled_df / 2)) & (means.pooled_df >= 5 * p) & ~is_sliver
+    takes_pillai = is_lopsided & (p > FEW_VARIABLES and means.joint is None)
+    if takes_pillai.size and takes_pillai.all():
+        return _pillai(means, comparison, lines)
+    tested = _adjusted_wilks(comparison, lines, whitener, df_between, df_within)
+    tested = tested._replace(log_p=np.where((df_within >= 1.5 * p + 2) & ~is_sliver, tested.log_p, np.nan))
+    return tested.where(takes_pillai, _pillai(means, comparison, lines)) if takes_pillai.any() else tested
+
+
+def _whitened(means: Means, whitener: Array) -> Array:
+    return np.asarray(whitener[:, None].mT @ means.blocks @ whitener[:, None])
+
+
+def _degrees_of_freedom(means: Means, comparison: Comparison, whitener: Array, blocks: Array) -> tuple[Array, Array]:
+    """Those of H and of E. `blocks` are the covariances of the groups' means, whitened against E."""
+    p = means.values.shape[2]
     if means.joint is None:
         # The squares of estimated covariances are too large on average, which would cost small groups their power.
         excess = (comparison.diagonal**2 * _size(blocks) / (means.df.max(axis=2) + 2)).sum(axis=1)
@@ -123,29 +163,14 @@ def _separate(means: Means, comparison: Comparison) -> Tested:
         lines = _of_lines(means.joint, comparison) @ whitener[:, None, None]
         norm = np.square(whitener[:, None].mT @ lines.reshape(*lines.shape[:3], -1)).sum(axis=(1, 2, 3))
         df_between = ratio(p, norm, 1.0)
-    df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(rank, 1))
-    df_within = np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
-    if p > 1 and (can_hide := ((means.df.max(axis=2) < 3 * p) & (comparison.diagonal > 0)).any(axis=1)).any():
-        df_within = np.where(can_hide, np.fmin(df_within, _df_if_proportional(means, comparison)), df_within)
-    lines = comparison.lines(means.values) / np.sqrt(1 + lean(means, comparison, expectation))[:, None]
-    tested = wilks_test(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
-    if p > 1:
-        # A variable that few rows have would take the degrees of freedom of all the others.
-        is_scarce = means.df.min(axis=2) < np.minimum(means.df.max(axis=2) / 3, 20)
-        is_sliver = (is_scarce & (comparison.diagonal > 0)).any(axis=1)
-        is_enough = (df_within >= 1.5 * p + 2) & ~is_sliver
-        tested = tested._replace(log_p=np.where(is_enough, tested.log_p, np.nan))
-        # Wilks' test must invert E, which wastes its power if E rests on a small group while the rows are many.
-        is_lopsided = (df_within < np.minimum(6 * p, means.pooled_df / 2)) & (means.pooled_df >= 5 * p) & ~is_sliver
-        if p > FEW_VARIABLES and means.joint is None and is_lopsided.any():
-            return tested.where(is_lopsided, _pillai(means, comparison, lines))
-        return tested
-    # A variable that varies in no group has η² = 1 or 0. Dealt at random, (n − 1) η² is close to χ².
-    is_fixed, rounding = expectation[:, 0, 0] <= 0, 1e-12 * np.abs(means.values).max(axis=(1, 2))
-    differs = (np.abs(comparison.residuals(means.values)[..., 0]) * (comparison.diagonal > 0)).max(axis=1) > rounding
-    n, log_p = ((means.df[..., 0] + 1) * (comparison.diagonal > 0)).sum(axis=1), tested.log_p.copy()
-    log_p[is_fixed] = log_chi2_tail(((n - 1) * differs)[is_fixed], np.broadcast_to(rank, n.shape)[is_fixed])
-    return tested._replace(log_p=log_p)
+    df_between = np.clip(np.nan_to_num(df_between), 1, np.maximum(comparison.rank, 1))
+    return df_between, np.minimum(satterthwaite(means, comparison, blocks), df_between * means.most_df)
+
+
+def _adjusted_wilks(
+    comparison: Comparison, lines: Array, whitener: Array, df_between: Array, df_within: Array
+) -> Tested:
+    return wilks_test(lines, whitener / np.sqrt(_each(comparison.slack)), df_between, df_within, "adjusted_wilks")
 
 
 def expected(means: Means, comparison: Comparison) -> Array:
@@ -256,7 +281,7 @@ def _pillai(means: Means, comparison: Comparison, lines: Array) -> Tested:
     p, df, residuals = means.values.shape[2], means.df.min(axis=2), comparison.residuals(means.values)
     sizes = means.sizes.mean(axis=2) * (comparison.diagonal > 0)
     whitener = whitener_of(_each(means.pooled_df) * means.pooled + (sizes[..., None] * residuals).mT @ residuals)
-    blocks = whitener[:, None].mT @ means.blocks @ whitener[:, None]
+    blocks = _whitened(means, whitener)
     traces, seen = np.einsum("bkii->bk", blocks), np.einsum("bkij,bkij->bk", blocks, blocks)
     # Each tr Σ² without its bias, but no less than it is for a sphere.
     unbiased = np.where(df > 1, ratio(df * (df * seen - traces**2), (df - 1) * (df + 2)), seen)

@@ -3,6 +3,7 @@
 Throughout, p is the number of variables, q the hypothesis's degrees of freedom and v those of the error.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,12 @@ def _statistics(roots: Array) -> Array:
     return np.array([np.exp(-np.log1p(roots).sum()), (roots / (1 + roots)).sum(), roots.sum(), roots[0]])
 
 
+@cache
+def _headings(*names: str) -> "pd.Index[str]":
+    """pandas takes longer to make these than the figures take."""
+    return pd.Index(names)
+
+
 def untested(**more: float) -> pd.DataFrame:
     """The table of `criteria`, where the error is too small for any."""
     names = ("statistic", "f", "df1", "df2", "p_value", "log10_p", "effect_size")
@@ -69,4 +76,4 @@ def criteria(
         "effect_size": effect_sizes(described_roots),
         **{name: np.full(len(CRITERIA), value) for name, value in more.items()},
     }
-    return pd.DataFrame(np.column_stack(list(columns.values())), CRITERIA, list(columns))
+    return pd.DataFrame(np.column_stack(list(columns.values())), CRITERIA, _headings(*columns), copy=False)

@@ -23,6 +23,7 @@ from partita.summary.tally import Tally
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
+from partita.vocabulary.schema import Schema
 
 # A census has a design effect of 0, which no size can be divided by.
 LEAST_DESIGN_EFFECT = 1e-3
@@ -50,8 +51,7 @@ class Sampling:
         if layout:
             notes += _design_notes(summary, layout)
         elif schema.has_design:
-            most = {"units": limits.MOST_UNITS, "groups": limits.MOST_GROUPS_IN_A_DESIGN}
-            notes.append(Note("design_too_large", name=schema.unit or schema.strata or schema.fpc, **most))
+            notes.append(too_large_a_design(schema))
         is_survey = bool(layout or (is_uneven(sizes.sum(0)) and not lacks_sums))
         return cls(summary.n + summary.ungrouped, is_survey, layout, tuple(notes))
 
@@ -143,6 +143,11 @@ def mean_gaps(cells: Moments, groups: Moments, places: Array) -> Array:
     """Each cell's mean, less its group's."""
     gaps = (cells.origin - groups.origin[places]) + (cells.offset - groups.offset[places])
     return np.asarray(gaps * (cells.tally.count > 0))
+
+
+def too_large_a_design(schema: Schema) -> Note:
+    most = {"units": limits.MOST_UNITS, "groups": limits.MOST_GROUPS_IN_A_DESIGN}
+    return Note("design_too_large", name=schema.unit or schema.strata or schema.fpc, **most)
 
 
 def _design_notes(summary: Summary, layout: Layout) -> list[Note]:

@@ -10,6 +10,7 @@ from partita.present.findings import capitalized, independence_findings, the_gro
 from partita.present.formats import figure, p_equals
 from partita.present.headings import Holds
 from partita.present.journal import effect_text, statistic
+from partita.present.listings import clearest_pairs_first
 from partita.present.next_questions import pairs_finding
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -142,10 +143,9 @@ def _permanova(result: PermanovaResult, full: bool) -> list[Section]:
 
 def _which_groups(result: PermanovaResult) -> list[Section]:
     try:
-        pairs = result.pairs.assign(is_clear=result.clear_pairs)
+        pairs = clearest_pairs_first(result.pairs, result.clear_pairs)
     except DataError:
         return []
-    pairs = pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
     adjustment = f"The adjustment for many pairs is {_ADJUSTMENTS[result.adjustment]}."
     reading = f"The clearest and widest gaps come first. The distance is that between the centroids. {adjustment}"
     listing = Listing(

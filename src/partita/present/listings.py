@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from partita.methods.clouds import PointCloud
-from partita.present.document import Listing
+from partita.present.document import F_TEST, Listing
 from partita.present.headings import Holds
 
+PAIR_COLUMNS = ("group", "other", "distance", *F_TEST, "p_verdict", "p_adjusted")
+DIFFERENCE_COLUMNS = ("variable", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
 _ROWS_IN_ORDER = 12
 
 
@@ -17,6 +19,12 @@ def important_first(frame: pd.DataFrame, importance: "pd.Series[float]") -> pd.D
     if len(frame) <= _ROWS_IN_ORDER:
         return frame
     return frame.iloc[np.argsort(-importance.to_numpy(), kind="stable")]
+
+
+def clearest_pairs_first(pairs: pd.DataFrame, are_clear: "pd.Series[bool] | None") -> pd.DataFrame:
+    """With a column `is_clear`. Of pairs that are alike in that, the widest comes first."""
+    pairs = pairs.assign(is_clear=False if are_clear is None else are_clear)
+    return pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
 
 
 def untested_if_active(frame: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import listed
 from partita.present.formats import figure, p_equals, percent, plain
 from partita.present.headings import Headings, Holds
+from partita.present.listings import DIFFERENCE_COLUMNS, PAIR_COLUMNS, clearest_pairs_first
 from partita.present.records import records
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
@@ -60,25 +61,21 @@ def _which_groups(result: ManovaResult) -> Section | None:
     n_pairs = result.n_pairs
     if n_pairs > _LISTED_PAIRS:
         return None
-    pairs = result.pairs.assign(is_clear=False if result.clear_pairs is None else result.clear_pairs)
-    pairs = pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
+    pairs = clearest_pairs_first(result.pairs, result.clear_pairs)
     finding = [pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
     reading = (
         "The clearest and widest gaps come first. The distance is Mahalanobis's, in standard deviations within groups. "
         "The adjustment for many pairs is Holm's."
     )
-    listings = [
-        Listing("Pairs of groups", pairs, reading, ("group", "other", "distance", *F_TEST, "p_verdict", "p_adjusted"))
-    ]
+    listings = [Listing("Pairs of groups", pairs, reading, PAIR_COLUMNS)]
     if n_pairs * len(result.variables) <= _LISTED_INTERVALS:
         title = "Differences on each variable"
         reading = f"A variable's {1 - result.alpha:.0%} intervals hold together."
         if "difference" in result.differences:
             reading += " A difference is the group less the other one, and is clear if its interval is without 0."
         reading += scales.of_ratios(result.schema)
-        columns = ("variable", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
         clearest_first = result.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
-        listings.append(Listing(title, clearest_first, reading, columns))
+        listings.append(Listing(title, clearest_first, reading, DIFFERENCE_COLUMNS))
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
 
 

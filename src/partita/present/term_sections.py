@@ -8,6 +8,7 @@ from partita.methods.means.term import TermResult
 from partita.present import methods, next_questions, scales, term_findings, terms
 from partita.present.document import F_TEST, Listing, Section, own_sections
 from partita.present.findings import basis_findings
+from partita.present.listings import DIFFERENCE_COLUMNS, PAIR_COLUMNS, clearest_pairs_first
 from partita.present.term_findings import MOST_TERMS, clear_terms, term_name
 from partita.vocabulary.errors import DataError
 
@@ -53,12 +54,10 @@ def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
     listings.append(Listing(f"{name} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
     listings += _means(term)
     if term.differs and has_few_pairs(term):
-        pairs = term.pairs.assign(is_clear=term.clear_pairs)
-        pairs = pairs.sort_values(["is_clear", "distance"], ascending=False, kind="stable", ignore_index=True)
+        pairs = clearest_pairs_first(term.pairs, term.clear_pairs)
         found += [next_questions.pairs_finding(term, pairs)] if term.n_pairs > 1 else []
-        columns = ("group", "other", "distance", *F_TEST, "p_verdict", "p_adjusted")
         reading = "The distance is Mahalanobis's, in standard deviations of the error. The adjustment is Holm's."
-        listings += [Listing(f"Pairs of {name}", pairs, reading, columns)] * (term.n_pairs > 1)
+        listings += [Listing(f"Pairs of {name}", pairs, reading, PAIR_COLUMNS)] * (term.n_pairs > 1)
         listings += _differences(term) if full else []
     found += term_findings.trend_findings(term)
     if full and term.differs:
@@ -99,9 +98,8 @@ def _differences(term: TermResult) -> list[Listing]:
     table = term.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
     clear = table[table["p_adjusted"] < term.alpha]
     reading = f"The level less the other one. A variable's {1 - term.alpha:.0%} intervals hold together."
-    columns = ("variable", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
     title = f"Clear differences between levels of {term_name(term)}"
-    return [Listing(title, clear, reading + scales.of_ratios(term.schema), columns)] if len(clear) else []
+    return [Listing(title, clear, reading + scales.of_ratios(term.schema), DIFFERENCE_COLUMNS)] if len(clear) else []
 
 
 def _trends_and_axes(term: TermResult) -> list[Listing]:

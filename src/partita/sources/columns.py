@@ -132,10 +132,7 @@ def as_coded(column: Column) -> Coded:
         least, most = int(column.min()), int(column.max())
         if most - least < min(len(column), 4096) and column.dtype.itemsize > 1:
             return Coded((column - least).astype(np.int16), range(least, most + 1))
-    try:
-        codes, distinct = pd.factorize(column)
-    except TypeError:
-        codes, distinct = pd.factorize(_as_text(column))
+    codes, distinct = _factorized(column)
     found = pd.Index(distinct).tolist() if column.dtype.kind in "Mm" else list(distinct)
     return _with_gaps(codes, found)
 
@@ -272,16 +269,21 @@ def as_numbers(column: Column) -> Array | None:
     return None if numbers is None else np.array(numbers, dtype=float).take(coded.codes)
 
 
+def _factorized(column: Array) -> tuple[Array, Any]:
+    """Cells that cannot be hashed are compared as text."""
+    try:
+        return pd.factorize(column)
+    except TypeError:
+        return pd.factorize(_as_text(column))
+
+
 def _days(column: Column) -> Array:
     if not isinstance(column, np.ndarray):
         is_extension = isinstance(column.type, pa.BaseExtensionType)
         column = np.asarray(column.to_pandas() if is_extension else column.to_numpy(zero_copy_only=False))
     if column.dtype.kind == "M":
         return np.asarray((column - np.datetime64("1970-01-01")) / _DAY)
-    try:
-        codes, distinct = pd.factorize(column)
-    except TypeError:
-        codes, distinct = pd.factorize(_as_text(column))
+    codes, distinct = _factorized(column)
     return np.array([*map(_day, distinct), math.nan]).take(codes)
 
 

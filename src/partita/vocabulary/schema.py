@@ -261,7 +261,7 @@ class Schema:
         return replace(self, captions={**self.captions, **{columns.find(x): text for x, text in captions.items()}})
 
     def noting(self, *notes: Note) -> Self:
-        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes)))) if notes else self
 
     def record(self) -> dict[str, Any]:
         roles = {name: getattr(self, name) for name in _SAVED}

@@ -128,10 +128,14 @@ class MapStability(Result):
         spread = replicates.spread(
             self._reader.fold_fitted(self.schema, data, work, replicates.merged), self.resamples, random
         )
-        masses = np.concatenate([cloud.mass.to_numpy() for cloud in self._clouds.values()])
+        masses = self._masses
         if not (np.allclose(spread.counts / masses, spread.counts[0] / masses[0]) and np.allclose(spread.gaps, 0)):
             raise DataError("other_rows")
         return spread
+
+    @property
+    def _masses(self) -> Array:
+        return np.concatenate([cloud.mass.to_numpy() for cloud in self._clouds.values()])
 
     def _of_counts(self) -> Array:
         """The covariances of all points, from tables that are drawn at the effective size."""
@@ -153,9 +157,8 @@ class MapStability(Result):
     @cached_property
     def _covariances(self) -> Array:
         """Points × axes × axes."""
-        masses = np.concatenate([cloud.mass.to_numpy() for cloud in self._clouds.values()])
         # Resampling a few counts only gives them back, which would pass for precision.
-        is_few = masses * round(self._tests.effective_n) < _FEWEST_COUNTS
+        is_few = self._masses * round(self._tests.effective_n) < _FEWEST_COUNTS
         return np.where(is_few[:, None, None], np.nan, self._spread.covariances if self._spread else self._of_counts())
 
     def shapes(self, axes: list[int]) -> dict[str, Array]:

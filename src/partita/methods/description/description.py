@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from partita.inference.independence import small_cell_notes
-from partita.inference.multiplicity import any_table, benjamini_hochberg
+from partita.inference.multiplicity import any_table
 from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
 from partita.inference.single_means import group_means, one_way
@@ -27,6 +27,7 @@ from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
 from partita.methods.description.slabs import in_slabs
+from partita.methods.description.tables import Tables, level_keys, ranked, variable_keys
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -154,19 +155,19 @@ class Description(SummaryModel, Repeatable):
         figures, units = self._group_means, OriginalUnits(self.schema.transform, self.schema.numeric)
         if units.applies:
             figures = units.figures(figures, scatter_of(self._summary.moments.pairwise.of_variables(self._positions)))
-        cells = self._by_group(self._numeric_keys, figures)
+        cells = self._tables.by_group(variable_keys(self.schema.numeric), figures)
         dates = [name for name in self.schema.dates if name in self.schema.numeric]
         return replace(cells, figures={**cells.figures, **self._abundance}, dates=dates)
 
     @cached_property
     def level_cells(self) -> ByGroup:
         """Likewise `levels_by_group`."""
-        return self._by_group(self._level_keys, self._categories.cells)
+        return self._tables.by_group(level_keys(self._categories), self._categories.cells)
 
     @cached_property
     def range_cells(self) -> ByGroup:
         """Likewise `ranges_by_group`."""
-        return self._by_group(self._ranges.keys, self._ranges.columns)
+        return self._tables.by_group(self._ranges.keys, self._ranges.columns)
 
     @cached_property
     def _categories(self) -> Categories:
@@ -291,7 +292,7 @@ class Description(SummaryModel, Repeatable):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, self._tested(one_way)), "eta2")
+        return ranked(self._tables.flat(variable_keys(self.schema.numeric), self._tested(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
@@ -301,19 +302,18 @@ class Description(SummaryModel, Repeatable):
     @cached_table
     def categorical(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by Bergsma's corrected V of the answers."""
-        return _ranked(
-            _ranked(self._flat(self._categorical_keys, self._categories.variables()), "cramers_v"), "corrected_v"
-        )
+        table = self._tables.flat(variable_keys(self._categories.labels), self._categories.variables())
+        return ranked(ranked(table, "cramers_v"), "corrected_v")
 
     @cached_table
     def categorical_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        return self._by_group(self._categorical_keys, self._categories.by_group()).lines()
+        return self._tables.by_group(variable_keys(self._categories.labels), self._categories.by_group()).lines()
 
     @cached_table
     def levels(self) -> pd.DataFrame:
         """Does this level mark the partition?"""
-        return self._flat(self._level_keys, self._categories.levels())
+        return self._tables.flat(level_keys(self._categories), self._categories.levels())
 
     @cached_table
     def levels_by_group(self) -> pd.DataFrame:
@@ -394,7 +394,7 @@ class Description(SummaryModel, Repeatable):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        means = self._by_group(self._numeric_keys, self._group_means)
+        means = self._tables.by_group(variable_keys(self.schema.numeric), self._group_means)
         found = repeats(means, self.level_cells, self.counts.to_numpy(), candidates)
         return pd.Series(found, dtype=str, name="repeats")
 
@@ -407,49 +407,12 @@ class Description(SummaryModel, Repeatable):
 
     @cached_table
     def _claimed(self) -> pd.DataFrame:
-        rows = pd.Series(self.mean_cells["n"].sum(axis=0), self._numeric_keys["variable"])
+        rows = pd.Series(self.mean_cells["n"].sum(axis=0), self.mean_cells.keys["variable"])
         numeric = numeric_claims(self.numeric, rows, self.n)
         categorical = categorical_claims(self.categorical, self.levels, self.schema, self.alpha)
         return strongest_first(numeric, categorical, self._skipped, self.alpha)
 
-    @property
-    def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
-        return {"variable": pd.Index(self.schema.numeric, dtype=str)}
-
-    @property
-    def _categorical_keys(self) -> "dict[str, pd.Index[Any]]":
-        return {"variable": pd.Index(list(self._categories.labels), dtype=str)}
-
     @cached_property
-    def _level_keys(self) -> "dict[str, pd.Index[Any]]":
-        levels = [label for own in self._categories.labels.values() for label in own.values()]
-        is_text = all(isinstance(label, str) for label in levels)
-        variables = self._categorical_keys["variable"].take(self._categories.tables.variable_of)
-        return {"variable": variables, "level": pd.Index(levels, dtype=str if is_text else object)}
-
-    def _flat(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> pd.DataFrame:
-        """One line per key."""
-        shape = (1, len(keys["variable"]))
-        flat = {name: np.broadcast_to(x, shape).flatten() for name, x in self._adjusted(keys, columns, shape).items()}
-        return pd.DataFrame({**keys, **flat}, copy=False)
-
-    def _by_group(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> ByGroup:
-        shape = (len(self.counts), len(keys["variable"]))
-        return ByGroup(self.counts.index, keys, self._adjusted(keys, columns, shape))
-
-    def _adjusted(
-        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], shape: tuple[int, int]
-    ) -> dict[str, Array]:
-        """With the adjusted p-values that every table carries."""
+    def _tables(self) -> Tables:
         questions = [question for question, answer in self._skipped.items() if answer in self._active]
-        active = keys["variable"].isin([*self._active, *questions])
-        if "p_adjusted" not in columns:
-            p = np.broadcast_to(columns["p_verdict"], shape)
-            tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
-            columns = columns | {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape)}
-        return columns | {"active": active}
-
-
-def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:
-    # Rounded, so that equal strengths keep the columns' order whatever the order of the rows.
-    return frame.take(np.argsort(-frame[column].to_numpy().round(12), kind="stable")).reset_index(drop=True)
+        return Tables(self.counts.index, [*self._active, *questions])

@@ -10,7 +10,7 @@ import pandas as pd
 from partita.inference.correlations import correlation_test
 from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.original_units import OriginalUnits
-from partita.inference.sampling import Estimates
+from partita.inference.sampling import Estimates, too_large_a_design
 from partita.inference.single_means import group_means, one_way
 from partita.inference.slopes import ASSUMED_INFLATION
 from partita.inference.whole_units import UnitSizes, as_units
@@ -23,7 +23,6 @@ from partita.summary.parts.target import TargetMoments
 from partita.summary.summary import Summary
 from partita.summary.tally import Tally
 from partita.summary.totals import groups_of_totals
-from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
@@ -99,8 +98,7 @@ class Ties(Result):
             sizes = units.of_numbers()
             n_units, schema = sizes[1:], schema.noting(Note("counted_as_units", name=schema.unit, effective=sizes[0]))
         elif schema.unit:
-            most = {"units": limits.MOST_UNITS, "groups": limits.MOST_GROUPS_IN_A_DESIGN}
-            schema = schema.noting(Note("design_too_large", name=schema.unit, **most))
+            schema = schema.noting(too_large_a_design(schema))
         return cls(schema.numeric[0], schema, n, correlations, by_level, (), alpha, part.powers[1:], n_units, estimates)
 
     @property

@@ -8,14 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from partita.inference.single_means import for_verdicts
 from partita.inference.sizes import weight_notes
 from partita.methods.clouds import PointCloud, axes_table, kept_axes
 from partita.methods.description.ties import Correlation, Ties
 from partita.methods.factors.items import RARE, LevelsByVariable, named_levels
 from partita.methods.factors.joint import Joint
+from partita.methods.factors.one_axis import FittedAxis, levels_on_axis
 from partita.methods.factors.pairwise import pairwise_joint, uses_incomplete_rows
-from partita.methods.factors.rereading import reread
 from partita.methods.factors.scoring import GapRule, Scoring
 from partita.methods.requirements import columns_with_gaps, dropped_row_notes, rows_with_values
 from partita.methods.result import SummaryModel, cached_table, option
@@ -25,7 +24,6 @@ from partita.numerics.one_cloud import OneCloud
 from partita.numerics.partitions import Points
 from partita.rows.reader import Scorer
 from partita.summary.closure import closure_notes
-from partita.summary.moments import Moments
 from partita.summary.parts.burt import Burt
 from partita.summary.parts.supplements import JointSums, Supplements
 from partita.summary.tally import Tally
@@ -307,28 +305,14 @@ class Factors(SummaryModel):
         """
         if axis > len(self.axes):
             raise DataError("no_such_axis", axis=axis, count=len(self.axes))
-        h, joint = axis - 1, self._joint
+        h = axis - 1
         correlations = {
             name: Correlation(r[h], rows.layers.ravel()) for name, (r, _, rows) in self._correlations.items()
         }
-        by_level: dict[str, Any] = {}
-        for name in (name for name in self.schema.categorical if name not in correlations):
-            columns = np.array([j for j in self._used if joint.columns[j][0] == name])
-            tally, shares = Tally(joint.levels.layers[:, columns - joint.n_numeric, None]), joint.means[columns]
-            means = (self._with_axes[columns, h] / shares)[:, None]
-            # The summary has the variance within levels only as a whole, which is all that the textbook uses.
-            squares = tally.weight * max(self._axes[0][h] - shares @ means[:, 0] ** 2, 0)
-            by_level[name] = [joint.columns[j][1] for j in columns], Moments(tally, means, 0 * means, squares)
-        is_exact = not self._is_pairwise
-        sums = reread(self._reader, self.scoring.on_axes, self.schema, h, correlations, by_level, is_exact=is_exact)
-        powers, own, scored = sums or (None, {}, {})
-        if not is_exact:
-            correlations |= scored
-            by_level |= {name: (by_level[name][0], moments) for name, moments in own.items()}
-        estimates = {name: for_verdicts(moments, own.get(name)) for name, (_, moments) in by_level.items()}
-        return Ties(
-            f"axis {axis}", self.schema, self.n, correlations, by_level, self.active, alpha, powers, None, estimates
-        )
+        categorical = [name for name in self.schema.categorical if name not in correlations]
+        by_level = levels_on_axis(self._joint, categorical, self._with_axes[:, h], self._axes[0][h])
+        fitted = FittedAxis(h, self.schema, self.n, self.active, correlations, by_level, not self._is_pairwise)
+        return fitted.ties(self._reader, self.scoring.on_axes, alpha)
 
     @cached_table
     def axis_ties(self) -> pd.DataFrame:

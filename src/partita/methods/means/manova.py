@@ -11,7 +11,7 @@ import pandas as pd
 from partita.inference import intervals
 from partita.inference.laws import ChiSquareTest, FTest
 from partita.inference.multiplicity import benjamini_hochberg
-from partita.inference.original_units import scatter_of, with_ratios
+from partita.inference.original_units import scatter_of
 from partita.inference.pooled import Pooled
 from partita.inference.separate import BoxTest, Separate
 from partita.inference.single_means import wald_tests
@@ -20,17 +20,19 @@ from partita.methods.means.by_term import ByTerm
 from partita.methods.means.contrast import Contrast
 from partita.methods.means.effects import effects
 from partita.methods.means.estimability import require_testable
+from partita.methods.means.flat import by_variable
 from partita.methods.means.formula import name_of
+from partita.methods.means.group_pairs import GroupPairs
 from partita.methods.means.model import Basis, MeansModel
 from partita.methods.means.row_checks import PermutationTest, RowChecks
 from partita.methods.means.selection import THRESHOLD, Selection, unique_contributions
-from partita.methods.means.term import TermResult, find_term
+from partita.methods.means.term import TermResult
 from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.numerics import Array
 from partita.summary.parts.moments import GroupMoments
-from partita.vocabulary import limits, options
+from partita.vocabulary import options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note, note_on
@@ -108,6 +110,10 @@ class ManovaResult(SummaryModel, Repeatable):
         return self._model.pooled
 
     @property
+    def _pairs(self) -> GroupPairs:
+        return GroupPairs(self._model, self.alpha)
+
+    @property
     def schema(self) -> Schema:
         return self._model.schema
 
@@ -147,7 +153,7 @@ class ManovaResult(SummaryModel, Repeatable):
     @property
     @_of_the_model
     def n_pairs(self) -> int:
-        return len(self.counts) * (len(self.counts) - 1) // 2
+        return len(self._pairs)
 
     @cached_table
     def counts(self) -> "pd.Series[Any]":
@@ -176,9 +182,8 @@ class ManovaResult(SummaryModel, Repeatable):
         scatter = scatter_of(self._pooled.moments)
         scatter = None if scatter is None else scatter[..., :p, :p]
         low, high = model.original_units.limits(model.means, model.means - margins, model.means + margins, scatter)
-        keys = {"variable": self.variables.repeat(len(margins)), "group": model.groups[np.tile(range(len(low)), p)]}
         figures = {"mean": self.means.to_numpy(), "low": low, "high": high}
-        return pd.DataFrame(keys | {name: values.T.ravel() for name, values in figures.items()})
+        return by_variable(self.variables, {"group": model.groups}, figures)
 
     @cached_table
     def adjusted_means(self) -> pd.DataFrame:
@@ -318,10 +323,7 @@ class ManovaResult(SummaryModel, Repeatable):
     @_of_the_model
     def pairs(self) -> pd.DataFrame:
         """Each pair's Mahalanobis distance, Hotelling's test, and the verdict with Holm's adjustment."""
-        limits.PAIRS.check(self.n_pairs)
-        squared = self._pooled.described.squared_distances()
-        distances = {"distance": np.sqrt(squared), "squared_distance": squared}
-        return pd.DataFrame(self._pair_names(1) | distances | self._pooled.test_pairs() | self._model.verdicts.pairs())
+        return self._pairs.tests()
 
     @cached_table
     @_of_the_model
@@ -333,24 +335,19 @@ class ManovaResult(SummaryModel, Repeatable):
     @_of_the_model
     def differences(self) -> pd.DataFrame:
         """For each variable, simultaneous intervals for `group` less `other`, whatever the skew and the spreads."""
-        return self._differences(lambda: self._model.verdicts.differences(self.alpha))
+        return self._pairs.differences()
 
     @cached_table
     @_of_the_model
     def tukey(self) -> pd.DataFrame:
         """The textbook's intervals, which assume one variance."""
-        from partita.inference.differences import tukey
-
-        return self._differences(lambda: tukey(self._pooled, self.alpha))
+        return self._pairs.tukey()
 
     @cached_table
     def games_howell(self) -> pd.DataFrame:
         """The same, with each group's own variance."""
-        from partita.inference.differences import games_howell
-
         self._refuse_terms("games_howell")
-        self._model.refuse_covariates("games_howell_with_covariates")
-        return self._differences(lambda: games_howell(self._model.estimates, self._model.present, self.alpha))
+        return self._pairs.games_howell()
 
     @cached_table
     def unique_contributions(self) -> pd.DataFrame:
@@ -410,7 +407,7 @@ class ManovaResult(SummaryModel, Repeatable):
             >>> manova.term("sex", within={"species": "Gentoo"}).clear_variables[0]
             'body_mass_g'
         """
-        found = find_term(self._term_model, term)
+        found = self._term_model.find(term)
         return TermResult.of(self._term_model, found, self.alpha, within) if within else self.all_terms[name_of(found)]
 
     @public
@@ -485,14 +482,3 @@ class ManovaResult(SummaryModel, Repeatable):
     def distributions(self, variables: Sequence[str], groups: Array) -> Distributions:
         """What a plot of boxes needs, for the groups at these positions in `counts`."""
         return Distributions.of(self._summary, self._reader, variables, self._model.present[groups])
-
-    def _pair_names(self, times: int) -> dict[str, Any]:
-        first, second = np.tile(np.triu_indices(len(self.counts), 1), times)
-        return {"group": self._model.groups[first], "other": self._model.groups[second]}
-
-    def _differences(self, columns: Callable[[], dict[str, Array]]) -> pd.DataFrame:
-        limits.INTERVALS.check(self.n_pairs * len(self.variables))
-        keys = {"variable": self.variables.repeat(self.n_pairs), **self._pair_names(len(self.variables))}
-        table = pd.DataFrame(keys | {name: x.ravel() for name, x in columns().items()})
-        is_lacking = self._model.lacking[np.array(np.triu_indices(len(self.counts), 1))].any(axis=0).T.ravel()
-        return with_ratios(table.assign(difference=table["difference"].mask(is_lacking)), self.schema.transform)

@@ -52,6 +52,13 @@ class Basis(NamedTuple):
     """For each variable with gaps, the adjusted p-value of the test that they are as common in every group."""
 
 
+def axis_strengths(roots: Array) -> dict[str, Array]:
+    """The first columns of a table of discriminant axes."""
+    share, power = ratio(roots, roots.sum(), 0.0), roots / (1 + roots)
+    strength = {"eigenvalue": roots, "correlation_ratio": power, "canonical_correlation": np.sqrt(power)}
+    return strength | {"share": share, "cumulative_share": share.cumsum()}
+
+
 def _uses_all_values(summary: Summary, incomplete: str) -> bool:
     moments = summary.moments
     if moments.incomplete is None or incomplete == "drop":
@@ -133,17 +140,18 @@ class MeansModel:
     def _all_values(self, moments: GroupMoments) -> Moments:
         return moments.pairwise.of_variables(self._positions)
 
+    def _textbook_rows(self, moments: GroupMoments) -> Moments:
+        return self._all_values(moments) if self.uses_all_values else self._complete_rows(moments)
+
     @cached_property
     def estimates(self) -> Estimates:
         """On the rows of the textbook's figures."""
-        return self.sampling.means(
-            self.summary.moments, self._all_values if self.uses_all_values else self._complete_rows
-        )
+        return self.sampling.means(self.summary.moments, self._textbook_rows)
 
     @cached_property
     def pooled(self) -> Pooled:
         summary, present, of_means = self.summary, None, None
-        moments = (self._all_values if self.uses_all_values else self._complete_rows)(summary.moments)
+        moments = self._textbook_rows(summary.moments)
         moments = moments.of_groups(self.present) if len(self.present) < len(summary.groups) else moments
         if self.uses_all_values:
             rows = summary.sizes.layers * (rows_with_values(summary) / summary.sizes.count)
@@ -164,7 +172,8 @@ class MeansModel:
         moments, choose = self.summary.moments, self._all_values if self._tests_all_values else self._complete_rows
         is_same = self._tests_all_values == self.uses_all_values
         estimates = self.estimates if is_same else self.sampling.means(moments, choose)
-        return Verdicts(self.pooled, estimates, moments, choose, self.present, ~self.variables.isin(self.active))
+        is_free = np.array([name not in self.active for name in self._names], dtype=bool)
+        return Verdicts(self.pooled, estimates, moments, choose, self.present, is_free)
 
     @cached_property
     def sandwiches(self) -> list[Sandwich] | None:
@@ -200,9 +209,13 @@ class MeansModel:
     def groups(self) -> "pd.Index[Any]":
         return group_index(self.cells, self.schema)
 
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return self.schema.numeric[: len(self.schema.numeric) - len(self.covariates)]
+
     @cached_property
     def variables(self) -> "pd.Index[str]":
-        return pd.Index(self.schema.numeric[: len(self.schema.numeric) - len(self.covariates)], name="variable")
+        return pd.Index(self._names, name="variable")
 
     @property
     def means(self) -> Array:

@@ -14,33 +14,18 @@ from partita.inference.linear import LinearHypothesis, PooledHypothesis
 from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.original_units import with_ratios
 from partita.methods.means import formula
-from partita.methods.means.contrast import Contrast, contrast_weights
+from partita.methods.means.contrast import Contrast, TermContrast, contrast_weights
+from partita.methods.means.flat import by_variable
 from partita.methods.means.levels import TRENDS, Levels
 from partita.methods.means.model import FollowUp
+from partita.methods.means.term_axes import TermAxes
 from partita.methods.means.term_model import TermModel
-from partita.methods.result import axis_names, cached_table
+from partita.methods.result import cached_table
 from partita.numerics import Array
-from partita.numerics.decomposition import ratio
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
-from partita.vocabulary.names import Names
 from partita.vocabulary.schema import Label, Schema
-
-
-def find_term(model: TermModel, wanted: object) -> formula.Term:
-    """An interaction's columns may come in any order."""
-    names = [formula.name_of(term) for term in model.terms]
-    if str(wanted) not in names:
-        parts = wanted if isinstance(wanted, tuple) else str(wanted).replace("`", "").split(":")
-        columns = Names(formula.columns_of(model.terms), "term")
-        found = {columns.find(part) for part in parts}
-        wanted = next((formula.name_of(term) for term in model.terms if set(term) == found), None) or wanted
-    if str(wanted) not in names:
-        raise DataError("unknown_name", name=str(wanted), noun="term", known=names)
-    if (term := model.terms[names.index(str(wanted))]) not in model.testable:
-        raise DataError("inestimable_term", name=wanted)
-    return term
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -248,14 +233,14 @@ class TermResult(FollowUp):
         se = np.where(units.is_scaled, np.nan, own["se"]) if units.applies else own["se"]
         n = np.broadcast_to(self._levels.counts[:, None], means.shape)
         columns = {"n": n, "mean": means, "se": se, "df": own["df"], "low": low, "high": high}
-        return self._flat({"group": self._levels.index}, columns)
+        return by_variable(self.variables, {"group": self._levels.index}, columns)
 
     @cached_table
     def slopes(self) -> pd.DataFrame:
         """The covariate's slope on each variable, as it is analysed; in an interaction, at each level."""
         if not self.is_slope:
             raise DataError("term_has_no_slopes", name=self.name)
-        table = self._flat({"group": self._levels.index} if self.factors else {}, self._estimates)
+        table = by_variable(self.variables, {"group": self._levels.index} if self.factors else {}, self._estimates)
         return table.rename(columns={"estimate": "slope"})
 
     @property
@@ -283,14 +268,14 @@ class TermResult(FollowUp):
         """For each variable, simultaneous intervals for `group` less `other`, whatever the spreads."""
         names, weights = self._pairs()
         columns = linear_estimates.differences(self._terms.verdicts, weights, len(self._levels.estimable), self.alpha)
-        return with_ratios(self._flat(names, columns), self.schema.transform)
+        return with_ratios(by_variable(self.variables, names, columns), self.schema.transform)
 
     @cached_table
     def tukey(self) -> pd.DataFrame:
         """The textbook's intervals, which assume one variance."""
         names, weights = self._pairs()
         columns = linear_estimates.tukey(self._terms.textbook, weights, len(self._levels.estimable), self.alpha)
-        return with_ratios(self._flat(names, columns), self.schema.transform)
+        return with_ratios(by_variable(self.variables, names, columns), self.schema.transform)
 
     @public
     def contrast(self, contrast: options.Contrast) -> Contrast:
@@ -302,8 +287,9 @@ class TermResult(FollowUp):
             True
         """
         weights = contrast_weights(self._means.index, contrast)
-        of_contrast = replace(self, extras=(), _hypothesis=self._levels.hypothesis(weights))
-        return TermContrast(self._model, weights, self.alpha, of_contrast)
+        return TermContrast(
+            self._model, weights, self.alpha, self._levels, self._levels.hypothesis(weights), self.schema
+        )
 
     @property
     def has_trends(self) -> bool:
@@ -330,87 +316,29 @@ class TermResult(FollowUp):
         """The same trends on each variable as it is analysed. A positive linear one rises along the levels."""
         weights = self._levels.combination(self._polynomials)
         columns = linear_estimates.tested_estimates(self._terms.verdicts, weights, self.alpha)
-        table = self._flat({"trend": pd.Index(TRENDS[: len(weights)])}, columns)
+        table = by_variable(self.variables, {"trend": pd.Index(TRENDS[: len(weights)])}, columns)
         return table.assign(p_adjusted=benjamini_hochberg(table["p_verdict"].to_numpy()))
 
     @cached_property
-    def _coefficients(self) -> Array:
-        return self._model.axis_coefficients(self._pooled.described)
+    def _axes(self) -> TermAxes:
+        return TermAxes(self._terms, self._pooled, self._weights)
 
     @cached_table
     def axes(self) -> pd.DataFrame:
         """The term's own discriminant axes: each one's strength, and the test that it and all later ones are null."""
-        roots, tests = self._pooled.described.roots, self._pooled.test_axes()
-        share, power = ratio(roots, roots.sum(), 0.0), roots / (1 + roots)
-        strength = {"eigenvalue": roots, "correlation_ratio": power, "canonical_correlation": np.sqrt(power)}
-        columns = {**strength, "share": share, "cumulative_share": share.cumsum(), **tests}
-        return pd.DataFrame(columns | {"p_verdict": self._axis_verdicts(tests["p_value"])}, axis_names(len(roots)))
-
-    def _axis_verdicts(self, textbook: Array) -> Array:
-        """A later axis takes the verdict on what the earlier ones leave of the variables and of the hypothesis."""
-        if not (self.verdict and self._terms.verdicts.is_free.all()):
-            return np.full(len(textbook), np.nan)
-        whitening, verdicts = self._pooled.described.whitening, [self.verdict.p_value]
-        left, _, right = np.linalg.svd(whitening.whiten(self._pooled.described.between_root))
-        for h in range(1, len(textbook)):
-            rest = self._terms.combined(whitening.coefficients(right[h:].T))
-            # Past an axis that may be chance there is nothing to find, so the work is spared.
-            tested = rest.verdicts.together(left[:, h:].T @ self._weights) if verdicts[-1] < 0.5 else None
-            verdicts.append(max(verdicts[-1], textbook[h], tested.as_one().p_value if tested else 0))
-        return np.array(verdicts)
+        return self._axes.table(self.verdict)
 
     @cached_table
     def coefficients(self) -> pd.DataFrame:
         """Each variable's weight in the score of each axis. The error's variance along an axis is 1."""
-        return pd.DataFrame(self._coefficients, self.variables, axis_names(self._coefficients.shape[1]))
+        return self._axes.coefficients()
 
     @cached_table
     def structure_within(self) -> pd.DataFrame:
         """The correlations of the variables' residuals with the axes."""
-        scatter = self._pooled.described
-        values = ratio(scatter.within @ self._coefficients, scatter.df_within * scatter.within_sd[:, None])
-        return pd.DataFrame(values, self.variables, self.coefficients.columns)
+        return self._axes.structure()
 
     @cached_table
     def centroids(self) -> pd.DataFrame:
         """The score of each level's marginal mean."""
-        index, gaps = self._means.index, self._estimates["estimate"] - self._pooled.described.centre
-        return pd.DataFrame(gaps @ self._coefficients, index, self.coefficients.columns)
-
-    def _flat(self, keys: Mapping[str, Any], columns: Mapping[str, Array]) -> pd.DataFrame:
-        """From arrays of lines × variables, a table that runs over the lines within each variable."""
-        n_lines = len(next(iter(columns.values())))
-        lines = np.tile(np.arange(n_lines), len(self.variables))
-        labels = {"variable": self.variables.repeat(n_lines), **{name: x[lines] for name, x in keys.items()}}
-        return pd.DataFrame(labels | {name: values.T.ravel() for name, values in columns.items()})
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class TermContrast(Contrast):
-    """The test that some weighted sums of a term's marginal means are all 0."""
-
-    _term: TermResult
-
-    @property
-    def schema(self) -> Schema:
-        return self._term.schema
-
-    @cached_table
-    def weights(self) -> pd.DataFrame:
-        lines = pd.RangeIndex(1, len(self._weights) + 1, name="contrast")
-        return pd.DataFrame(self._weights, lines, self._term._levels.index)
-
-    @cached_table
-    def estimates(self) -> pd.DataFrame:
-        """The weighted sum of the marginal means, for each variable. With a `scale`, its exponential: a ratio."""
-        term = self._term
-        estimates = term._terms.textbook.described.lines.estimate(term._levels.combination(self._weights))
-        return pd.DataFrame(self._model.original_units.ratios(estimates), self.weights.index, self._model.variables)
-
-    @cached_table
-    def tests(self) -> pd.DataFrame:
-        return self._term._terms.tests(self._term._hypothesis)
-
-    @property
-    def within_sd(self) -> "pd.Series[float]":
-        return self._term.within_sd
+        return self._axes.scores(self._means.index, self._estimates["estimate"])

@@ -135,6 +135,20 @@ class TermModel:
         """M, with a line for each degree of freedom, for which the hypothesis's scatter is MᵀM."""
         return self.textbook.of(hypothesis).described.between_root
 
+    def find(self, wanted: object) -> Term:
+        """An interaction's columns may come in any order."""
+        names = [formula.name_of(term) for term in self.terms]
+        if str(wanted) not in names:
+            parts = wanted if isinstance(wanted, tuple) else str(wanted).replace("`", "").split(":")
+            columns = Names(formula.columns_of(self.terms), "term")
+            found = {columns.find(part) for part in parts}
+            wanted = next((formula.name_of(term) for term in self.terms if set(term) == found), None) or wanted
+        if str(wanted) not in names:
+            raise DataError("unknown_name", name=str(wanted), noun="term", known=names)
+        if (term := self.terms[names.index(str(wanted))]) not in self.testable:
+            raise DataError("inestimable_term", name=wanted)
+        return term
+
     def tests(self, hypothesis: LinearHypothesis) -> pd.DataFrame:
         """The four criteria, and the verdict."""
         verdict = self.verdict(hypothesis)

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from partita.inference.original_units import OriginalUnits
 from partita.methods.means.manova import ManovaResult
@@ -111,6 +112,12 @@ def chosen_pair(result: Compared, axes: Any, variables: Any) -> list[int]:
     return [order[number - 1] for number in numbers]
 
 
+def label_pair(ax: Axes, result: Compared, pair: list[int]) -> None:
+    axis_labels(ax, *captions(result.schema, result.variables[pair]))
+    for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
+        variable_ticks(axis, result.schema, name, shows_ratios=True)
+
+
 def hypothesis_error(canvas: Canvas, result: Compared, axes: Any = (1, 2), variables: Any = None) -> None:
     """Friendly's HE plot, with effect-size scaling: both matrices are divided by the error's degrees of freedom."""
     pair, scale, is_term = chosen_pair(result, axes, variables), result.error_scale, isinstance(result, TermResult)
@@ -129,9 +136,7 @@ def hypothesis_error(canvas: Canvas, result: Compared, axes: Any = (1, 2), varia
         rows = "the residuals" if is_term else "a group's rows"
         about = f"The dashed ellipse holds 68% of {rows}, and the solid one is on the same scale."
     ax.margins(0.1)
-    axis_labels(ax, *captions(result.schema, result.variables[pair]))
-    for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
-        variable_ticks(axis, result.schema, name, shows_ratios=True)
+    label_pair(ax, result, pair)
     if isinstance(result, TermResult) and not result.n_pairs:
         canvas.explain("The solid shape shows how far the term moves the two variables.", on_plot=about)
         return

@@ -107,9 +107,7 @@ def all_terms(canvas: Canvas, result: ManovaResult, axes: Any = (1, 2), variable
         entries.append((draw_ellipse(ax, outline, colour, linewidth=1.6), term_name(term)))
     canvas.legend(ax, entries)
     ax.autoscale_view()
-    axis_labels(ax, *captions(result.schema, result.variables[pair]))
-    for axis, name in zip((ax.xaxis, ax.yaxis), result.variables[pair], strict=True):
-        variable_ticks(axis, result.schema, name, shows_ratios=True)
+    manova.label_pair(ax, result, pair)
     canvas.explain(
         "Each solid ellipse shows how far one term moves the two variables, and the dashed one what no term explains. "
         "A term of one degree of freedom is a line.",
