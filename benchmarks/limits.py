@@ -48,11 +48,11 @@ def labels(n_rows, n_labels, prefix):
     return pd.Categorical.from_codes(codes, [f"{prefix}{i}" for i in range(n_labels)])
 
 
-def numbers(n_rows, n_variables, n_groups):
+def numbers(n_rows, n_variables, n_groups, least=None):
     groups = labels(n_rows, n_groups, "g")
     values = random.normal(size=(n_rows, n_variables))
     values[:, :3] += 2 * random.normal(size=(n_groups, 3))[groups.codes]
-    return pd.DataFrame(values, copy=False).add_prefix("x").assign(g=groups)
+    return pd.DataFrame(values.clip(least, out=values), copy=False).add_prefix("x").assign(g=groups)
 
 
 def crossed(n_rows, n_groups, n_levels):
@@ -120,8 +120,9 @@ def levels(fraction):
 
 @job
 def means(fraction):
+    """Amounts cost most, since they have fold changes and zeros too."""
     k, p = sides(fraction, limits.MEANS.most // 1000, 1000)
-    return f"`describe`, {k:,} groups × {p:,} means", partial(pt.describe, numbers(3 * k, p, k), "g")
+    return f"`describe`, {k:,} groups × {p:,} means", partial(pt.describe, numbers(3 * k, p, k, least=0), "g")
 
 
 @job

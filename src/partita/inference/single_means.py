@@ -1,6 +1,7 @@
 """Tests on one numeric variable at a time: its analysis of variance, and each group's v-test."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from partita.inference.slopes import ASSUMED_INFLATION
 from partita.inference.usual_spreads import with_usual_spreads
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio, whitening
+from partita.numerics.derived import Derived, Figure, whole
 from partita.summary.moments import Moments
 
 _PLAINLY_REGULAR = 1e-6
@@ -101,6 +103,42 @@ def _wald(means: Array, covariances: Array, is_present: Array) -> float:
 
 def group_means(moments: Moments, estimates: Estimates | None = None, alpha: float = 0.05) -> dict[str, Array]:
     """Each group's mean against the overall mean, as columns of groups × variables. Variances divide by n."""
+    figures = all_mean_figures(tested_means(moments, estimates, alpha), moments, np.arange(moments.origin.shape[1]))
+    return {name: whole(figure) for name, figure in figures.items()}
+
+
+def all_mean_figures(tested: dict[str, Array], moments: Moments, variables: Array) -> dict[str, Figure]:
+    """The columns of `group_means`, from `tested_means` of the variables at these positions."""
+    tally = moments.tally
+    mean = Derived(_mean, (moments.origin, moments.offset, tally.count), variables)
+    figures: dict[str, Figure] = {
+        "n": tested["n"],
+        "mean": mean,
+        "overall_mean": tested["overall_mean"],
+        "sd": Derived(_sd, (moments.squares, tally.weight), variables),
+        **{name: tested[name] for name in ("overall_sd", "v_test", "effect_size", "se")},
+        "low": Derived(np.subtract, (mean, tested["margin"])),
+        "high": Derived(np.add, (mean, tested["margin"])),
+    }
+    if "p_value" not in tested:
+        figures |= {x: Derived(partial(_of_z_test, x), (tested["v_test"],)) for x in ("p_value", "log10_p")}
+    return figures | {name: values for name, values in tested.items() if name != "margin"}
+
+
+def _mean(origin: Array, offset: Array, count: Array) -> Array:
+    return np.where(count > 0, origin + offset, np.nan)
+
+
+def _sd(squares: Array, weight: Array) -> Array:
+    return np.asarray(np.sqrt(ratio(squares, weight)))
+
+
+def _of_z_test(column: str, z: Array) -> Array:
+    return z_test(z)[column]
+
+
+def tested_means(moments: Moments, estimates: Estimates | None, alpha: float) -> dict[str, Array]:
+    """Those of the figures that are worth storing. `margin` is half the width of the interval."""
     tally, rest = moments.tally, moments.tally.others()
     overall_mean, deviation = moments.centred(tally.weight)
     weight = tally.weight.sum(axis=0)
@@ -122,16 +160,13 @@ def group_means(moments: Moments, estimates: Estimates | None = None, alpha: flo
     spread = ratio(moments.squares, tally.weight) * (estimates.sides.second[2] > 0) if is_survey else None
     return {
         "n": tally.count.astype(np.int64),
-        "mean": moments.means + absent,
         "overall_mean": overall_mean,
-        "sd": np.sqrt(ratio(moments.squares, tally.weight)),
         "overall_sd": overall_sd,
         "v_test": v,
         "effect_size": deviation / overall_sd + absent,
         "se": se,
-        "low": moments.means - margin,
-        "high": moments.means + margin,
+        "margin": margin,
         **({"design_effect": ratio(se**2 * (tally.count - 1), spread)} if is_survey else {}),
-        **(survey_t_tests(estimates) if is_survey else z_test(v)),
+        **(survey_t_tests(estimates) if is_survey else {}),
         "p_verdict": np.exp(marker_log_p(with_usual_spreads(estimates))),
     }

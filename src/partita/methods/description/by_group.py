@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
+from partita.numerics.derived import Figure, cells, whole
 from partita.vocabulary.dates import contrasted_dates
 
 DATE_COLUMNS = ["date", "overall_date"]
@@ -19,7 +20,7 @@ class ByGroup:
 
     groups: "pd.Index[Any]"
     keys: "Mapping[str, pd.Index[Any]]"
-    figures: Mapping[str, Array]
+    figures: Mapping[str, Figure]
     """Each broadcasts to groups × keys."""
     dates: Collection[str] = ()
     """The variables whose means are also given as text."""
@@ -32,7 +33,10 @@ class ByGroup:
         return self.shape[0] * self.shape[1]
 
     def __getitem__(self, name: str) -> Array:
-        return np.broadcast_to(self.figures[name], self.shape)
+        return np.broadcast_to(whole(self.figures[name]), self.shape)
+
+    def at(self, name: str, groups: Array, keys: Array) -> Array:
+        return cells(self.figures[name], groups, keys)
 
     @property
     def n_cells(self) -> int:
@@ -41,7 +45,7 @@ class ByGroup:
     def lines(self, places: Array | None = None) -> pd.DataFrame:
         groups, keys = np.divmod(np.arange(len(self)) if places is None else places, max(self.shape[1], 1))
         labels = {"group": self.groups.take(groups)} | {name: key.take(keys) for name, key in self.keys.items()}
-        figures = {name: self._whole(name) if places is None else self[name][groups, keys] for name in self.figures}
+        figures = {name: self._whole(name) if places is None else self.at(name, groups, keys) for name in self.figures}
         table = pd.DataFrame(labels | figures, copy=False)
         if not self.dates:
             return table
@@ -50,7 +54,8 @@ class ByGroup:
         return table.join(pd.DataFrame(texts, dated.index, DATE_COLUMNS))
 
     def _whole(self, name: str) -> Array:
-        return np.ravel(values) if np.shape(values := self.figures[name]) == self.shape else self[name].flatten()
+        values = whole(self.figures[name])
+        return np.ravel(values) if np.shape(values) == self.shape else np.broadcast_to(values, self.shape).flatten()
 
     def places(self, keys: Array, groups: Array | None = None) -> Array:
         """Of the keys at these positions, in all groups or in those at these positions."""

@@ -14,7 +14,7 @@ from partita.inference.independence import small_cell_notes
 from partita.inference.multiplicity import any_table
 from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
-from partita.inference.single_means import group_means, one_way
+from partita.inference.single_means import all_mean_figures, one_way, tested_means
 from partita.inference.sizes import weight_notes
 from partita.methods.description import abundance
 from partita.methods.description.by_group import ByGroup
@@ -36,6 +36,7 @@ from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
+from partita.numerics.derived import Figure, whole
 from partita.rows.reader import Reader
 from partita.store.archive import Record
 from partita.summary.closure import closure_notes
@@ -116,10 +117,6 @@ class Description(SummaryModel, Repeatable):
         return moments.available.of_variables(self._positions)
 
     @cached_property
-    def _moments(self) -> Moments:
-        return self._described(self._summary.moments)
-
-    @cached_property
     def _sampling(self) -> Sampling:
         return Sampling.of(self._summary)
 
@@ -128,7 +125,9 @@ class Description(SummaryModel, Repeatable):
         return self._sampling.means(self._summary.moments, self._described)
 
     def _tested(self, test: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
-        return in_slabs(test, self._moments, self._sampling) or test(self._moments, self._estimates)
+        moments = self._summary.moments
+        found = in_slabs(test, moments.available, self._positions, self._sampling)
+        return found or test(self._described(moments), self._estimates)
 
     @cached_property
     def _abundance(self) -> dict[str, Array]:
@@ -146,16 +145,18 @@ class Description(SummaryModel, Repeatable):
         return shares.shape[1] >= _MANY_AMOUNTS and bool(np.mean(shares < 0.5) > 0.5)
 
     @cached_property
-    def _group_means(self) -> dict[str, Array]:
+    def _group_means(self) -> dict[str, Figure]:
         """On the scale that is analysed."""
-        return self._tested(partial(group_means, alpha=self.alpha))
+        tested = self._tested(partial(tested_means, alpha=self.alpha))
+        return all_mean_figures(tested, self._summary.moments.available, self._positions)
 
     @cached_property
     def mean_cells(self) -> ByGroup:
         """`numeric_by_group`, for those who need only some of its lines."""
         figures, units = self._group_means, OriginalUnits(self.schema.transform, self.schema.numeric)
         if units.applies:
-            figures = units.figures(figures, scatter_of(self._summary.moments.pairwise.of_variables(self._positions)))
+            scatter = scatter_of(self._summary.moments.pairwise.of_variables(self._positions))
+            figures = {**units.figures({name: whole(figure) for name, figure in figures.items()}, scatter)}
         cells = self._tables.by_group(variable_keys(self.schema.numeric), figures)
         dates = [name for name in self.schema.dates if name in self.schema.numeric]
         return replace(cells, figures={**cells.figures, **self._abundance}, dates=dates)
@@ -266,7 +267,8 @@ class Description(SummaryModel, Repeatable):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         summary, numeric = self._summary, self.schema.numeric
-        n_present = np.broadcast_to(self._moments.tally.count.sum(axis=0), len(numeric))
+        n_present = summary.moments.available.tally.count.sum(axis=0)
+        n_present = np.broadcast_to(n_present, len(summary.schema.numeric))[self._positions]
         levels = zip(summary.schema.categorical, summary.levels, strict=True)
         gapped = [name for name, labels in levels if labels[-1] == MISSING_LEVEL]
         skipped = dict.fromkeys(map(summary.schema.item_of, filter(summary.schema.is_skipped_as_one, gapped)))
@@ -413,7 +415,7 @@ class Description(SummaryModel, Repeatable):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        means = self._tables.by_group(variable_keys(self.schema.numeric), self._group_means)
+        means = ByGroup(self.counts.index, variable_keys(self.schema.numeric), self._group_means)
         found = repeats(means, self.level_cells, self.counts.to_numpy(), candidates)
         return pd.Series(found, dtype=str, name="repeats")
 

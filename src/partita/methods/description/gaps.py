@@ -50,7 +50,8 @@ class Gaps(NamedTuple):
         found = np.zeros(self.parts[0].cells.shape[0])
         for cells, keys, *_ in self.parts:
             own = keys if variables is None else np.intersect1d(keys, cells.keys_of(variables))
-            found = np.fmax(found, np.fmax.reduce(np.abs(cells["v_test"][:, own]), axis=1, initial=0))
+            sizes = cells["v_test"].take(own, axis=1)
+            found = np.fmax(found, np.fmax.reduce(np.abs(sizes, out=sizes), axis=1, initial=0))
         return found
 
     def _lines(self, places_in: Callable[[GapPart], Array]) -> pd.DataFrame:

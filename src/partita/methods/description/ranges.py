@@ -106,13 +106,14 @@ class RangeTests:
 
         Where most variables have a heap of zeros, such a heap is no news beside the mean.
         """
-        if not (np.isin(self.kinds, [Kind.ZERO, Kind.MISSING]).any() or self._wider_or_tighter.any()):
+        may_spread = Kind.TAILS in self.kinds and self._wider_or_tighter.any()
+        if not (may_spread or np.isin(self.kinds, [Kind.ZERO, Kind.MISSING]).any()):
             return np.zeros((len(self.summary.groups), len(self._listed)), dtype=bool)
         is_heap = np.array([one.is_heap and (with_heaps or not one.is_floor) for one in self.cuts.ranges], dtype=bool)
         is_floor = np.array([one.is_floor for one in self.cuts.ranges], dtype=bool)
         is_news = (self.kinds == Kind.MISSING) | is_heap | (is_floor & ~self._is_among(marking_means))
         is_news = np.tile(is_news, (len(self._p_adjusted), 1))
-        is_news[:, self.kinds == Kind.TAILS] = self._differ_in_spread()
+        is_news[:, self.kinds == Kind.TAILS] = may_spread and self._differ_in_spread()
         return np.asarray(is_news & (self._p_adjusted < self.alpha))[:, self._listed]
 
     def _differ_in_spread(self) -> Array:

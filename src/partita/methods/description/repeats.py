@@ -18,7 +18,7 @@ def repeats(means: ByGroup, levels: ByGroup, counts: Array, candidates: Sequence
     """
     largest = np.argsort(-counts, kind="stable")[:_MOST_GROUPS]
     numbers, labels = means.keys_of(candidates), levels.keys_of(candidates)
-    sd, overall_sd, gaps = (means[name][np.ix_(largest, numbers)] for name in ("sd", "overall_sd", "effect_size"))
+    sd, overall_sd, gaps = (means.at(name, *np.ix_(largest, numbers)) for name in ("sd", "overall_sd", "effect_size"))
     share, overall, share_gaps = (
         levels[name][np.ix_(largest, labels)] for name in ("share_of_group", "overall_share", "effect_size")
     )

@@ -1,6 +1,6 @@
 """What all the tables of a description share: their keys, the adjusted p-values, and the mark of active variables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,6 +11,7 @@ from partita.inference.multiplicity import benjamini_hochberg
 from partita.methods.description.by_group import ByGroup
 from partita.methods.description.categories import Categories
 from partita.numerics import Array
+from partita.numerics.derived import Figure, whole
 
 Keys: TypeAlias = "dict[str, pd.Index[Any]]"
 
@@ -35,20 +36,21 @@ class Tables:
     def flat(self, keys: Keys, columns: dict[str, Array]) -> pd.DataFrame:
         """One line per key."""
         shape = (1, len(keys["variable"]))
-        flat = {name: np.broadcast_to(x, shape).flatten() for name, x in self._adjusted(keys, columns, shape).items()}
+        columns = columns | self._added(keys, columns, shape)
+        flat = {name: np.broadcast_to(values, shape).flatten() for name, values in columns.items()}
         return pd.DataFrame({**keys, **flat}, copy=False)
 
-    def by_group(self, keys: Keys, columns: dict[str, Array]) -> ByGroup:
+    def by_group(self, keys: Keys, columns: Mapping[str, Figure]) -> ByGroup:
         shape = (len(self.groups), len(keys["variable"]))
-        return ByGroup(self.groups, keys, self._adjusted(keys, columns, shape))
+        return ByGroup(self.groups, keys, {**columns, **self._added(keys, columns, shape)})
 
-    def _adjusted(self, keys: Keys, columns: dict[str, Array], shape: tuple[int, int]) -> dict[str, Array]:
+    def _added(self, keys: Keys, columns: Mapping[str, Figure], shape: tuple[int, int]) -> dict[str, Array]:
         active = keys["variable"].isin(self.active)
-        if "p_adjusted" not in columns:
-            p = np.broadcast_to(columns["p_verdict"], shape)
-            tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
-            columns = columns | {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape)}
-        return columns | {"active": active}
+        if "p_adjusted" in columns:
+            return {"active": active}
+        p = np.broadcast_to(whole(columns["p_verdict"]), shape)
+        tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
+        return {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape), "active": active}
 
 
 def ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:
