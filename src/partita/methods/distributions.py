@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _VALUES_IN_PANEL, _FEWEST_VALUES = 600, 30
 _CELLS_IN_BOX = 128
-_ADDING = {"value": "min", "count": "sum", "mass": "sum", "offset": "sum"}
+_FIGURES = ("value", "count", "mass", "offset")
 
 
 @dataclass(frozen=True)
@@ -123,13 +123,20 @@ def _cells(medians: Array, widths: Array, means: Array, batch: Batch, places: li
         steps = np.rint(_CELLS_IN_BOX * np.arcsinh(ratio(values - medians[groups, j], width, 0.0))) + 0.0
         figures = values, batch.frequency[rows], mass[rows], mass[rows] * (values - means[groups, j])
         keys = {"group": groups, "cell": np.where(width > 0, steps, values)}
-        frame = pd.DataFrame(keys | dict(zip(_ADDING, figures, strict=True)), copy=False)
-        tallies[j] = frame.groupby(list(keys), sort=False).agg(_ADDING)
+        frame = pd.DataFrame(keys | dict(zip(_FIGURES, figures, strict=True)), copy=False)
+        tallies[j] = _added(frame.groupby(list(keys), sort=False))
     return pd.concat(tallies, names=["variable", "group", "cell"])
 
 
+def _added(cells: Any) -> pd.DataFrame:
+    """A cell is drawn at its least value."""
+    sums: pd.DataFrame = cells.sum()
+    sums["value"] = cells["value"].min().to_numpy()
+    return sums
+
+
 def _merged(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return reduce(lambda a, b: pd.concat([a, b]).groupby(level=[0, 1, 2], sort=False).agg(_ADDING), parts)
+    return reduce(lambda a, b: _added(pd.concat([a, b]).groupby(level=[0, 1, 2], sort=False)), parts)
 
 
 def _drawn(cells: pd.DataFrame, quota: int) -> Array:

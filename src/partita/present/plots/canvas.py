@@ -11,7 +11,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from partita.numerics import Array
 from partita.present.plots.lettering import SMALL, TEXT, Font
-from partita.present.plots.ticks import number_ticks
+from partita.present.plots.ticks import named_ticks, number_ticks
 
 INK, FAINT, RULE = "#222222", "#666666", "#c8c8c8"
 WIDTH = 460.8
@@ -173,7 +173,7 @@ class RowNames:
 
     def draw(self, ax: Axes, lines: slice = slice(None)) -> None:
         texts = self.texts[lines]
-        ax.set_yticks(np.arange(len(texts)), texts, linespacing=1.1)
+        named_ticks(ax.yaxis, np.arange(len(texts)), texts)
         ax.set_ylim(max(len(texts), 1) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0, labelsize=self.size)
 

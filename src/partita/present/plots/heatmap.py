@@ -17,7 +17,7 @@ from partita.present.palette import darker, looks
 from partita.present.plots.canvas import FAINT, INK, TALLEST, WIDTH, Canvas, foremost
 from partita.present.plots.lettering import SMALL, Font
 from partita.present.plots.naming import by_name, group_names
-from partita.present.plots.ticks import values_of_variable
+from partita.present.plots.ticks import named_ticks, values_of_variable
 from partita.present.portraits import marker_namer, share_bases, strongest_first
 from partita.present.records import records
 from partita.vocabulary.names import Names, as_list
@@ -134,7 +134,7 @@ def _draw_band(ax: Axes, layout: _Layout, lines: list[_Line], band: Array, reach
         for column, k in enumerate([-1, *band]):
             colour = INK if shades[i, column] or k < 0 else FAINT
             ax.text(column, layout.middles[i], line.texts[k + 1], color=colour, **style)
-    ax.set_yticks(layout.middles, layout.names, linespacing=1.1)
+    named_ticks(ax.yaxis, layout.middles, layout.names)
     ax.set(xlim=(-0.5, len(layout.bands[0]) + 0.5), ylim=(layout.edges[-1], 0))
     ax.tick_params(length=0, labelsize=SMALL, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)

@@ -23,7 +23,9 @@ def use_rulers(ax: Axes) -> None:
         for along, axis in enumerate((ax.xaxis, ax.yaxis)):
             axis.set_visible(False)
             ax.add_artist(_Ruler(axis, along))
-        for within_frame in (ax.patch, *ax.spines.values()):
+        # matplotlib would work out, for each of these, that it takes no room.
+        clipped = (artist for artist in (*ax.lines, *ax.collections, *ax.patches) if artist.get_clip_on())
+        for within_frame in (ax.patch, *ax.spines.values(), *clipped):
             within_frame.set_in_layout(False)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, num2date
-from matplotlib.ticker import Formatter, Locator, MaxNLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, Locator, MaxNLocator
 
 from partita.numerics import Array
 from partita.present.formats import NO_VALUE, figure
@@ -149,6 +149,13 @@ class _Roomy(Locator):
 def number_ticks(axis: Axis, *, is_date: bool = False) -> None:
     axis.set_major_locator(_Roomy(is_date))
     axis.set_major_formatter(_Dates() if is_date else _Numbers())
+
+
+def named_ticks(axis: Axis, positions: Array, names: Sequence[str]) -> None:
+    """`set_ticks` would make every tick at once, which a page does not need. Later ones take after the first."""
+    axis.set_major_locator(FixedLocator(positions.tolist()))
+    axis.set_major_formatter(FixedFormatter(names))
+    axis.get_major_ticks(1)[0].label1.set_linespacing(1.1)
 
 
 def variable_ticks(axis: Axis, schema: Schema, name: str, *, shows_ratios: bool = False) -> None:
