@@ -1,5 +1,7 @@
 """Do the groups' means differ, when the variables outnumber the rows? Neither test depends on the variables' units."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from partita.inference.markers import marker_log_p
@@ -8,7 +10,7 @@ from partita.inference.permanova import DistanceTest, Trial
 from partita.inference.sampling import Estimates
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.gram import Gram, averaging
+from partita.numerics.gram import Gram, averaging, dense_blocks
 from partita.numerics.tails import log_f_tail
 
 # All three were set by simulation.
@@ -42,44 +44,65 @@ def _standardize(values: Array) -> None:
     values *= ratio(1, np.sqrt(np.einsum("ij,ij->j", values, values)), 0.0)
 
 
-def all_variables(values: Array, trial: Trial) -> DistanceTest:
-    """The verdict on the distances between standardized rows. It finds many small differences, and overwrites `values`.
+class _Evidence(NamedTuple):
+    """What the margins rest on. Each adds up over the variables."""
+
+    residual_squares: Array
+    """For each row."""
+    squared_skewness: Array
+    """Beyond what normal rows show by chance. The skew that zeros make has a margin of its own."""
+    zero_scores: Array
+    """For each row: its zeros, each counted for what its variable passes on."""
+
+
+def all_variables(values: Any, trial: Trial) -> DistanceTest:
+    """The verdict on the distances between standardized rows, dense or sparse. It finds many small differences.
 
     Standard deviations that come from the same rows shift some groups a little. Among thousands of variables that
     would pass for a difference, so the test must clear a margin.
     """
-    is_zero = values == 0
-    _standardize(values)
-    slack = 1 + _margin_for_spreads(values, 1 - is_zero.mean(axis=0), trial.groups)
-    slack += _margin_for_zeros(is_zero, trial.groups)
-    # A long tail inflates its own standard deviation. To first order, this gives it back its weight.
-    for row in values:
-        row *= 1 + row * row
-    return trial.test(Gram.of_points(values), slack)
+    found: list[_Evidence] = []
+
+    def standardized(block: Array) -> Array:
+        is_zero = block == 0
+        _standardize(block)
+        found.append(_evidence(block, is_zero, trial.groups))
+        # A long tail inflates its own standard deviation. To first order, this gives it back its weight.
+        for row in block:
+            row *= 1 + row * row
+        return block
+
+    gram, p = Gram.of_blocks(map(standardized, dense_blocks(values))), values.shape[1]
+    squares, skewness, scores = (np.sum(same, axis=0) for same in zip(*found, strict=True))
+    slack = 1 + _margin_for_spreads(squares, max(skewness / p, 0), trial.groups)
+    return trial.test(gram, slack + _margin_for_zeros(scores / np.sqrt(p), p, trial.groups))
 
 
-def _margin_for_spreads(values: Array, nonzero_shares: Array, groups: Array) -> float:
-    """A more spread group is shifted, above all under skew. The skew that zeros make has a margin of its own."""
-    sizes, residuals = np.bincount(groups), (averaging(groups) @ values)[groups]
+def _evidence(values: Array, is_zero: Array, groups: Array) -> _Evidence:
+    n, n_zeros, residuals = len(groups), is_zero.sum(axis=0), (averaging(groups) @ values)[groups]
     residuals -= values
-    spreads = ratio(np.bincount(groups, np.einsum("ij,ij->i", residuals, residuals)), sizes - 1)[sizes > 1]
-    inequality = 1 - ratio(spreads.min(initial=np.inf), spreads.max(initial=0), 1.0)
     squares, cubes = np.einsum("ij,ij->j", residuals, residuals), np.einsum("ij,ij,ij->j", *[residuals] * 3)
-    n = len(groups)
-    # The squared skewness, beyond what normal rows show by chance.
-    skewness = max(np.mean(nonzero_shares * (n * ratio(cubes**2, squares**3 * (squares > 1e-20), 0.0) - 6 / n)), 0)
-    return float(inequality**2 * (_MARGIN + _MARGIN_FOR_SKEW * skewness / n))
+    skewness = (1 - n_zeros / n) @ (n * ratio(cubes**2, squares**3 * (squares > 1e-20), 0.0) - 6 / n)
+    passed_on = np.minimum(ratio(_FEW_AMOUNTS, n - n_zeros, 0.0), 1)
+    scores = np.einsum("ij,j->i", is_zero, ratio(passed_on, np.sqrt(n_zeros * (1 - n_zeros / n)), 0.0))
+    return _Evidence(np.einsum("ij,ij->i", residuals, residuals), skewness, scores)
 
 
-def _margin_for_zeros(is_zero: Array, groups: Array) -> float:
+def _margin_for_spreads(residual_squares: Array, squared_skewness: float, groups: Array) -> float:
+    """A more spread group is shifted, above all under skew."""
+    sizes = np.bincount(groups)
+    spreads = ratio(np.bincount(groups, residual_squares), sizes - 1)[sizes > 1]
+    inequality = 1 - ratio(spreads.min(initial=np.inf), spreads.max(initial=0), 1.0)
+    return float(inequality**2 * (_MARGIN + _MARGIN_FOR_SKEW * squared_skewness / len(groups)))
+
+
+def _margin_for_zeros(scores: Array, p: int, groups: Array) -> float:
     """A variable's few amounts set its scale themselves, so a group with fewer but larger ones seems to have less.
 
     Of the gap in the groups' shares of zeros, a variable with k amounts passes about 1 / k on to its standardized
     means. Only the gap that the variables have in common counts, so species that replace each other cost no power.
     """
-    (n, p), n_zeros, sizes = is_zero.shape, is_zero.sum(axis=0), np.bincount(groups)
-    passed_on = np.minimum(ratio(_FEW_AMOUNTS, n - n_zeros, 0.0), 1)
-    scores = np.einsum("ij,j->i", is_zero, ratio(passed_on, np.sqrt(n_zeros * (1 - n_zeros / n) * p), 0.0))
+    n, sizes = len(groups), np.bincount(groups)
     means = np.bincount(groups, scores) / sizes
     variances = ratio(np.bincount(groups, (scores - means[groups]) ** 2), sizes - 1, 0.0)
     beyond_chance = sizes @ (means - scores.mean()) ** 2 - (1 - sizes / n) @ variances

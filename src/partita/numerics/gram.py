@@ -1,6 +1,6 @@
 """Points known by their inner products, which any table of distances gives, whether or not it is Euclidean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from partita.numerics.decomposition import axis_signs, leading_subspace, princip
 
 # Fetching one cell of the matrix costs about as much as this many steps of a product.
 _STEPS_IN_A_FETCH = 200
+_CELLS_IN_A_BLOCK = 2**23
 
 
 def bands(n: int, height: int = 256) -> Iterator[slice]:
@@ -20,6 +21,13 @@ def bands(n: int, height: int = 256) -> Iterator[slice]:
 
 def is_sparse(matrix: Any) -> bool:
     return sparse.issparse(matrix)
+
+
+def dense_blocks(matrix: Any) -> Iterator[Array]:
+    """New arrays of some columns at a time, so that a sparse matrix is never dense as a whole."""
+    n_rows, width = matrix.shape
+    for columns in bands(width, max(_CELLS_IN_A_BLOCK // max(n_rows, 1), 1)):
+        yield matrix[:, columns].toarray() if is_sparse(matrix) else matrix[:, columns].copy()
 
 
 def averaging(codes: Array) -> Any:
@@ -59,6 +67,16 @@ class Gram:
         points = points - points[0]
         points -= points.mean(axis=0)
         return cls(points @ points.T, points if 2 * points.shape[1] < len(points) else None)
+
+    @classmethod
+    def of_blocks(cls, blocks: Iterable[Array]) -> Self:
+        """Of points whose coordinates come some at a time."""
+        first = cls.of_points(next(rest := iter(blocks)))
+        products, points = first.products, first.points
+        for block in rest:
+            products += cls.of_points(block).products
+            points = None
+        return cls(products, points)
 
     def __len__(self) -> int:
         return len(self.products)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
-from partita.numerics.gram import bands
+from partita.numerics.gram import dense_blocks
 from partita.rows.batch import Batch
 from partita.rows.reader import GroupedRows
 from partita.rows.sparse import SparseNumbers
@@ -43,11 +43,15 @@ def value_keys(values: Array) -> Array:
     return np.asarray(values @ direction)
 
 
-def unitless_keys(values: Array) -> Array:
-    """Likewise for dense rows with gaps, in an order that the variables' units and origins do not change."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    shares = (ratio(values[band] - low, high - low, 0.0) for band in bands(len(values)))
-    return np.concatenate([value_keys(np.nan_to_num(band, nan=-1)) for band in shares])
+def unitless_keys(values: Any) -> Array:
+    """Likewise for rows with gaps, in an order that the variables' units and origins do not change."""
+    random, keys = np.random.default_rng(0), np.zeros(values.shape[0])
+    for block in dense_blocks(values):
+        low, high = np.fmin.reduce(block), np.fmax.reduce(block)
+        keys += np.nan_to_num(ratio(block - low, high - low, 0.0), copy=False, nan=-1) @ random.standard_normal(
+            len(low)
+        )
+    return keys
 
 
 def settled_order(rows: GroupedRows, keys: Array) -> Array:

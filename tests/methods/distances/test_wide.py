@@ -12,8 +12,12 @@ from scipy import sparse, stats
 
 import partita as pt
 from calibration.distances import Scene, of_analyze
+from partita.inference.permanova import Trial
+from partita.inference.wide import all_variables
+from partita.numerics import gram
 from partita.present.survival import unasked_checks
 from partita.present.trust import doubts
+from partita.rows.reader import GroupedRows
 from tests.helpers import close, noted, refused
 
 GROUPS = np.repeat(["a", "b"], [14, 8])
@@ -146,3 +150,17 @@ def test_trust_follows_the_verdict():
     clear = doubts(result.description, None, result.wide)
     assert not clear.grave
     assert doubts(result.description, None, replace(result.wide, p_value=0.4, differs=False)).grave
+
+
+def test_sparse_rows_are_dense_only_a_block_at_a_time(monkeypatch):
+    counts = sparse.random_array((300, 10_000), density=0.01, format="csr", rng=np.random.default_rng(0))
+    groups = np.arange(300) % 2
+    trial = Trial.of(GroupedRows(counts, groups, np.ones(300), np.ones(300)), 99, 0)
+    wanted = all_variables(counts.toarray(), trial)
+    monkeypatch.setattr(gram, "_CELLS_IN_A_BLOCK", 2**16)
+    tracemalloc.start()
+    got = all_variables(counts, trial)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    close(tuple(got), tuple(wanted))
+    assert peak < 8 * 300 * 10_000 / 3

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from partita.inference.design import dense
 from partita.inference.permanova import DistanceTest, Trial
 from partita.inference.sampling import Sampling
 from partita.inference.wide import all_variables, any_variable, either
@@ -90,7 +89,6 @@ def _test_of_rows(summary: Summary, names: tuple[str, ...], reader: Reader, seed
     rows = reader.fold_groups(schema, [Grouping(schema.by, summary.groups)], _in_groups, stacked)
     if rows is None or not have_equal_weights(rows):
         return None
-    rows = rows._replace(values=dense(rows.values))
     rows = rows.among(settled_order(rows, unitless_keys(rows.values)))
     trial = Trial.of(rows, _PERMUTATIONS, seed)
     return all_variables(rows.values, trial) if trial else None
