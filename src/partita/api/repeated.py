@@ -11,8 +11,7 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
-from partita.sources.origin import Origin
-from partita.sources.repeated import Long, Wide, layout_of, profiles_of, visits_of
+from partita.sources.repeated import Long, SubjectsOrigin, Wide, layout_of, profiles_of, visits_of
 from partita.summary.occasions import Occasions
 from partita.summary.profiles import Profiles
 from partita.summary.subjects import of_long_rows, of_wide_rows
@@ -57,6 +56,7 @@ def repeated_manova(
             roles["variables"] = [*as_texts(options["variables"]), *numbers]
 
     schema, occasions, profiles = on_dataset(design.source, roles, lambda dataset: _read(dataset, layout, numbers))
+    reader = SubjectsOrigin(design.source, reading, profiles.subjects, (schema, occasions))
     scores = profiles.scores
     if scores.groups:
         kept = {name: getattr(schema, name) for name in ("orders", "declared", "typed_as_text")}
@@ -70,7 +70,7 @@ def repeated_manova(
         terms=terms,
         **chosen,
         left_out=profiles.left_out,
-        _reader=Origin(design.source, reading),
+        _reader=reader,
     )
 
 

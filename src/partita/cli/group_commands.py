@@ -93,7 +93,6 @@ def manova(
     def compute() -> Result:
         if options.get("repeated"):
             asked = {name: value or None for name, value in vars(tests).items() if name not in ("term", "contrast")}
-            asked["robustness"] = robustness or None
             refuse_unused(asked, asked, "repeated_measures")
         result: ManovaResult = groups.manova(data_in(files), **options)
         further = tests.results(lambda: result, seed or 0)

@@ -41,7 +41,8 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     asked_for = (extra for extra in result.extras if isinstance(extra, CrossValidation))
     told = opening(result)
     if isinstance(result, Repeatable):
-        told.paragraphs[-1:-1] = [f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE]
+        place = 1 if isinstance(result, RepeatedResult) else -1
+        told.paragraphs[place:place] = [f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE]
     told = told.followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
     return Report(
         own_title if title is None else plain(title),

@@ -14,6 +14,7 @@ from partita.methods.clouds import PointCloud
 from partita.methods.correspondence.correspondence import Correspondence
 from partita.methods.discriminant.discriminant import DiscriminantResult
 from partita.methods.means.manova import ManovaResult
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result
 from partita.present import (  # noqa: F401  Each registers its sections.
     factor_sections,
@@ -42,7 +43,8 @@ from partita.vocabulary.phrases import joined
 def sections(result: Result, full: bool) -> list[Section]:
     found = own_sections(result, full)
     # Whether it can be trusted stays the last word.
-    found[-1:-1] = unasked_checks(result) if full else []
+    place = len(found) if isinstance(result, RepeatedResult) else -1
+    found[place:place] = unasked_checks(result) if full else []
     found += [section for extra in result.extras for section in own_sections(extra, full)]
     wording, explained = Wording(result.schema), set[str]()
     for section in found:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from partita.methods.analysis import Analysis
 from partita.methods.description.description import Description
+from partita.methods.repeated.repeated import RepeatedResult
 from partita.methods.result import Result, SummaryModel
 from partita.methods.robustness.robustness import AS_GIVEN, Repeatable, Robustness
 from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS
@@ -31,6 +32,10 @@ _METHODS = {
         "without the rows that lie too far from their group's mean for a normal sample of this size (Bonferroni)"
     ),
 }
+_METHODS_OF_SUBJECTS = _METHODS | {
+    RANKS: "on each variable's ranks over all subjects and occasions",
+    WITHOUT_OUTLIERS: _METHODS[WITHOUT_OUTLIERS].replace("rows", "subjects"),
+}
 _OTHER_QUESTIONS = (
     " What only a check finds need not be a difference in the means: skewed groups with equal means and unequal "
     "spreads differ there too."
@@ -51,6 +56,9 @@ def unasked_checks(result: Result) -> list[Section]:
 
 def _is_too_large(result: Result) -> bool:
     """Each check holds a summary and a result of its own."""
+    if isinstance(result, RepeatedResult):
+        n_means = result.means.size
+        return n_means * n_means // len(result.counts) > limits.MOST_PRODUCTS_RECHECKED
     main = (result.manova or result.description) if isinstance(result, Analysis) else result
     assert isinstance(main, SummaryModel)
     p = len(main.schema.numeric)
@@ -75,7 +83,7 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
     key = "Each cell says whether the difference is clear, with the p-value of its verdict."
     reading = " ".join(filter(None, [key, _what_was_logged(result), *map(plain, result.notes)]))
     listing = Listing("The same tests, other ways", table, reading, most_rows=24)
-    ways = [_METHODS[check] for check in _made(result)]
+    ways = [(_METHODS_OF_SUBJECTS if result.counts_subjects else _METHODS)[check] for check in _made(result)]
     methods = f"As a check, the tests were repeated {joined(ways)}." if ways else ""
     return [Section(TITLE, [_answer(result)], [listing], methods=methods, answers_title=True)]
 
@@ -112,8 +120,12 @@ def _what_was_logged(result: Robustness) -> str:
     return "" if len(logged) >= len(result.schema.numeric) else f"Logs were taken only of {words.quoted(logged)}."
 
 
+def _row(result: Robustness) -> str:
+    return "subject" if result.counts_subjects else "row"
+
+
 def _ways(result: Robustness, checks: Any, last: str = "and") -> str:
-    without = f"without the {counted(result.n_outliers, 'outlying row')}".replace("the 1 ", "the one ")
+    without = f"without the {counted(result.n_outliers, f'outlying {_row(result)}')}".replace("the 1 ", "the one ")
     logs = "on logs" if len(result.logged) >= len(result.schema.numeric) else "on the logs of the positive variables"
     return joined([{LOGS: logs, RANKS: "on ranks", WITHOUT_OUTLIERS: without}[x] for x in checks], last=last)
 
@@ -130,7 +142,7 @@ def _answer(result: Robustness) -> str:
         told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"
         if not findings["is_clear"].any():
             told = f"no clear difference appears {_ways(result, made, 'or')} either"
-        return f"Yes: {told}{'' if result.n_outliers else ', and no row is outlying'}."
+        return f"Yes: {told}{'' if result.n_outliers else f', and no {_row(result)} is outlying'}."
     changes = [_change(result, lines) for lines in _each_finding(result) if not lines["holds"].all()]
     if len(changes) > _TOLD_CHANGES:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]

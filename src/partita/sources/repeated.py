@@ -1,29 +1,34 @@
 """What the option `repeated` says of a table's layout, and the pass that reads its subjects."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from partita.numerics import Array
+from partita.rows.batch import Batch
 from partita.rows.labels import tidy_labels
+from partita.rows.reader import Grouping
 from partita.rows.units import texts_of
 from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
 from partita.sources.detect.identifiers import identifying_column
+from partita.sources.origin import Origin
 from partita.sources.source import Request
 from partita.summary.occasions import Occasions
-from partita.summary.profiles import MOST_NAMED, Profiles
+from partita.summary.profiles import MOST_NAMED, Profiles, complete_subjects
 from partita.summary.visits import Visits
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_list, as_texts, folded, in_order_of_time
 from partita.vocabulary.schema import Label, Schema
 
+T = TypeVar("T")
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _VARIABLE, _UNNAMED = "variable", "value"
 
@@ -126,4 +131,45 @@ def _profiles(schema: Schema, occasions: Occasions, identifier: str | None, chun
         names = texts_of([labels.labels[code] for code in labels.codes[rows]])
     left_out = (name or str(chunk.where(row)) for name, row in zip(names, rows.tolist(), strict=True))
     found = Profiles.of(schema, occasions, batch.groups, values, batch.roles, left_out)
-    return replace(found, scores=replace(found.scores, ungrouped=batch.ungrouped, weightless=batch.weightless))
+    scores = replace(found.scores, ungrouped=batch.ungrouped, weightless=batch.weightless)
+    return replace(found, scores=scores, subjects=None)
+
+
+@dataclass(frozen=True)
+class SubjectsOrigin(Origin):
+    """A reader whose rows are the complete subjects, with their values on the occasions, whatever the table's form."""
+
+    held: Batch | None = None
+    wide: tuple[Schema, Occasions] | None = None
+    """Where they are not held: how to read them again."""
+
+    @property
+    def can_reread(self) -> bool:
+        return self.held is not None or super().can_reread
+
+    def fold_groups(
+        self,
+        schema: Schema,
+        groupings: Sequence[Grouping],
+        work: Callable[[Batch, list[Array]], T],
+        merge: Callable[[Iterable[T]], T],
+    ) -> T | None:
+        if self.held is not None:
+            return merge([_in_groups(groupings, work, self.held)])
+        if self.wide is None:
+            return None
+        return self._fold_again(
+            self.wide[0], partial(_on_subjects, *self.wide, partial(_in_groups, groupings, work)), merge
+        )
+
+
+def _on_subjects(schema: Schema, occasions: Occasions, work: Callable[[Batch], T], chunk: Chunk) -> T:
+    batch = to_batch(chunk, schema)
+    return work(
+        complete_subjects(schema, occasions, batch.groups, batch.numbers.take(np.arange(len(batch))), batch.roles)
+    )
+
+
+def _in_groups(groupings: Sequence[Grouping], work: Callable[[Batch, list[Array]], T], subjects: Batch) -> T:
+    groups = subjects.groups
+    return work(subjects, [grouping.places(groups.labels).take(groups.codes) for grouping in groupings])

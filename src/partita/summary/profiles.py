@@ -1,7 +1,7 @@
 """From each subject's values on all occasions to a summary of their scores, with a row for each complete subject."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Self
@@ -32,6 +32,8 @@ class Profiles:
     """What the first of the incomplete subjects are called."""
     gaps: Array
     """How many subjects lack each occasion, and then each covariate."""
+    subjects: Batch | None = None
+    """The complete ones, if all had to be held at once."""
 
     @classmethod
     def of(
@@ -44,27 +46,15 @@ class Profiles:
         left_out: Iterable[str],
     ) -> Self:
         """`values` has each subject's profile and then its covariates, which are the last numbers of the schema."""
-        width = len(occasions.score_names)
-        covariates = schema.numeric[len(schema.numeric) - (values.shape[1] - width) :]
-        if (is_infinite := np.isinf(values).any(axis=0)).any():
-            names = [*np.repeat(occasions.variables, len(occasions)), *covariates]
-            raise DataError("infinite_value", name=names[is_infinite.argmax()])
-        limits.PRODUCTS_OF_SCORES.check(len(groups.labels) * values.shape[1] ** 2)
-        is_gap = np.isnan(values)
-        kept = np.flatnonzero(~is_gap.any(axis=1))
+        subjects, width, is_gap = (
+            complete_subjects(schema, occasions, groups, values, roles),
+            len(occasions.score_names),
+            np.isnan(values),
+        )
         lacking = is_gap[:, :width].reshape(len(values), len(occasions.variables), len(occasions)).any(axis=1)
         gaps = np.concatenate([lacking.sum(axis=0), is_gap[:, width:].sum(axis=0)])
-
-        scores = values[kept]
-        scores[:, :width] = occasions.scores(scores[:, :width])
-        # Only a summary with groups keeps the third moments that verdicts need.
-        by, numeric = schema.by or (_NO_FACTOR,), (*occasions.score_names, *covariates)
-        own = Schema(by, numeric, weights=schema.weights, frequency=schema.frequency)
-        roles = {role: numbers[kept] for role, numbers in roles.items()}
-        batch = Batch(own, groups[kept].compacted(), [], Numbers(scores, len(kept)), roles)
-        slopes = [partial(SlopeSums.of, covariates=covariates)] if covariates else []
-        summary = Summary.of(batch, [GroupMoments.with_products, *slopes])
-        return cls(summary, len(values) - len(kept), tuple(islice(left_out, MOST_NAMED)), gaps)
+        summary, names = summary_of_scores(occasions, subjects), tuple(islice(left_out, MOST_NAMED))
+        return cls(summary, len(values) - len(subjects), names, gaps, subjects)
 
     def notes(self, schema: Schema) -> list[Note]:
         count = self.scores.ungrouped
@@ -85,6 +75,31 @@ class Profiles:
         scores = merged(part.scores for part in parts)
         limits.PRODUCTS_OF_SCORES.check(len(scores.groups) * len(scores.schema.numeric) ** 2)
         return cls(scores, sum(part.n_left_out for part in parts), names, gaps)
+
+
+def complete_subjects(
+    schema: Schema, occasions: Occasions, groups: Coded, values: Array, roles: Mapping[str, Array]
+) -> Batch:
+    """A row for each. Its numbers are still the values on the occasions, though they bear the names of the scores."""
+    covariates = schema.numeric[len(schema.numeric) - (values.shape[1] - len(occasions.score_names)) :]
+    if (is_infinite := np.isinf(values).any(axis=0)).any():
+        names = [*np.repeat(occasions.variables, len(occasions)), *covariates]
+        raise DataError("infinite_value", name=names[is_infinite.argmax()])
+    limits.PRODUCTS_OF_SCORES.check(len(groups.labels) * values.shape[1] ** 2)
+    kept = np.flatnonzero(~np.isnan(values).any(axis=1))
+    # Only a summary with groups keeps the third moments that verdicts need.
+    by, numeric = schema.by or (_NO_FACTOR,), (*occasions.score_names, *covariates)
+    own = Schema(by, numeric, weights=schema.weights, frequency=schema.frequency)
+    roles = {role: numbers[kept] for role, numbers in roles.items()}
+    return Batch(own, groups[kept].compacted(), [], Numbers(values[kept], len(kept)), roles)
+
+
+def summary_of_scores(occasions: Occasions, subjects: Batch) -> Summary:
+    scores, width = subjects.numbers.take(np.arange(len(subjects))), len(occasions.score_names)
+    scores[:, :width] = occasions.scores(scores[:, :width])
+    covariates = subjects.schema.numeric[width:]
+    slopes = [partial(SlopeSums.of, covariates=covariates)] if covariates else []
+    return Summary.of(replace(subjects, numbers=Numbers(scores, len(scores))), [GroupMoments.with_products, *slopes])
 
 
 def gap_notes(

@@ -10,11 +10,13 @@ import pandas as pd
 
 from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.profiles import occasion_margins
+from partita.methods.repeated.checks import RepeatedFits
 from partita.methods.repeated.margins import Margins
 from partita.methods.repeated.model import RepeatedModel
 from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm, in_original_units
 from partita.methods.requirements import lone_group_notes
 from partita.methods.result import Model, cached_table, option
+from partita.methods.robustness.robustness import Repeatable
 from partita.numerics import Array
 from partita.rows.labels import group_name
 from partita.store.archive import Record, known_parts
@@ -32,7 +34,7 @@ _CORRECTIONS = ["gg_epsilon", "p_gg", "hf_epsilon", "p_hf"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RepeatedResult(Model):
+class RepeatedResult(Model, Repeatable):
     """Do the subjects change over the occasions, and do the groups change alike?"""
 
     _schema: Schema
@@ -74,6 +76,10 @@ class RepeatedResult(Model):
         return RepeatedModel.of(self._scores, self._occasions, self.terms, self.ss_type, self.covariates)
 
     @property
+    def _fits(self) -> RepeatedFits:
+        return RepeatedFits(self)
+
+    @property
     def schema(self) -> Schema:
         """Its `by` has the between factors, and then the repeated ones."""
         return self._schema
@@ -82,7 +88,7 @@ class RepeatedResult(Model):
     def measures(self) -> Schema:
         """The same, with the variables in place of the columns that hold them in a wide table."""
         schema, step = self.schema, len(self._occasions)
-        if schema.numeric[: len(self.variables)] == tuple(self.variables):
+        if set(schema.numeric) == {*self.variables, *self._numbers}:
             return schema
         names = dict(zip(schema.numeric[::step], self.variables, strict=False))
         return replace(schema, numeric=tuple(self.variables), transform=schema.transform.renamed(names))
@@ -120,9 +126,13 @@ class RepeatedResult(Model):
         return between | dict(zip(self.repeated, self._occasions.levels, strict=True))
 
     @property
+    def _numbers(self) -> tuple[str, ...]:
+        """The covariates that are no factors."""
+        return self._scores.schema.numeric[len(self._occasions.score_names) :]
+
+    @property
     def _gap_notes(self) -> list[Note]:
-        numbers = self._scores.schema.numeric[len(self._occasions.score_names) :]
-        return gap_notes(self._occasions, numbers, self._gaps, self.n_left_out, self.left_out)
+        return gap_notes(self._occasions, self._numbers, self._gaps, self.n_left_out, self.left_out)
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:

@@ -57,8 +57,7 @@ def histograms_of(summary: Summary, reader: Reader) -> Sequence[Histogram] | Non
     if is_by_group and part and part.histograms is not None:
         return [histogram.settled() for histogram in part.histograms]
     numbers, n_groups = replace(schema, strata=None, unit=None, fpc=None), len(summary.groups) if is_by_group else 1
-    work, merge = partial(_binned, n_groups), partial(_merged, n_groups)
-    return reader.fold_groups(numbers, [Grouping(schema.by, summary.groups)], work, merge)
+    return reader.fold_groups(numbers, [Grouping(schema.by, summary.groups)], partial(_binned, n_groups), _merged)
 
 
 def _binned(n_groups: int, batch: Batch, places: list[Array]) -> list[Histogram]:
@@ -75,10 +74,15 @@ def in_groups(batch: Batch, places: Array) -> tuple[Batch, Array]:
     return batch.among(np.flatnonzero(places >= 0)), places[places >= 0]
 
 
-def _merged(n_groups: int, stream: Iterable[list[Histogram]]) -> list[Histogram]:
+def together(histograms: Sequence[Histogram]) -> Histogram:
+    """Of all their values. They have the same groups."""
+    n_groups = len(histograms[0].tally.count)
+    return Histogram.combine(histograms, Moves(n_groups, [np.arange(n_groups)] * len(histograms), [], []), MOST_BINS)
+
+
+def _merged(stream: Iterable[list[Histogram]]) -> list[Histogram]:
     def added(parts: list[list[Histogram]]) -> list[Histogram]:
-        moves = Moves(n_groups, [np.arange(n_groups)] * len(parts), [], [])
-        return [Histogram.combine(same, moves, MOST_BINS) for same in zip(*parts, strict=True)]
+        return list(map(together, zip(*parts, strict=True)))
 
     pending: list[list[Histogram]] = []
     for histograms in stream:

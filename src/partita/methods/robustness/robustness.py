@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
 from partita.methods.result import Result, cached_table
-from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS, variants_of
+from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS, Variants, variants_of
 from partita.summary.summary import Summary
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
@@ -19,6 +19,7 @@ from partita.vocabulary.schema import Label, Schema
 if TYPE_CHECKING:
     from partita.methods.description.description import Description
     from partita.methods.means.manova import ManovaResult
+    from partita.methods.repeated.repeated import RepeatedResult
 
 AS_GIVEN = "as_given"
 _MAIN_MARKERS = 6
@@ -38,13 +39,46 @@ class Evidence(NamedTuple):
     sign: float = 0
 
 
-class Fits(NamedTuple):
+def of_terms(effects: pd.DataFrame) -> dict[Finding, Evidence]:
+    terms = effects.xs("wilks", level="test")["p_verdict"]
+    return {Finding(term): Evidence(p) for term, p in zip(terms.index, terms.to_numpy(), strict=True)}
+
+
+class Checked(Protocol):
     """The results whose findings are repeated."""
+
+    @property
+    def widest(self) -> "Description | ManovaResult | RepeatedResult": ...
+
+    @property
+    def schema(self) -> Schema:
+        """Its numeric columns are those that the checks change."""
+
+    @property
+    def only_markers(self) -> bool: ...
+
+    @property
+    def counts_subjects(self) -> bool: ...
+
+    def variants(self) -> Variants: ...
+
+    def on(self, summary: Summary) -> "Checked":
+        """The same fits, with all their options, to another summary."""
+
+    def verdicts(self) -> dict[Finding, Evidence]: ...
+
+    def markers(self, variables: set[str] | None = None) -> dict[Finding, Evidence]:
+        """Those on these variables; or else the main ones."""
+
+
+class Fits(NamedTuple):
+    """What is checked where each row is analysed as it stands."""
 
     description: "Description | None"
     manova: "ManovaResult | None"
     only_markers: bool = False
     """The verdict on a wide table is no function of a summary, and so cannot be repeated."""
+    counts_subjects: bool = False
 
     @property
     def widest(self) -> "Description | ManovaResult":
@@ -52,8 +86,17 @@ class Fits(NamedTuple):
         assert result is not None
         return result
 
+    @property
+    def schema(self) -> Schema:
+        if not set(self.widest.schema.numeric) - set(self.widest.active):
+            raise DataError("robustness_needs_numbers")
+        return self.widest.schema
+
+    def variants(self) -> Variants:
+        main, manova = self.widest, self.manova
+        return variants_of(main._summary, manova._term_model if manova else None, main._reader, main.alpha)
+
     def on(self, summary: Summary) -> "Fits":
-        """The same fits, with all their options, to another summary."""
         description, manova = self.description, self.manova
         return self._replace(
             description=description and replace(description, _summary=summary),
@@ -68,11 +111,10 @@ class Fits(NamedTuple):
             return {Finding(): Evidence(self.description.numeric["p_adjusted"].min())}
         if not manova.has_effects:
             return {Finding(): Evidence(manova.verdict.p_value if manova.verdict else np.nan)}
-        terms = manova.effects.xs("wilks", level="test")["p_verdict"]
-        return {Finding(term): Evidence(p) for term, p in zip(terms.index, terms.to_numpy(), strict=True)}
+        return of_terms(manova.effects)
 
     def markers(self, variables: set[str] | None = None) -> dict[Finding, Evidence]:
-        """Those on these variables; or else the main ones, which are each group's strongest in turn."""
+        """The main ones are each group's strongest in turn."""
         if self.description:
             table = self.description.numeric_by_group
             table = table[table["variable"].isin(variables)] if variables is not None else self._main(table)
@@ -109,19 +151,19 @@ class Robustness(Result):
     n_outliers: int
     _evidence: Mapping[str, Mapping[Finding, Evidence]]
     _failures: tuple[Note, ...]
+    counts_subjects: bool
+    """With repeated measures, `n` and `n_outliers` count subjects, not rows."""
 
     key = "robustness"
     exported = ("holds", "logged", "n_outliers", "findings")
 
     @classmethod
-    def of(cls, fits: Fits) -> Self:
-        main, manova = fits.widest, fits.manova
-        if not set(main.schema.numeric) - set(main.active):
-            raise DataError("robustness_needs_numbers")
+    def of(cls, fits: Checked) -> Self:
+        main, schema = fits.widest, fits.schema
         given = {finding: x for finding, x in (fits.verdicts() | fits.markers()).items() if not np.isnan(x.p_value)}
         if not given:
             raise DataError("robustness_needs_markers" if fits.only_markers else "robustness_needs_numbers")
-        variants = variants_of(main._summary, manova._term_model if manova else None, main._reader, main.alpha)
+        variants = fits.variants()
         variables = {finding.variable for finding in given if finding.variable is not None}
         evidence, failures = {AS_GIVEN: given}, []
         for check in (*[LOGS] * bool(variants.logged), RANKS, WITHOUT_OUTLIERS):
@@ -130,7 +172,16 @@ class Robustness(Result):
                 evidence[check] = again.verdicts() | again.markers(variables)
             except DataError as error:
                 failures.append(Note("check_failed", check=Note(_WORDED[check]), cause=error.note))
-        return cls(main.schema, main.n, main.alpha, variants.logged, variants.n_outliers, evidence, tuple(failures))
+        return cls(
+            schema,
+            main.n,
+            main.alpha,
+            variants.logged,
+            variants.n_outliers,
+            evidence,
+            tuple(failures),
+            fits.counts_subjects,
+        )
 
     @property
     def schema(self) -> Schema:
@@ -175,7 +226,7 @@ class Repeatable:
     """A result whose findings can be checked."""
 
     @property
-    def _fits(self) -> Fits:
+    def _fits(self) -> Checked:
         raise NotImplementedError
 
     @cached_property
