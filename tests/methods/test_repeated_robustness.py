@@ -65,7 +65,7 @@ def test_a_change_that_wild_subjects_hid_does_not_hold():
     checked = pt.manova(wide(), "arm", repeated={"time": Y}).robustness()
     found = checked.findings.query("term == 'arm:time'").set_index("check")["is_clear"]
     assert not checked.holds
-    assert not found["as_given"] and found["ranks"] and found["without_outliers"]
+    assert found[["as_given", "ranks", "without_outliers"]].tolist() == [False, True, True]
 
 
 def test_a_subject_whose_change_alone_is_wild_is_outlying():

@@ -32,13 +32,14 @@ def tukey(textbook: Textbook, weights: Array, n_means: int, alpha: float) -> dic
     """Simultaneous intervals for the differences between so many means, which assume one variance."""
     variance = textbook.variances(weights)
     df = np.full(variance.shape, textbook.tested.df_within)
-    return _simultaneous(textbook.described.lines.estimate(weights), [(variance, df)], n_means, alpha) | {"df": df}
+    return _simultaneous(textbook.described.lines.estimate(weights), [(variance, df, 0)], n_means, alpha) | {"df": df}
 
 
 def differences(verdicts: LinearVerdicts, weights: Array, n_means: int, alpha: float) -> dict[str, Array]:
     """The wider of Tukey's interval and of the one that lets each cell have its own spread."""
     value, p_verdict = verdicts.textbook.described.lines.estimate(weights), _singly(verdicts, weights)
-    columns = _simultaneous(value, _both_kinds(verdicts, weights), n_means, alpha)
+    usual, own = _both_kinds(verdicts, weights)
+    columns = _simultaneous(value, [(*usual, 0), (*own, verdicts.leans(weights))], n_means, alpha)
     untested, p_adjusted = np.where(verdicts.is_free, 0, np.nan), np.maximum(columns.pop("p_adjusted"), p_verdict)
     limits = {"low": columns["low"] + untested, "high": columns["high"] + untested}
     return columns | limits | {"p_verdict": p_verdict, "p_adjusted": p_adjusted}
@@ -74,8 +75,17 @@ def _singly(verdicts: LinearVerdicts, weights: Array) -> Array:
     return np.asarray(np.exp(np.reshape(each, (len(weights), len(verdicts.is_free)))))
 
 
-def _simultaneous(value: Array, kinds: list[tuple[Array, Array]], n_means: int, alpha: float) -> dict[str, Array]:
-    units = [(np.sqrt(variance / 2), df) for variance, df in kinds]
-    margin = np.fmax.reduce([range_critical_value(alpha, n_means, df) * unit for unit, df in units])
-    p_adjusted = np.fmax.reduce([range_tail(ratio(np.abs(value), unit), n_means, df) for unit, df in units])
-    return {"difference": value, "low": value - margin, "high": value + margin, "p_adjusted": p_adjusted}
+def _simultaneous(
+    value: Array, kinds: list[tuple[Array, Array, Array | float]], n_means: int, alpha: float
+) -> dict[str, Array]:
+    """Each kind is a variance, its degrees of freedom and its lean. The variance grows in a line on the way to 0."""
+    below, above, p_adjusted = [], [], []
+    for variance, df, lean in kinds:
+        margin = range_critical_value(alpha, n_means, df) * np.sqrt(variance / 2)
+        half = ratio(margin * lean, 2 * np.abs(value), 0.0)
+        toward_zero = margin * (half + np.hypot(half, 1))
+        below.append(np.where(value > 0, toward_zero, margin))
+        above.append(np.where(value < 0, toward_zero, margin))
+        p_adjusted.append(range_tail(ratio(np.abs(value), np.sqrt(variance * (1 + lean) / 2)), n_means, df))
+    limits = {"low": value - np.fmax.reduce(below), "high": value + np.fmax.reduce(above)}
+    return {"difference": value, **limits, "p_adjusted": np.fmax.reduce(p_adjusted)}

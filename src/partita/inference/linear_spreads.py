@@ -13,6 +13,7 @@ from partita.inference.adjusted import Tested, compare_means, whitener_of, widen
 from partita.inference.comparisons import Chosen
 from partita.inference.design import summing
 from partita.inference.linear import LeastSquares, Lines, Textbook
+from partita.inference.linear_skew import Skew
 from partita.inference.markers import TILT
 from partita.inference.means import Means, diagonals, outer
 from partita.numerics import Array
@@ -69,7 +70,7 @@ class OwnSpreads:
         return variances * self.lines.slack(weights), np.minimum(df, np.reshape(means.most_df, (-1, 1)))
 
 
-def _likely_spreads(
+def likely_spreads(
     fit: LeastSquares, squares: Array, df: Array, start: Array, factors: Sequence[Array]
 ) -> tuple[Array, Array]:
     """Problems × cells: a spread that is a product of one figure for each level, and the squares that it leads to.
@@ -93,16 +94,6 @@ def _likely_spreads(
     return spreads, spreads @ passed_on
 
 
-def _skewness(residuals: Array, squares: Array, own: Array, sizes: Array, likely: Array) -> Array:
-    """Of all rows about the model, each in units of its cell's likely spread. `own` is about the cell's mean."""
-    within, likely = np.maximum(squares - residuals**2, 0), likely[..., None]
-    cubes = (residuals**3 + 3 * residuals * within + np.nan_to_num(own) * within**1.5) / np.sqrt(sizes)[:, None]
-    second, third = (
-        ratio(x, likely**power, 0.0).sum(axis=1) / sizes.sum() for x, power in [(squares, 1), (cubes, 1.5)]
-    )
-    return ratio(third, second**1.5, 0.0)
-
-
 @dataclass(frozen=True)
 class ResidualSpreads:
     """Each cell's scatter about the model, over the part of it that the fit leaves: a sandwich like HC2."""
@@ -121,7 +112,7 @@ class ResidualSpreads:
     sizes: Array
     """How many rows each cell counts for."""
     skewness: Array
-    """Problems × variables: that of the residuals."""
+    """Problems × variables: that of the errors."""
 
     @classmethod
     def of(
@@ -147,7 +138,7 @@ class ResidualSpreads:
         df = np.maximum(sizes - fit.lines.by_cell(fit.leverages), 0)
         pooled = np.einsum("bkij,k->bij", scatters, 1 / unevenness) / df.sum()
         squares = ratio(diagonals(scatters), diagonals(pooled)[:, None], 0.0).mean(axis=2)
-        likely, due = _likely_spreads(fit, squares, df, unevenness, factors)
+        likely, due = likely_spreads(fit, squares, df, unevenness, factors)
         is_lent, pooled_df = df < _LEAST_DF, min(textbook.tested.df_within, df.sum())
         usual = np.einsum("bkij,bk->bij", scatters, ratio(1.0, likely, 0.0)) / (due / likely).sum(axis=1)[:, None, None]
         spreads = np.where(is_lent[:, None, None], usual[:, None], ratio(scatters, due[..., None, None], 0.0))
@@ -155,7 +146,8 @@ class ResidualSpreads:
         lent_df = np.min([(np.bincount(x, df) / np.bincount(x, is_lent).clip(1))[x] for x in factors], axis=0)
         df = np.where(is_lent, lent_df.clip(_LEAST_DF), df)
         spreads = spreads * likely[..., None, None]
-        skewness = _skewness(residuals, diagonals(scatters), _in_problems(skewness, problems), sizes, likely)
+        own = _in_problems(skewness, problems)
+        skewness = Skew.of(fit, residuals, diagonals(scatters), own, sizes, likely).shrunk
         return cls(fit.lines, problems, spreads, likely, df, pooled, unevenness, pooled_df, sizes, skewness)
 
     def _overstated(self, excess: float) -> Array:
@@ -271,7 +263,7 @@ class UnitSpreads:
         squares = np.square(residuals[:, problems.ravel()])
         squares = np.bincount(cells, ratio(squares, squares.mean(axis=0), 0.0).mean(axis=1))
         df = np.bincount(cells, 1 - np.square(basis).sum(axis=1)).clip(0)
-        likely = _likely_spreads(fit, squares[None], df, np.ones(len(df)), factors)[0][0]
+        likely = likely_spreads(fit, squares[None], df, np.ones(len(df)), factors)[0][0]
         return cls(fit.lines, problems, units, cells, root_shares, basis, residuals, stretches, likely[cells])
 
     def _scores(self, weights: Array) -> tuple[Array, float]:

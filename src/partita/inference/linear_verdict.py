@@ -7,7 +7,7 @@ import numpy as np
 
 from partita.inference.adjusted import TESTS, Tested, any_of
 from partita.inference.criteria import rao_f
-from partita.inference.linear import Lines, Textbook
+from partita.inference.linear import Lines, Textbook, orthonormal
 from partita.inference.linear_spreads import OwnSpreads, ResidualSpreads, Spreads, UnitSpreads
 from partita.inference.means import Means, diagonals
 from partita.inference.sampling import mean_gaps
@@ -41,6 +41,8 @@ class LinearVerdicts:
     """False if the model has a mean for each cell, and slopes that all cells share."""
     sandwiches: list[Sandwich] | None
     """For the slope of each covariate within the cells, if the summary has the sums."""
+    implied_skewness: Array | None = None
+    """Of each tested variable, if more is known of it than its own values show. The larger of the two counts."""
 
     @cached_property
     def is_free(self) -> Array:
@@ -72,6 +74,12 @@ class LinearVerdicts:
         is_plain = (chosen.sum(axis=0) == 1).all() and (self.combinations >= 0).all()
         return self._means.skewness[..., chosen.argmax(axis=0)] if self._means and is_plain else None
 
+    def _larger(self, skewness: Array, kept: Array) -> Array:
+        if self.implied_skewness is None:
+            return skewness
+        implied = self.implied_skewness[kept]
+        return np.where(np.abs(skewness) >= np.abs(implied), skewness, implied)
+
     @property
     def _cell_skewness(self) -> Array:
         known = self._plain_skewness(np.arange(len(self.is_free)))
@@ -85,6 +93,7 @@ class LinearVerdicts:
             values = (cells.estimates.sides.deviation[cells.groups] @ weights).T[..., None]
             return OwnSpreads(lines, replace(self._unadjusted.of_problems(kept), values=values), centre[:, None, None])
         means = means.combined(weights, self._plain_skewness(kept))
+        means = replace(means, skewness=self._larger(means.skewness, kept))
         return OwnSpreads(
             lines, means.each_variable() if singly else means, centre[:, None, None] if singly else centre
         )
@@ -99,7 +108,8 @@ class LinearVerdicts:
             of_means = weights.mT @ self._means.of_rows @ weights
             of_means = diagonals(of_means).T[..., None] if singly else of_means
         inflation = max(np.max(pooled.design_effects), pooled.slope_effect, 1)
-        return ResidualSpreads.of(self.textbook, of_means, problems, self.factors, inflation, self._cell_skewness)
+        spreads = ResidualSpreads.of(self.textbook, of_means, problems, self.factors, inflation, self._cell_skewness)
+        return replace(spreads, skewness=self._larger(spreads.skewness, problems))
 
     def _by_unit(self, kept: Array, *, singly: bool) -> UnitSpreads:
         cells, layout = self.cells, self.cells.estimates.sampling.layout
@@ -220,6 +230,13 @@ class LinearVerdicts:
         """How many times more chance adds to a hypothesis than the textbook takes it to, and at least as much."""
         variances = self.variances(weights)[0].mean(axis=0)
         return float(max(ratio(variances, self.textbook.sized.error.within_sd**2, 1.0).mean(), 1))
+
+    def leans(self, weights: Array) -> Array:
+        """Lines of weights × variables: the share by which skewed residuals would raise each variance at a true 0."""
+        spreads = self._spreads(is_slope=False, singly=True)
+        if not isinstance(spreads, ResidualSpreads) or self._slope_sandwich(weights):
+            return np.zeros((len(weights), len(self.is_free)))
+        return np.array([spreads.lean(orthonormal(line[None]))[:, 0] for line in weights])
 
     def variances(self, weights: Array) -> tuple[Array, Array]:
         """Lines of weights × variables: the variance of each estimate, and its degrees of freedom."""

@@ -9,17 +9,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from partita.inference.adjusted import Guard, expected, lean
+from partita.inference.adjusted import Guard, expected, lean, widened
+from partita.inference.comparisons import Chosen
 from partita.inference.intervals import student
 from partita.inference.linear_estimates import tested_estimates
 from partita.inference.linear_spreads import OwnSpreads, ResidualSpreads
 from partita.inference.linear_verdict import LinearVerdicts
+from partita.inference.markers import is_nearly_normal
 from partita.inference.means import Means, diagonals
 from partita.inference.multiplicity import simes
 from partita.inference.verdict import Verdicts
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.tails import log_f_tail
+
 
 
 def trace_verdict(verdicts: LinearVerdicts, weights: Array) -> float:
@@ -40,7 +43,8 @@ def _with_own_spreads(spreads: OwnSpreads, weights: Array) -> Array:
     means = means.lending(to_lone_rows=True)
     expectation, signal = expected(means, chosen), np.square(chosen.lines(means.values)).sum() / chosen.slack
     noise = expectation[0].trace()
-    blocks = ratio(means.blocks, noise)
+    blocks = _with_strays(means, chosen) if len(weights) > 1 else means.blocks
+    blocks = ratio(blocks, chosen.diagonal[0] @ diagonals(blocks[0]).sum(axis=1))
     df1, df2 = _freedoms(blocks[0], chosen.diagonal[0], chosen.squared_norm(blocks).item(), means.df[0].min(axis=1))
     df1 = np.minimum(df1, len(weights) * len(expectation[0]))
     tilt = np.maximum((lean(means, chosen, expectation) * diagonals(expectation)).sum(), 0)
@@ -48,6 +52,15 @@ def _with_own_spreads(spreads: OwnSpreads, weights: Array) -> Array:
     if not guard.is_needed.item():
         return log_p
     return np.maximum(log_p, _pooled(ratio(signal, guard.expectation[0].trace()), df1, len(weights), guard.df))
+
+
+def _with_strays(means: Means, chosen: Chosen) -> Array:
+    """The groups' covariances as the degrees of freedom should see them, like those of one variable in `adjusted`."""
+    sizes, distances = means.df.min(axis=2) + 1, np.square(chosen.residuals(means.values)).sum(axis=2)
+    strays = ratio(distances, sizes * diagonals(means.blocks).sum(axis=2), 0.0)
+    return np.asarray(
+        means.blocks * widened(strays * ~is_nearly_normal(sizes, 0.0))[..., None, None]
+    )
 
 
 def _with_residuals(spreads: ResidualSpreads, weights: Array) -> Array:

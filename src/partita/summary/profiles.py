@@ -12,6 +12,8 @@ from partita.numerics import Array
 from partita.rows.batch import Batch, Coded, Numbers
 from partita.summary.occasions import Occasions
 from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.occasion_moments import OccasionMoments
+from partita.summary.parts.part import Needs
 from partita.summary.parts.slopes import SlopeSums
 from partita.summary.summary import Summary, merged
 from partita.vocabulary import limits
@@ -99,7 +101,8 @@ def summary_of_scores(occasions: Occasions, subjects: Batch) -> Summary:
     scores[:, :width] = occasions.scores(scores[:, :width])
     covariates = subjects.schema.numeric[width:]
     slopes = [partial(SlopeSums.of, covariates=covariates)] if covariates else []
-    return Summary.of(replace(subjects, numbers=Numbers(scores, len(scores))), [GroupMoments.with_products, *slopes])
+    needs: Needs = [GroupMoments.with_products, *slopes, lambda _: OccasionMoments.of(subjects)]
+    return Summary.of(replace(subjects, numbers=Numbers(scores, len(scores))), needs)
 
 
 def gap_notes(

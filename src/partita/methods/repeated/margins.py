@@ -161,8 +161,9 @@ class Margins:
             raise DataError("no_marginal_means")
         # Rounding would leave a little of every score in a sum that holds only one.
         weights = within.weights * (np.abs(within.weights) > 1e-12)
+        lines = between.weights[is_known]
         blocks = [
-            estimator(self.model.whole.combined(np.kron(one[:, None], some.T)).verdicts, between.weights[is_known])
+            estimator(self.model.verdicts_on(np.kron(one[:, None], some.T), lines), lines)
             for one in np.eye(len(variables))
             for some in np.array_split(weights, -(-len(weights) // block))
         ]

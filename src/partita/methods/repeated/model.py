@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from partita.inference.criteria import untested
+from partita.inference.linear_verdict import LinearVerdicts
+from partita.inference.occasion_skew import OccasionSkew
 from partita.inference.profiles import any_verdict, trace_verdict
 from partita.inference.sphericity import mauchly, split_plot
 from partita.methods.means.estimability import require_estimable
@@ -16,6 +18,7 @@ from partita.methods.means.term_model import INTERCEPT, TermModel
 from partita.methods.requirements import require_groups
 from partita.numerics import Array
 from partita.summary.occasions import Occasions
+from partita.summary.parts.occasion_moments import OccasionMoments
 from partita.summary.summary import Summary
 from partita.vocabulary.errors import DataError
 
@@ -124,9 +127,32 @@ class RepeatedModel:
         return any_verdict(self.verdicts[effect])
 
     def _ordinary(self, scores: Array, term: Term) -> float:
+        verdicts, weights = self._problem(scores, term)
+        tested = verdicts.together(weights)
+        return tested.as_one().p_value if tested else np.nan
+
+    def _problem(self, scores: Array, term: Term) -> tuple[LinearVerdicts, Array]:
         model = self._of(scores)
-        verdict = model.verdict(model.hypothesis(term))
-        return verdict.p_value if verdict else np.nan
+        weights = model.hypothesis(term)(model.textbook.described)
+        return self._for(model.verdicts, np.eye(len(self.error))[:, scores], weights), weights
+
+    def verdicts_on(self, sums: Array, weights: Array) -> LinearVerdicts:
+        """Of some weighted sums of the scores, a column each, for these weights on the model's lines."""
+        return self._for(self.whole.combined(sums).verdicts, sums, weights)
+
+    def _for(self, verdicts: LinearVerdicts, sums: Array, weights: Array) -> LinearVerdicts:
+        """Where groups are compared, their skews largely cancel. A mean that is tested against 0 has all of its own."""
+        if self._skew is None or not verdicts.textbook.described.lines.constant_in(weights).any():
+            return verdicts
+        return replace(verdicts, implied_skewness=self._skew.of_sums(sums))
+
+    @cached_property
+    def _skew(self) -> OccasionSkew | None:
+        cells = self.whole.cells
+        if (part := cells.summary.part(OccasionMoments)) is None:
+            return None
+        values = part.complete.of_groups(cells.present).of_variables(np.arange(len(self.error)))
+        return OccasionSkew.of(self.whole.verdicts, values, self.occasions.basis)
 
     @cached_property
     def verdicts(self) -> dict[Effect, list[float]]:
@@ -137,8 +163,7 @@ class RepeatedModel:
         # The sums that let a spread follow a covariate serve one score at a time.
         if len(scores) < 2 or self.whole.covariate_of(term):
             return any_verdict([self._ordinary(one, term) for one in scores[:, None]])
-        model = self._of(scores)
-        return trace_verdict(model.verdicts, model.hypothesis(term)(model.textbook.described))
+        return trace_verdict(*self._problem(scores, term))
 
     def split_plot(self, effect: Effect) -> list[dict[str, float]]:
         """For each variable."""
