@@ -24,7 +24,6 @@ from partita.numerics.decomposition import ratio
 from partita.numerics.tails import log_f_tail
 
 
-
 def trace_verdict(verdicts: LinearVerdicts, weights: Array) -> float:
     """The tested variables are the orthonormal contrasts of one response."""
     spreads = verdicts.spreads_of_all()
@@ -58,9 +57,7 @@ def _with_strays(means: Means, chosen: Chosen) -> Array:
     """The groups' covariances as the degrees of freedom should see them, like those of one variable in `adjusted`."""
     sizes, distances = means.df.min(axis=2) + 1, np.square(chosen.residuals(means.values)).sum(axis=2)
     strays = ratio(distances, sizes * diagonals(means.blocks).sum(axis=2), 0.0)
-    return np.asarray(
-        means.blocks * widened(strays * ~is_nearly_normal(sizes, 0.0))[..., None, None]
-    )
+    return np.asarray(means.blocks * widened(strays * ~is_nearly_normal(sizes, 0.0))[..., None, None])
 
 
 def _with_residuals(spreads: ResidualSpreads, weights: Array) -> Array:
