@@ -35,8 +35,8 @@ class Skew(NamedTuple):
         basis = fit.basis[: len(sizes)] / np.sqrt(n)
         hat = basis @ basis.T
         leverages = hat.diagonal()
-        kept = sizes @ ((1 - leverages) ** 3 + leverages**3) - sizes @ (hat * hat * hat) @ sizes
-        kept, df = float(kept * (kept > 1e-6)), max(float(sizes @ (1 - leverages)), 0)
+        kept = float(sizes @ ((1 - leverages) ** 3 + leverages**3) - sizes @ (hat * hat * hat) @ sizes)
+        kept, df = kept * (kept > 1e-6), max(float(sizes @ (1 - leverages)), 0)
         return cls(ratio(third * df**1.5, kept * second**1.5, 0.0), kept, df)
 
     @property
