@@ -72,3 +72,10 @@ def test_units_and_strata_match_however_a_file_writes_them(form, write):
     result = pt.describe(sum(pt.summarize(site, **CASES["both"]["options"], variables="x") for site in sites))
     noted(result, "design", df=22 - 5)
     close(result.numeric[TEST].iloc[0], CASES["both"]["numeric"]["x"]["test"])
+
+
+@pytest.mark.parametrize("by", ["arm", "phase"])
+def test_occasions_that_every_unit_has_do_not_differ_by_group(by):
+    rows = pd.MultiIndex.from_product([range(16), ["pre", "post", "late"], list("vwxyz")], names=["id", "phase", "hour"])
+    rows = rows.to_frame(index=False).assign(arm=np.repeat(["a", "b", "c"], [75, 60, 105]))
+    close(pt.describe(rows, by, unit="id").categorical["p_verdict"], [1, 1])

@@ -43,14 +43,15 @@ class OccasionSkew(NamedTuple):
         sds = np.sqrt(variances * varies).reshape(-1, 1)
         links = ratio(cross, sds, 0.0)
 
-        def by_variable(columns: Array) -> Array:
-            return np.asarray(columns.reshape(len(sizes), -1, n_occasions).swapaxes(0, 1) * varies[:, None])
+        def by_variable(columns: Array, power: int) -> Array:
+            """In units of each occasion's spread, so that no cube overflows."""
+            return ratio(columns, sds.T**power, 0.0).reshape(len(sizes), -1, n_occasions).swapaxes(0, 1)
 
-        squares = by_variable(sides.variance * (sizes * (sizes - 1))[:, None] + residuals**2)
+        squares = by_variable(sides.variance * (sizes * (sizes - 1))[:, None] + residuals**2, 2)
         df, shares = np.maximum(sizes - fit.leverages[: len(sizes)], 0), ratio(varies, varies.sum(axis=1)[:, None], 0.0)
-        relative = (squares * ratio(shares, variances, 0.0)[:, None]).sum(axis=2)
+        relative = (squares * shares[:, None]).sum(axis=2)
         likely = likely_spreads(fit, relative, df, np.ones(len(sizes)), scores.factors)[0]
-        each = Skew.of(fit, by_variable(residuals), squares, by_variable(sides.skewness), sizes, likely)
+        each = Skew.of(fit, by_variable(residuals, 1), squares, by_variable(sides.skewness, 0), sizes, likely)
         # The skewnesses of two normal variables are correlated as r³.
         weights = np.eye(len(shares)).repeat(n_occasions, axis=1) * shares.ravel()
         overlap = (weights @ ratio(links @ basis.T, sds.T, 0.0) ** 3 * weights).sum(axis=1)
@@ -59,5 +60,5 @@ class OccasionSkew(NamedTuple):
 
     def of_sums(self, weights: Array) -> Array:
         """The skewness of each weighted sum of the scores, a column of weights each."""
-        cubes = (self.loads @ weights * np.square(self.links @ weights)).sum(axis=0)
-        return ratio(cubes, np.maximum((self.covariance @ weights * weights).sum(axis=0), 0) ** 1.5, 0.0)
+        weights = ratio(weights, np.sqrt(np.maximum((self.covariance @ weights * weights).sum(axis=0), 0)), 0.0)
+        return np.asarray((self.loads @ weights * np.square(self.links @ weights)).sum(axis=0))

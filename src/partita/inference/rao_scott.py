@@ -58,7 +58,9 @@ class RaoScott:
     @cached_property
     def _inertia(self) -> float:
         expected = np.outer(*self.margins)
-        return float(((self.shares - expected) ** 2 / expected).sum())
+        inertia = float(((self.shares - expected) ** 2 / expected).sum())
+        # Where every unit has each occasion, this and its variance are both rounding, and their ratio could be large.
+        return inertia if inertia > 1e-24 else 0.0
 
     @property
     def is_whole(self) -> bool:

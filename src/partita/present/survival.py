@@ -25,6 +25,7 @@ TITLE = "Does the finding survive?"
 _HEADINGS = {AS_GIVEN: "As given", LOGS: "On logs", RANKS: "On ranks", WITHOUT_OUTLIERS: "Without outliers"}
 _MOST_UNASKED_VARIABLES = 500
 _TOLD_CHANGES = 3
+_EFFECT_OF = "Effect of "
 _NOT_MADE = "With so many groups and variables, this is checked only on request: `robustness()`, or `--robustness`."
 _METHODS = {
     LOGS: "on the logarithms of the variables that are always positive",
@@ -76,7 +77,10 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
         names.append(_name(words, first))
         cells.append(["" if first.group is None else words.group(first.group, 30), *map(_cell, lines)])
     headings = ["Group", *(_HEADINGS[check] for check in (AS_GIVEN, *result.checks))]
-    table = pd.DataFrame(cells, pd.Index(names, name="Finding"), headings)
+    # The names of interactions are long enough as they are.
+    are_terms = result.findings["term"].notna().all()
+    names = [name.removeprefix(_EFFECT_OF) for name in names] if are_terms else names
+    table = pd.DataFrame(cells, pd.Index(names, name="Effect" if are_terms else "Finding"), headings)
     table = table if any(table["Group"]) else table.drop(columns="Group")
     table = table if result.n_outliers else table.drop(columns=_HEADINGS[WITHOUT_OUTLIERS], errors="ignore")
     key = "Each cell says whether the difference is clear, with the p-value of its verdict."
@@ -99,7 +103,7 @@ def _each_finding(result: Robustness) -> Iterator[list[Any]]:
 
 def _name(words: Wording, line: Any) -> str:
     if line.term is not None:
-        return f"Effect of {Headings(words, words=True).columns(pd.Index([line.term]))[0]}"
+        return f"{_EFFECT_OF}{Headings(words, words=True).columns(pd.Index([line.term]))[0]}"
     if line.variable is None:
         return "The groups differ"
     return words.variable(line.variable, 40)
