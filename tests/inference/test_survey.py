@@ -76,6 +76,8 @@ def test_units_and_strata_match_however_a_file_writes_them(form, write):
 
 @pytest.mark.parametrize("by", ["arm", "phase"])
 def test_occasions_that_every_unit_has_do_not_differ_by_group(by):
-    rows = pd.MultiIndex.from_product([range(16), ["pre", "post", "late"], list("vwxyz")], names=["id", "phase", "hour"])
+    rows = pd.MultiIndex.from_product(
+        [range(16), ["pre", "post", "late"], list("vwxyz")], names=["id", "phase", "hour"]
+    )
     rows = rows.to_frame(index=False).assign(arm=np.repeat(["a", "b", "c"], [75, 60, 105]))
     close(pt.describe(rows, by, unit="id").categorical["p_verdict"], [1, 1])

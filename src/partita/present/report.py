@@ -42,7 +42,8 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
     told = opening(result)
     if isinstance(result, Repeatable):
         place = 1 if isinstance(result, RepeatedResult) else -1
-        told.paragraphs[place:place] = [f"{x.title} {x.findings[0]}" for x in found if x.title == survival.TITLE]
+        checked = (x for x in found if x.title == survival.TITLE and x.findings)
+        told.paragraphs[place:place] = [f"{x.title} {x.findings[0]}" for x in checked]
     told = told.followed_by(*(text for extra in asked_for for text in opening(extra).paragraphs))
     return Report(
         own_title if title is None else plain(title),
