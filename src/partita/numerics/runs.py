@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -30,10 +30,6 @@ class Runs:
         order = np.argsort(small, kind="stable")
         edges = np.searchsorted(small, np.arange(n_groups + 1, dtype=small.dtype), sorter=order)
         return cls(np.diff(edges)), order[: edges[-1]]
-
-    def among(self, chosen: Array) -> Self:
-        """The runs of the rows in a mask."""
-        return type(self)(np.diff(np.concatenate([[0], chosen.cumsum()])[self.edges]))
 
     def _are_long(self, values: Array) -> bool:
         return values.size >= _LONG_RUN * len(self.sizes) > 0
@@ -82,22 +78,30 @@ class Runs:
             band -= lines.repeat(sizes, axis=0) if values.flags.c_contiguous else lines.T.repeat(sizes, axis=1).T
         return values
 
-    def products(self, values: Array) -> Array:
-        """XᵀX of each run."""
+    def products(self, values: Array, weights: Array | None = None) -> Array:
+        """XᵀWX of each run."""
+        products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
+        if self._are_long(values):
+            for product, run in zip(products, self, strict=True):
+                weighted_products(values[run], None if weights is None else weights[run], out=product)
+            return products
+        values = values if weights is None else values * np.sqrt(weights)[:, None]
         steps = np.arange(self.sizes.max(initial=0))
-        if not self._are_long(values) and 64 < len(self.sizes) <= 2 * len(values) / max(len(steps), 1):
+        if 64 < len(self.sizes) <= 2 * len(values) / max(len(steps), 1):
             # Padded to one length, many short runs need only one call, during which other threads can run.
             padded = values.take(self.edges[:-1, None] + steps, axis=0, mode="clip")
             padded[steps >= self.sizes[:, None]] = 0
-            return np.asarray(padded.mT @ padded)
-        products = np.empty((len(self.sizes), values.shape[1], values.shape[1]))
-        multiply: Any = np.dot if self._are_long(values) else np.matmul
+            return np.asarray(np.matmul(padded.mT, padded, out=products))
         for product, run in zip(products, self, strict=True):
-            rows = values[run]
-            # Only `dot` lets other threads run when the product is small, and it wants contiguous rows.
-            rows = np.asfortranarray(rows) if multiply is np.dot and not rows.flags.c_contiguous else rows
-            multiply(rows.T, rows, out=product)
+            np.matmul(values[run].T, values[run], out=product)
         return products
+
+
+def weighted_products(rows: Array, weights: Array | None, out: Array | None = None) -> Array:
+    """XᵀWX. Only `dot` lets other threads run when the product is small, and it wants contiguous rows."""
+    rows = rows if weights is None else rows * np.sqrt(weights)[:, None]
+    rows = rows if rows.flags.c_contiguous else np.asfortranarray(rows)
+    return np.asarray(np.dot(rows.T, rows, out=out))
 
 
 def _is_row_major(values: Array) -> bool:

@@ -101,6 +101,17 @@ class Numbers:
                 line[:] = column.take(rows)
         return matrix.T
 
+    def count_gaps(self, columns: Sequence[int]) -> Array:
+        """How many of these variables each row lacks."""
+        counts = np.zeros(self.n_rows, np.min_scalar_type(len(columns)))
+        if isinstance(self.values, np.ndarray):
+            rows, lacked = np.divmod(np.flatnonzero(np.isnan(self.values)), self.values.shape[1])
+            np.add.at(counts, rows[np.isin(lacked, columns)], counts.dtype.type(1))
+        else:
+            for j in columns:
+                counts += np.isnan(self.values[j]).view(np.uint8)
+        return counts if self.kept is None else counts[self.kept]
+
     def minus(self, centre: Array) -> Array:
         """A new float64 matrix of all rows, measured from `centre`."""
         if isinstance(self.values, np.ndarray):
@@ -151,16 +162,21 @@ class Batch:
     @property
     def layers(self) -> Array | None:
         """What each row adds to a `Tally`, one layer a line; None when every row counts once."""
-        return self.shared(Batch._layers) if self.roles else None
+        return self.shared(Batch._all_layers)
 
-    def _layers(self) -> Array:
-        count = self.frequency
-        if "weights" not in self.roles:
-            return count[None]
-        layers = np.array([count, *[self.weights] * 3])
+    def _all_layers(self) -> Array | None:
+        return self.layers_at(slice(None))
+
+    def layers_at(self, rows: Array | slice) -> Array | None:
+        """`layers` of some rows."""
+        roles = {role: values[rows] for role, values in self.roles.items()}
+        if "weights" not in roles:
+            return roles["frequency"][None] if roles else None
+        layers = np.empty((4, len(roles["weights"])))
+        layers[0] = roles.get("frequency", 1)
         with np.errstate(over="ignore"):
             for layer, previous in zip(layers[1:], layers, strict=False):
-                layer *= previous
+                np.multiply(previous, roles["weights"], out=layer)
         return layers
 
     def among(self, rows: Array) -> Self:

@@ -24,9 +24,11 @@ from partita.sources.detect.special import special_roles, with_questions
 from partita.sources.files.paths import reading_errors
 from partita.sources.source import InMemory, Request, Source
 from partita.sources.transforming import UNFIT_VALUES, Unfit
+from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Needs
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, merged, merged_each
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
@@ -38,6 +40,7 @@ R = TypeVar("R")
 # Each batch finds its own bins, at a cost that does not grow with its rows.
 _ROWS_TO_BIN = 3 * 2**16
 _PRODUCTS_IN_PARALLEL = 2**25
+_TILED = {GroupMoments.of, GroupMoments.with_products, Crosstabs.of, Quantiles.of, Zeros.of, Zeros.from_bins}
 
 
 class _WrongGuess(Exception):
@@ -176,13 +179,12 @@ class Dataset:
             return self.undivided
         if GroupMoments.with_products in needs and self._n_products > _PRODUCTS_IN_PARALLEL:
             return replace(self.request, rows=max(2**24 // len(self.schema.numeric), 4096), in_turn=True)
-        if Quantiles.of not in needs or not self.schema.numeric:
-            return self.request
-        request, n_rows = self._request(_ROWS_TO_BIN), self.source.n_rows or 0
-        if not isinstance(self.source, InMemory) or n_rows < 2 * _ROWS_TO_BIN:
+        request = self._request(_ROWS_TO_BIN if Quantiles.of in needs and self.schema.numeric else 0)
+        n_rows, width = self.source.n_rows or 0, len(self.schema.numeric)
+        if not isinstance(self.source, InMemory) or not _TILED.issuperset(needs) or n_rows * width < 4 * CELLS_IN_CACHE:
             return request
         # Rows in memory are copied only a tile at a time, so each worker can take few and large batches.
-        rounds = -(-n_rows // (WORKERS * min(2**19, 2**24 // len(self.schema.numeric))))
+        rounds = -(-n_rows // (WORKERS * min(2**19, max(2**25 // width, 1))))
         return replace(request, rows=max(request.rows, -(-n_rows // (WORKERS * rounds))))
 
     @property

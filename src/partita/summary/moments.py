@@ -12,9 +12,9 @@ from typing import Any, Self, cast
 import numpy as np
 
 from partita.numerics import Array
-from partita.numerics.blocks import in_blocks, widest_block
+from partita.numerics.blocks import in_blocks
 from partita.numerics.decomposition import ratio
-from partita.numerics.runs import Runs
+from partita.numerics.runs import Runs, weighted_products
 from partita.store.archive import Record
 from partita.summary.powers import Pairs, shifted
 from partita.summary.tally import Tally
@@ -162,68 +162,13 @@ def affordable(detail: Detail, n_groups: int, n_variables: int, weighted: bool) 
     return detail
 
 
-def _products(values: Array, runs: Runs, detail: Detail) -> Array:
-    return runs.products(values) if detail is Detail.BY_GROUP else np.asarray(np.dot(values.T, values))
-
-
-def complete_moments(
-    values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool = True
-) -> Moments | None:
-    """The corrected two-pass algorithm on sorted rows, which it overwrites. None if a value is not finite."""
-    weights = None if layers is None else Tally(layers).weight
-    tally = Tally((runs.sizes[None].astype(float) if layers is None else runs.sums(layers.T).T)[..., None])
-    origin = ratio(runs.sums(values, weights), tally.weight, 0.0)
-    if not np.isfinite(origin).all():
-        return None
-    values = runs.subtract(values, origin)
-    offset = ratio(runs.sums(values, weights), tally.weight, 0.0)
-    detail = affordable(detail, len(origin), values.shape[1], tally.is_weighted)
-    higher, sandwich = _higher(values, runs, layers) if for_tests else None, None
-    if for_tests and layers is not None and tally.is_weighted and _keeps_pairs(detail, origin):
-        sandwich = Pairs.of(values, None, runs, layers[2])
-    if weights is not None:
-        values *= np.sqrt(weights)[:, None]
-    products = _products(values, runs, detail) if detail else None
-    if products is not None and detail is Detail.BY_GROUP:
-        squares = products.diagonal(axis1=1, axis2=2).copy()
-        step = widest_block(values.shape[1] ** 2)
-        for some in (slice(start, start + step) for start in range(0, len(products), step)):
-            products[some] -= (tally.weight[some] * offset[some])[:, :, None] * offset[some, None, :]
-    else:
-        squares = runs.sums(np.square(values, out=values))
-        if products is not None:
-            products -= (tally.weight * offset).T @ offset
-    return about_means(Moments(tally, origin, offset, squares, products, higher, None, sandwich))
-
-
-def available_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool) -> Moments:
-    """Each variable's moments on the sorted rows where it is present. It overwrites them."""
-    is_gap, weights = np.isnan(values), None if layers is None else Tally(layers).weight
-    present, values[is_gap] = (~is_gap).astype(float), 0
-    tally = Tally(np.array([runs.sums(present, layer) for layer in ([None] if layers is None else layers)]))
-    origin = ratio(runs.sums(values, weights), tally.weight, 0.0)
-    runs.subtract(values, origin)[is_gap] = 0
-    offset = ratio(runs.sums(values, weights), tally.weight, 0.0)
-    moments = Moments(tally, origin, offset, runs.sums(np.square(values), weights))
-    if for_tests:
-        moments = replace(moments, higher=_higher(values, runs, layers))
-    if _keeps_pairs(detail, origin):
-        is_needed = for_tests and tally.is_weighted
-        sandwich = Pairs.of(values, present, runs, layers[2]) if layers is not None and is_needed else None
-        moments = replace(moments, gapped=Pairs.of(values, present, runs, weights), sandwich=sandwich)
-    return about_means(moments)
-
-
-def _keeps_pairs(detail: Detail, means: Array) -> bool:
+def keeps_pairs(detail: Detail, means: Array) -> bool:
     return detail is Detail.BY_GROUP and means.size * means.shape[1] <= AFFORDABLE_SCATTER
 
 
-def _higher(deviations: Array, runs: Runs, layers: Array | None) -> Array:
-    if layers is None or len(layers) == 1:
-        return runs.cubes(deviations, None if layers is None else layers[0])[None]
-    power = np.square(deviations)
-    lower = [runs.sums(values, layer) for layer in layers[2:] for values in (deviations, power)]
-    return np.array([*lower, runs.sums(np.multiply(power, deviations, out=power), layers[3])])
+def products_in(detail: Detail, values: Array, runs: Runs, weights: Array | None = None) -> Array:
+    """XᵀWX of each run, or of all together."""
+    return runs.products(values, weights) if detail is Detail.BY_GROUP else weighted_products(values, weights)
 
 
 def about_means(sums: Moments) -> Moments:
@@ -292,7 +237,7 @@ def _combined(parts: Sequence[Moments], places: Sequence[Array], runs: Runs, ord
 
     def added(each: list[Pairs | None]) -> Pairs | None:
         known = [pairs for pairs in each if pairs]
-        if len(known) < len(each) or not _keeps_pairs(Detail.BY_GROUP, pooled.origin):
+        if len(known) < len(each) or not keeps_pairs(Detail.BY_GROUP, pooled.origin):
             return None
         return Pairs.stacked(known, order).shifted(deviations).summed(runs)
 
@@ -301,7 +246,7 @@ def _combined(parts: Sequence[Moments], places: Sequence[Array], runs: Runs, ord
     detail = affordable(min(part.detail for part in parts), n_groups, origin.shape[1], tally.is_weighted)
     if not detail:
         return pooled
-    products = _products(deviations * np.sqrt(tally.weight), runs, detail)
+    products = products_in(detail, deviations * np.sqrt(tally.weight), runs)
     for part, place in zip(parts, places, strict=True):
         if part.by_group is None or detail is Detail.POOLED:
             products += part.within if part.by_group is None else part.by_group[place >= 0].sum(axis=0)

@@ -36,11 +36,9 @@ class Pairs:
     products: Array
 
     @classmethod
-    def of(cls, deviations: Array, present: Array | None, runs: Runs, weights: Array | None) -> Self:
-        """The deviations are 0 in the gaps."""
-        root = np.ones((len(deviations), 1)) if weights is None else np.sqrt(weights)[:, None]
-        both = runs.products(np.hstack([deviations * root, root if present is None else present * root]))
-        p = deviations.shape[1]
+    def of(cls, both: Array) -> Self:
+        """From each group's products of the deviations, which are 0 in the gaps, followed by their presence."""
+        p = both.shape[1] // 2
         return cls(both[:, p:, p:], both[:, :p, p:], both[:, :p, :p])
 
     def shifted(self, delta: Array) -> Self:

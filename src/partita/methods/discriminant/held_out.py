@@ -19,7 +19,8 @@ from partita.numerics.decomposition import RANK_TOLERANCE
 from partita.numerics.runs import Runs
 from partita.numerics.threads import serial_blas
 from partita.rows.reader import GroupedRows, Reader
-from partita.summary.moments import Detail, complete_moments
+from partita.summary.gathering import complete_moments
+from partita.summary.moments import Detail
 from partita.vocabulary.errors import DataError
 
 # Each group has a covariance over the axes, and groups can be many.

@@ -1,19 +1,20 @@
 """Each group's means and scatter of the numeric variables."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from partita.numerics import Array
 from partita.numerics.runs import Runs
-from partita.numerics.tiles import Tile, tiles
+from partita.numerics.tiles import tiles
 from partita.rows.batch import Batch
 from partita.rows.sparse import SparseNumbers
 from partita.store.archive import Record
-from partita.summary.moments import Detail, Moments, affordable, available_moments, combine_moments, complete_moments
+from partita.summary.gathering import SortedRows, available_moments, complete_moments, moments_of_tiles
+from partita.summary.moments import Detail, Moments, affordable, combine_moments
 from partita.summary.parts.part import Kept, Moves, Part
 from partita.summary.sparse_sums import SparseSums
 from partita.summary.tally import Tally, tally_by
@@ -22,6 +23,7 @@ from partita.vocabulary.schema import Schema
 
 # Squares of larger values, summed over many rows, would overflow.
 _LARGEST_VALUE = 1e145
+_FIRST_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -44,26 +46,32 @@ class GroupMoments(Part):
             sums, names = batch.shared(SparseSums.of), batch.schema.numeric
             return cls(checked(sums.complete, names), sums.incomplete and checked(sums.incomplete, names), sums.blank)
         detail = affordable(detail, n_groups, width, "weights" in batch.roles)
-        cut = list(tiles(batch.groups.codes, n_groups, width, is_row_major=batch.numbers.is_row_major))
-        parts = [cls._of_tile(batch, tile, detail) for tile in cut]
-        return cls.combine(parts, Moves(n_groups, [tile.groups for tile in cut], [], [])) if cut[1:] else parts[0]
+        with np.errstate(invalid="ignore", over="ignore"):
+            if not _shows_gaps(batch) and (complete := _complete(batch, detail)):
+                return cls(checked(complete, batch.schema.numeric))
+            return cls._with_gaps(batch, detail)
 
     @classmethod
-    def _of_tile(cls, batch: Batch, tile: Tile, detail: Detail) -> Self:
-        names, runs = batch.schema.numeric, tile.runs
-        values = without_optional_gaps(batch.numbers.take(tile.rows), batch.schema)
-        layers = None if batch.layers is None else _lines_at(batch.layers, tile.rows)
-        for_tests = bool(batch.schema.by)
-        with np.errstate(invalid="ignore", over="ignore"):
-            if complete := complete_moments(values, runs, layers, detail, for_tests=for_tests):
-                return cls(checked(complete, names))
-            _refuse(np.isinf(values).any(axis=0), names, "infinite_value")
-            is_gap = np.isnan(values)
-            gapped, is_blank = is_gap.any(axis=1), np.asarray(is_gap.all(axis=1, keepdims=True))
-            incomplete = available_moments(*_chosen(gapped, values, runs, layers), detail, for_tests=for_tests)
-            complete = complete_moments(*_chosen(~gapped, values, runs, layers), detail, for_tests=for_tests)
-        blank = runs.sums(is_blank, None if layers is None else layers[0])[:, 0]
-        return cls(checked(complete, names), checked(incomplete, names), blank)
+    def _with_gaps(cls, batch: Batch, detail: Detail) -> Self:
+        names, n_groups = batch.schema.numeric, len(batch.groups.labels)
+        n_gaps = batch.numbers.count_gaps([j for j, name in enumerate(names) if name not in batch.schema.optional])
+        whole, gapped = (_rows_among(batch, is_among) for is_among in (n_gaps == 0, n_gaps > 0))
+        complete = _complete(whole, detail)
+        parts, places = [], []
+        for values, runs, layers, groups in _sorted_tiles(gapped):
+            parts.append(available_moments(values, runs, layers, detail, for_tests=bool(batch.schema.by)))
+            places.append(groups)
+        if complete is None or not all(np.isfinite(part.origin).all() for part in parts):
+            is_infinite = np.array([np.isinf(batch.numbers.column(j)).any() for j in range(len(names))])
+            _refuse(is_infinite, names, "infinite_value")
+        if not len(gapped):
+            return cls(checked(complete, names))
+        blank = _rows_among(batch, n_gaps == len(names))
+        return cls(
+            checked(complete, names),
+            checked(combine_moments([checked(part, names) for part in parts], places, n_groups), names),
+            np.bincount(blank.groups.codes, blank.frequency, n_groups),
+        )
 
     @classmethod
     def with_products(cls, batch: Batch) -> Self:
@@ -154,11 +162,23 @@ def _refuse(is_faulty: Any, names: Sequence[str], code: str) -> None:
         raise DataError(code, name=names[is_faulty.argmax()])
 
 
-def _chosen(rows: Any, values: Array, runs: Runs, layers: Array | None) -> tuple[Array, Runs, Array | None]:
-    positions = np.flatnonzero(rows)
-    taken = values.take(positions, axis=0) if values.flags.c_contiguous else values.T.take(positions, axis=1).T
-    return taken, runs.among(rows), None if layers is None else layers.take(positions, axis=1)
+def _shows_gaps(batch: Batch) -> bool:
+    """In its first rows. Most data with gaps does, and is spared a vain try without them."""
+    return len(batch) > _FIRST_ROWS**2 and bool(np.isnan(batch.numbers.take(slice(_FIRST_ROWS))).any())
 
 
-def _lines_at(layers: Array, rows: Array | slice) -> Array:
-    return layers[:, rows] if isinstance(rows, slice) else layers.take(rows, axis=1)
+def _rows_among(batch: Batch, is_among: Array) -> Batch:
+    return replace(batch, levels=(), unit_codes=None).among(np.flatnonzero(is_among))
+
+
+def _complete(batch: Batch, detail: Detail) -> Moments | None:
+    shape = len(batch.groups.labels), len(batch.schema.numeric)
+    return moments_of_tiles(partial(_sorted_tiles, batch), shape, detail, for_tests=bool(batch.schema.by))
+
+
+def _sorted_tiles(batch: Batch) -> Iterator[SortedRows]:
+    numbers, schema, n_groups = batch.numbers, batch.schema, len(batch.groups.labels)
+    for rows, runs, groups in tiles(
+        batch.groups.codes, n_groups, len(schema.numeric), is_row_major=numbers.is_row_major
+    ):
+        yield SortedRows(without_optional_gaps(numbers.take(rows), schema), runs, batch.layers_at(rows), groups)

@@ -11,7 +11,8 @@ from partita.numerics.runs import Runs
 from partita.rows.batch import Batch
 from partita.store.archive import Record
 from partita.summary.cross_powers import combine_power_sums, power_sums
-from partita.summary.moments import Detail, Moments, combine_moments, complete_moments
+from partita.summary.gathering import complete_moments
+from partita.summary.moments import Detail, Moments, combine_moments
 from partita.summary.parts.design import Design
 from partita.summary.parts.moments import checked
 from partita.summary.parts.part import Kept, Moves, Part
