@@ -44,3 +44,22 @@ def test_one_group_leaves_the_users_array_as_it_was():
     np.testing.assert_allclose(eigenvalues, np.linalg.eigvalsh(np.corrcoef(before.T))[::-1], rtol=1e-12)
     assert values.flags.writeable
     assert np.array_equal(values, before)
+
+
+@pytest.mark.parametrize("as_input", [np.ascontiguousarray, pd.DataFrame])
+def test_a_first_tile_far_from_the_weighted_mean_costs_no_digits(as_input):
+    random = np.random.default_rng(1)
+    values, is_early = random.normal(size=(3000, 3)), np.arange(3000) < 1000
+    values[is_early] += 1e7
+    groups, weights = np.arange(3000) % 2, np.where(is_early, 1e-16, 1.0)
+    found = pt.summarize(as_input(values), groups, weights=weights).moments.complete
+    for group in range(2):
+        rows, own = values[groups == group], weights[groups == group]
+        centred = rows - np.average(rows, axis=0, weights=own)
+        np.testing.assert_allclose(found.products[group], centred.T * own @ centred, rtol=1e-12)
+
+
+def test_an_origin_is_the_mean_of_all_the_tiles():
+    values = np.random.default_rng(2).normal(size=(3000, 3))
+    found = pt.summarize(values, np.arange(3000) % 2).moments.complete
+    np.testing.assert_allclose(found.origin, [values[::2].mean(axis=0), values[1::2].mean(axis=0)], atol=1e-15)

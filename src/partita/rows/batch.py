@@ -1,6 +1,6 @@
 """Some rows of a table: groups and levels as codes, and variables as numbers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar, cast
 
@@ -101,16 +101,19 @@ class Numbers:
                 line[:] = column.take(rows)
         return matrix.T
 
-    def count_gaps(self, columns: Sequence[int]) -> Array:
-        """How many of these variables each row lacks."""
-        counts = np.zeros(self.n_rows, np.min_scalar_type(len(columns)))
-        if isinstance(self.values, np.ndarray):
-            rows, lacked = np.divmod(np.flatnonzero(np.isnan(self.values)), self.values.shape[1])
-            np.add.at(counts, rows[np.isin(lacked, columns)], counts.dtype.type(1))
-        else:
-            for j in columns:
-                counts += np.isnan(self.values[j]).view(np.uint8)
+    def count_gaps(self, besides: Collection[int] = ()) -> Array:
+        """For each row that counts, how many variables it lacks, besides those at these positions."""
+        counts = self._gaps_in_all_rows(besides)
         return counts if self.kept is None else counts[self.kept]
+
+    def _gaps_in_all_rows(self, besides: Collection[int]) -> Array:
+        if isinstance(self.values, np.ndarray):
+            rows, columns = np.divmod(np.flatnonzero(np.isnan(self.values)), self.values.shape[1])
+            return np.bincount(rows[~np.isin(columns, list(besides))], minlength=self.n_rows)
+        counts = np.zeros(self.n_rows, np.min_scalar_type(len(self.values)))
+        for column in (column for j, column in enumerate(self.values) if j not in besides):
+            counts += np.isnan(column).view(np.uint8)
+        return counts
 
     def minus(self, centre: Array) -> Array:
         """A new float64 matrix of all rows, measured from `centre`."""

@@ -1,5 +1,6 @@
 """Numeric variables that are mostly zero, and are never made dense as a whole."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,13 +26,12 @@ class SparseNumbers(Numbers):
         """The rows that count."""
         return self.values if self.kept is None else self.values[self.kept]
 
-    @property
-    def n_gaps(self) -> Array:
-        """For each row that counts."""
-        cells, counts = self.values, np.zeros(self.n_rows, dtype=np.intp)
-        if cells.dtype.kind == "f" and np.isnan(cells.data.max(initial=0)):
-            counts = np.diff(np.flatnonzero(np.isnan(cells.data)).searchsorted(cells.indptr))
-        return counts if self.kept is None else counts[self.kept]
+    def _gaps_in_all_rows(self, besides: Collection[int]) -> Array:
+        cells = self.values
+        if cells.dtype.kind != "f" or not np.isnan(cells.data.max(initial=0)):
+            return np.zeros(self.n_rows, dtype=np.intp)
+        gaps = np.flatnonzero(np.isnan(cells.data))
+        return np.asarray(np.diff(gaps[~np.isin(cells.indices[gaps], list(besides))].searchsorted(cells.indptr)))
 
     @cached_property
     def _by_column(self) -> Any:

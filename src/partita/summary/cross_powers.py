@@ -62,8 +62,10 @@ def _crossed(powers: Array, mass: Array | None) -> Array:
     y = y if mass is None else y * mass
     sums = np.zeros((powers.shape[1], 5, 5))
     sums[:, :4, 0] = y.sum(axis=1)
-    sums[:, :4, 1:4] = np.dot(powers.reshape(-1, y.shape[1]), y.T).reshape(3, -1, 4).transpose(1, 2, 0)
-    sums[:, 0, 4] = np.einsum("ji,ji->j", powers[1] if mass is None else powers[1] * mass, powers[1])
+    # One product for each line of y is faster than one of the two matrices, and leaves out what has no meaning.
+    for a, line in enumerate(y):
+        sums[:, a, 1 : 5 - max(a, 1)] = np.dot(powers[: 4 - a].reshape(-1, len(line)), line).reshape(-1, len(sums)).T
+    sums[:, 0, 4] = np.vecdot(powers[1] if mass is None else powers[1] * mass, powers[1])
     sums[:, 4, 0] = sums[0, 0, 4]
     return sums
 

@@ -34,7 +34,7 @@ class SparseSums(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch) -> "SparseSums":
-        n_gaps = cast(SparseNumbers, batch.numbers).n_gaps
+        n_gaps = batch.numbers.count_gaps()
         complete, zeros, has_negative = _moments(batch, np.flatnonzero(n_gaps == 0), has_gaps=False)
         if not n_gaps.any():
             return cls(complete, None, None, zeros, has_negative)

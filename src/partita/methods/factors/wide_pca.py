@@ -79,7 +79,7 @@ class FoundAxes(NamedTuple):
 def _scaled(rows: Sequence[Batch], origin: Array, offset: Array, roots: Array, scales: Array) -> tuple[Any, Array]:
     """The matrix whose cross-product is the covariance of the scaled variables, and the complete rows that it holds."""
     if isinstance(numbers := rows[0].numbers, SparseNumbers):
-        used = np.flatnonzero(numbers.n_gaps == 0)
+        used = np.flatnonzero(numbers.count_gaps() == 0)
         return centred_operator(numbers.values, rows[0].kept[used], origin + offset, roots[used], scales), used
     matrix, start = np.empty((len(roots), len(origin))), 0
     for batch in rows:

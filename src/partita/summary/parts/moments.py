@@ -54,7 +54,7 @@ class GroupMoments(Part):
     @classmethod
     def _with_gaps(cls, batch: Batch, detail: Detail) -> Self:
         names, n_groups = batch.schema.numeric, len(batch.groups.labels)
-        n_gaps = batch.numbers.count_gaps([j for j, name in enumerate(names) if name not in batch.schema.optional])
+        n_gaps = batch.numbers.count_gaps(besides=[names.index(name) for name in batch.schema.optional])
         whole, gapped = (_rows_among(batch, is_among) for is_among in (n_gaps == 0, n_gaps > 0))
         complete = _complete(whole, detail)
         parts, places = [], []
@@ -164,7 +164,9 @@ def _refuse(is_faulty: Any, names: Sequence[str], code: str) -> None:
 
 def _shows_gaps(batch: Batch) -> bool:
     """In its first rows. Most data with gaps does, and is spared a vain try without them."""
-    return len(batch) > _FIRST_ROWS**2 and bool(np.isnan(batch.numbers.take(slice(_FIRST_ROWS))).any())
+    if len(batch) < _FIRST_ROWS**2:
+        return False
+    return bool(np.isnan(without_optional_gaps(batch.numbers.take(slice(_FIRST_ROWS)), batch.schema)).any())
 
 
 def _rows_among(batch: Batch, is_among: Array) -> Batch:

@@ -1,5 +1,6 @@
 """The first numeric variable against every variable, each time over the rows that have both."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -16,11 +17,12 @@ from partita.summary.moments import Detail, Moments, combine_moments
 from partita.summary.parts.design import Design
 from partita.summary.parts.moments import checked
 from partita.summary.parts.part import Kept, Moves, Part
-from partita.summary.tally import Tally
+from partita.summary.tally import Tally, packed, packs
 from partita.vocabulary.errors import DataError
 
 # With more variables at a time, the products between them, which go unused, would cost too much.
 _TOGETHER = 11
+_ROWS_IN_A_CELL = 256
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,10 @@ class TargetMoments(Part):
     @classmethod
     def of(cls, batch: Batch) -> Self:
         names, columns = batch.schema.numeric, [batch.numbers.column(j) for j in range(len(batch.schema.numeric))]
-        for name, column in zip(names, columns, strict=True):
-            if np.isinf(column).any():
-                raise DataError("infinite_value", name=name)
+        with np.errstate(invalid="ignore", over="ignore"):
+            unfinished = [j for j, column in enumerate(columns) if not np.isfinite(np.einsum("i->", column))]
+        if infinite := [names[j] for j in unfinished if np.isinf(columns[j]).any()]:
+            raise DataError("infinite_value", name=infinite[0])
         has_target = ~np.isnan(columns[0])
 
         def among(variables: list[int], rows: Array | None) -> tuple[Array, Array | None]:
@@ -54,10 +57,12 @@ class TargetMoments(Part):
 
         def moments(variables: list[int], values: Array, layers: Array | None, runs: Runs, detail: Detail) -> Moments:
             with np.errstate(invalid="ignore", over="ignore"):
-                return checked(complete_moments(values.T, runs, layers, detail), [names[j] for j in variables])
+                # `power_sums` has all that the tests of pairs need.
+                found = complete_moments(values.T, runs, layers, detail, for_tests=detail is Detail.SQUARES)
+            return checked(found, [names[j] for j in variables])
 
         pairs, powers, places = [], [], []
-        for variables, has_all in _on_the_same_rows(columns, has_target):
+        for variables, has_all in _on_the_same_rows(columns, unfinished, has_target):
             values, layers = among(variables, None if has_all.all() else np.flatnonzero(has_all))
             values.flags.writeable = False
             together = moments(variables, values, layers, Runs(np.array([values.shape[1]])), Detail.BY_GROUP)
@@ -65,11 +70,16 @@ class TargetMoments(Part):
             powers.append(power_sums(values, layers, pairs[-1]))
             places += variables
         lines = np.unique(places, return_index=True)[1]
-        by_level = [pairs[0].of_variables(np.arange(1)).of_groups(np.arange(0))]
-        rows = None if has_target.all() else np.flatnonzero(has_target)
-        for coded in batch.levels:
-            runs, order = Runs.sorting(coded.codes if rows is None else coded.codes[rows], len(coded.labels))
-            by_level.append(moments([0], *among([0], order if rows is None else rows[order]), runs, Detail.SQUARES))
+        by_level = [moments([0], *among([0], np.arange(0)), Runs(np.arange(0)), Detail.SQUARES)]
+        rows, sizes = None if has_target.all() else np.flatnonzero(has_target), [len(x.labels) for x in batch.levels]
+        # One sort by a few variables together serves each of them.
+        for pack in packs(sizes, len(batch) // _ROWS_IN_A_CELL):
+            shape = [sizes[j] for j in pack]
+            cells = packed([batch.levels[j].codes for j in pack], shape)
+            runs, order = Runs.sorting(cells if rows is None else cells[rows], math.prod(shape))
+            joint = moments([0], *among([0], order if rows is None else rows[order]), runs, Detail.SQUARES)
+            levels = np.indices(shape).reshape(len(pack), -1)
+            by_level += [combine_moments([joint], [own], size) for own, size in zip(levels, shape, strict=True)]
         design = Design.of(batch if rows is None else batch.among(rows)) if batch.units else None
         return cls(_stacked(pairs).of_groups(lines), _stacked(by_level), np.concatenate(powers)[lines], design)
 
@@ -104,10 +114,12 @@ class TargetMoments(Part):
         )
 
 
-def _on_the_same_rows(columns: Sequence[Array], has_target: Array) -> Iterator[tuple[list[int], Array]]:
-    """Sets of variables that start with the target, each with the rows that have them."""
-    has_both = [has_target & ~np.isnan(column) for column in columns]
-    gapped = {j: rows for j, rows in enumerate(has_both) if not np.array_equal(rows, has_target)}
+def _on_the_same_rows(
+    columns: Sequence[Array], unfinished: Sequence[int], has_target: Array
+) -> Iterator[tuple[list[int], Array]]:
+    """Sets of variables that start with the target, each with the rows that have them. Only `unfinished` have gaps."""
+    has_both = {j: has_target & ~np.isnan(columns[j]) for j in unfinished}
+    gapped = {j: rows for j, rows in has_both.items() if not np.array_equal(rows, has_target)}
     whole = [j for j in range(1, len(columns)) if j not in gapped]
     for start in range(0, max(len(whole), 1), _TOGETHER):
         yield [0, *whole[start : start + _TOGETHER]], has_target
@@ -125,7 +137,6 @@ def _first_with_each(together: Moments) -> Moments:
         together.offset[0][pairs],
         together.squares[0][pairs],
         products=together.products[0][pairs[:, :, None], pairs[:, None]],
-        higher=None if together.higher is None else together.higher[:, 0][:, pairs],
     )
 
 
