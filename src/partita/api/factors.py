@@ -205,7 +205,8 @@ def _wide_pca(
     active, numbers = (tuple(x for x in schema.numeric if (x in extra) == is_extra) for is_extra in (False, True))
     summary = factor_summary(dataset.with_schema(numeric=active), keep_totals, with_scatter=False)
     if summary.moments.incomplete and incomplete != "drop":
-        if width <= (most := isqrt(AFFORDABLE_SCATTER)) and wants_incomplete_rows(summary, incomplete):
+        most = limits.MOST_SPARSE_VARIABLES_WITH_GAPS if source.is_sparse else isqrt(AFFORDABLE_SCATTER)
+        if width <= most and wants_incomplete_rows(summary, incomplete):
             return None
         if incomplete == "use":
             raise DataError("gaps_in_wide_rows", most=most)

@@ -93,6 +93,8 @@ MOST_CELLS_OF_WIDE_TEXT = 100_000_000
 MOST_BINNED_VARIABLES = 2_000
 # Past this, sparse rows get no scatter matrix, and neither does a PCA with fewer rows than variables.
 MOST_VARIABLES_FOR_SCATTER = 500
+# Past this, a PCA of sparse rows cannot use those with gaps, which need several sums for each pair of variables.
+MOST_SPARSE_VARIABLES_WITH_GAPS = 2_500
 
 # Past these a group column gets no letters, and a note says so.
 MOST_LETTER_TESTS = 2_000_000

@@ -2,21 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 
 import partita as pt
+from calibration.rare_words import texts
 from tests.helpers import close, same_frame
 
 AUTHORS = np.repeat(list("ABCDEFGHIJK"), 20)
-
-
-def texts(seed, width):
-    """Words follow Zipf's law and come in bursts. The last is in 8 of the first author's texts, and in no other."""
-    random = np.random.default_rng(seed)
-    rates = np.minimum(300 / np.arange(1, width + 1), 30) * random.lognormal(0, 0.4, (len(AUTHORS), 1))
-    counts = random.poisson(rates * random.exponential(size=rates.shape))
-    counts[:, -1] = np.arange(len(AUTHORS)) < 8
-    return sparse.csr_array(counts)
 
 
 @pytest.mark.parametrize(("width", "weights"), [(100, None), (20_000, None), (3_000, np.full(220, 2.5))])

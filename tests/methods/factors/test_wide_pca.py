@@ -72,6 +72,13 @@ def test_repeated_rows_give_no_empty_axes():
     assert len(pt.pca(sparse.csr_array(np.tile(rows(5, 600), (3, 1)))).axes) == 4
 
 
+def test_gaps_in_thousands_of_sparse_variables_are_refused():
+    values = rows(12, 2600)
+    values[2, 9] = np.nan
+    with refused("gaps_in_wide_rows"):
+        pt.pca(sparse.csr_array(values), incomplete="use")
+
+
 def test_gaps_in_very_wide_rows():
     values = rows(12, 8100)
     values[2, 9] = np.nan
