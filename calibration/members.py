@@ -2,13 +2,40 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import partita as pt
 
 REJECT, MOST_REJECTED, MOST_WARNED, NEW_ROWS = 0.01, 0.02, 0.05, 2000
+OUTSIDERS, OUTSIDE = 200, 8
+
+
+def _with_margins(law):
+    shares = np.linspace(-6, 6, 4001)
+    return lambda normal, _: np.interp(normal, shares, law.ppf(stats.norm.cdf(shares)))
+
+
+LAWS = {
+    "mildly skewed": lambda normal, _: np.exp(0.4 * normal),
+    "lognormal": lambda normal, _: np.exp(normal),
+    "gamma": _with_margins(stats.gamma(2)),
+    "Poisson": lambda normal, _: stats.poisson(1.5).cdf(range(30)).searchsorted(stats.norm.cdf(normal)),
+    "60 % zeros": lambda normal, random: np.exp(normal / 2) * (random.random(normal.shape) < 0.4),
+    "Student": lambda normal, random: normal / np.sqrt(random.chisquare(5, (len(normal), 1))),
+    "Likert": lambda normal, _: np.digitize(normal, [-1.8, -1.2, -0.5, 0.4]),
+}
+"""Each turns correlated normal values into its own."""
+
+
+@cache
+def _mean_and_sd(law):
+    random = np.random.default_rng(0)
+    values = LAWS[law](random.standard_normal((200_000, 1)), random)
+    return values.mean(), values.std()
 
 
 @dataclass(frozen=True)
@@ -32,8 +59,8 @@ class Members:
             noise += random.standard_normal((len(groups) // unit_size, p + 1)).repeat(unit_size, axis=0) * np.sqrt(0.5)
         values = np.sqrt(0.7) * noise[:, 1:] + np.sqrt(0.3) * noise[:, :1]
         if self.law != "normal":
-            values = np.exp(values * {"lognormal": 1, "mildly skewed": 0.4}[self.law])
-            values = (values - values.mean()) / values.std()
+            mean, sd = _mean_and_sd(self.law)
+            values = (LAWS[self.law](values, random) - mean) / sd
         stretch = {"alike": 1, "wider": 2.5, "a little wider": 1.4, "tighter": 0.4}
         values[groups == groups[-1]] *= stretch.get(self.last_group, np.resize([3, 1, 1 / 3], p))
         values += 30 * groups[:, None] * np.resize([1, -1], p)
@@ -51,14 +78,18 @@ class Members:
             options["unit"] = np.arange(len(frame)) // 5
         if "gaps" in self.fit:
             frame.iloc[:, :-1] = frame.iloc[:, :-1].mask(random.random((len(frame), self.variables)) < 0.3)
+        if "summary" in self.fit:
+            return pt.discriminant(pt.summarize(frame, "group", **options))
         return pt.discriminant(frame, "group", **options)
 
 
 def rejected(members, runs, seed):
-    random, shares, warned = np.random.default_rng(seed), [], 0
+    random, shares, caught_outsiders, warned = np.random.default_rng(seed), [], [], 0
     for _ in range(runs):
         rule, new = members.fitted(random), members.rows(random, [NEW_ROWS] * len(members.sizes))
         shares.append(rule.predict(new, reject=REJECT).isna().groupby(new["group"]).mean())
+        outsiders = new[:OUTSIDERS].assign(v0=new["v0"] + OUTSIDE)
+        caught_outsiders.append(rule.predict(outsiders, reject=REJECT).isna().mean())
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             rule.predict(new)
@@ -66,9 +97,21 @@ def rejected(members, runs, seed):
     first, *_, last = np.mean(shares, axis=0)
     cells = {"First group": (first, MOST_REJECTED), "Last group": (last, MOST_REJECTED)}
     cells["Warned"] = warned / runs, MOST_WARNED
+    cells["Outsiders"] = np.mean(caught_outsiders), 1
     return {name: f"**{100 * x:.1f}**" if x > most else f"{100 * x:.1f}" for name, (x, most) in cells.items()}
 
 
+USUAL_FITS = [
+    {},
+    {"sizes": (1000,) * 3, "last_group": "wider"},
+    {"last_group": "another shape", "fit": "separate"},
+    {"fit": "weights"},
+]
+HARD_FITS = [
+    *({"sizes": (n,) * 3} for n in (8, 15)),
+    *({"fit": fit} for fit in ("patients", "gaps", "summary", "summary, weights")),
+    {"sizes": (15,) * 3, "variables": 30, "fit": "shrunk"},
+]
 SCENES = [
     *(Members(last_group=kind) for kind in ("alike", "wider", "tighter", "another shape")),
     *(Members((8, 8, 8), last_group=kind) for kind in ("alike", "wider", "another shape")),
@@ -78,6 +121,7 @@ SCENES = [
     *(Members(last_group="wider", fit=fit) for fit in ("weights", "separate, weights", "patients", "gaps", "shrunk")),
     *(Members((15,) * 3, p, kind, fit="shrunk") for p in (30, 200) for kind in ("alike", "wider")),
     *(Members((15,) * 3, 30, "another shape", fit="separate, shrunk"), Members((15,) * 3, 30, fit="shrunk, weights")),
-    *(Members(sizes, law=law) for law in ("mildly skewed", "lognormal") for sizes in ((50,) * 3, (1000,) * 3)),
+    *(Members(law=law, **how) for law in LAWS for how in USUAL_FITS),
+    *(Members(law=law, **how) for law in ("gamma", "lognormal", "Student") for how in HARD_FITS),
 ]
 TABLES = [("True members that are rejected", ["Law", "Sizes", "Variables", "Last group", "Fit"], rejected, SCENES)]

@@ -13,8 +13,8 @@ from partita.numerics.decomposition import ratio
 from partita.numerics.gram import Gram, averaging
 from partita.numerics.tails import log_f_tail
 
-# A cell's own shape counts as far as its degrees of freedom outweigh these.
-_PRIOR_DF = 20
+# A cell that looks rounder than the others is believed as far as its degrees of freedom outweigh these.
+_PRIOR_DF = 100
 _MANY_BLOCKS = 30
 # Fewer blocks have too few ways to be signed, and more have no need of it.
 _FLIPPED_BLOCKS = range(8, 15)

@@ -52,24 +52,33 @@ class Spreads(NamedTuple):
     def has_few_rows(self) -> bool:
         return bool(self.dfs.sum() < 2 * len(self.pooled))
 
+    def stretch(self, gaps: Array, rows: Array) -> Array:
+        """About how much farther each row lies once it no longer swells the variances. It counts for so many `rows`."""
+        squares = np.square(gaps) / self.pooled.diagonal()
+        left = np.maximum(1 - squares * rows[:, None] / self.dfs.sum(), _TINY_SHARE)
+        return ratio((squares / left).sum(axis=1), squares.sum(axis=1), 1.0)
+
 
 def distance_laws(spreads: Spreads, *, borrows: bool, gamma: float) -> list[DistanceLaw]:
     """A law for each group. `gamma` shrinks the covariance where there are few rows for the variables."""
     p, dfs = len(spreads.pooled), spreads.dfs
     if not borrows and spreads.own is not None and dfs.min() >= p:
-        roots = (whitening(own).inverse_root for own in spreads.own)
-        laws = [DistanceLaw(root, p * df / (df - p + 1), p, df - p + 1) for root, df in zip(roots, dfs, strict=True)]
+        laws = [_hotelling(own, df) for own, df in zip(spreads.own, dfs, strict=True)]
     elif spreads.has_few_rows:
         laws = _held_out_laws(spreads, gamma)
     elif spreads.own is None:
-        df2 = dfs.sum() - p + 1
-        laws = _scaled(DistanceLaw(whitening(spreads.pooled).inverse_root, p * dfs.sum() / df2, p, df2), spreads)
+        laws = _scaled(_hotelling(spreads.pooled, dfs.sum()), spreads)
     else:
         scatters = spreads.own * dfs[:, None, None]
         root = whitening(scatters.sum(axis=0)).inverse_root
         laws = [_borrowing(own, df, dfs.sum() - df, root) for own, df in zip(scatters, dfs, strict=True)]
     # The group's mean is itself uncertain.
     return [law._replace(scale=law.scale * (1 + 1 / n)) for law, n in zip(laws, spreads.sizes, strict=True)]
+
+
+def _hotelling(covariance: Array, df: float) -> DistanceLaw:
+    p = len(covariance)
+    return DistanceLaw(whitening(covariance).inverse_root, p * df / (df - p + 1), p, df - p + 1, pull=1 / df)
 
 
 def _borrowing(scatter: Array, df: float, others_df: float, root: Array) -> DistanceLaw:
@@ -83,7 +92,7 @@ def _borrowing(scatter: Array, df: float, others_df: float, root: Array) -> Dist
         lent, multiple = 0.0, _TINY_SHARE
     df2, scale_df = df + lent - p + 1, max(p * df, _LEAST_DF)
     root = root @ directions / np.sqrt(own + multiple * others)
-    return DistanceLaw(root, p / df2, p, 1 / (1 / df2 + (lent / (lent + df)) ** 2 / scale_df))
+    return DistanceLaw(root, p / df2, p, 1 / (1 / df2 + (lent / (lent + df)) ** 2 / scale_df), pull=1)
 
 
 def _likeliest_loan(own: Array, others: Array, df: float, others_df: float) -> tuple[float, float]:
@@ -143,7 +152,8 @@ def _held_out_laws(spreads: Spreads, gamma: float) -> list[DistanceLaw]:
     df1 = float(np.clip(ratio(2, variance, np.inf), 1, len(sds)))
     shrunk = (1 - gamma) * spreads.pooled + gamma * np.diag(np.square(sds))
     root, scales = whitening(shrunk).inverse_root, _topped_up(means, df1 * counts, distances.mean())
-    laws = [DistanceLaw(root, x, df1, max(df1 * count, _LEAST_DF)) for x, count in zip(scales, counts, strict=True)]
+    pull, df2 = (1 - gamma) / spreads.dfs.sum(), np.maximum(df1 * counts, _LEAST_DF)
+    laws = [DistanceLaw(root, scale, df1, df, pull) for scale, df in zip(scales, df2, strict=True)]
     return _scaled(laws[0], spreads) if spreads.own is None else laws
 
 

@@ -1,5 +1,7 @@
 """How much longer the tails of skewed groups are than normal ones. A summary has no fourth moments to say it outright.
 
+Where the rows can be read again, `counted_tails` takes the place of this estimate.
+
 The constants were chosen so that about 1 % of the members of gamma, mildly lognormal and real groups fall under 0.01.
 Still longer tails would suit strongly lognormal groups, but let most strangers pass.
 """

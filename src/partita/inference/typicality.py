@@ -1,6 +1,6 @@
 """How far out a row lies among the members of a group, as the share of them that lie at least as far.
 
-Clusters have their members at hand, and count them. A discriminant rule has only a summary, and takes the F law.
+Clusters count their members. A discriminant rule takes the F law, and counts its members where that is too short.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from partita.numerics import Array
+from partita.numerics.decomposition import log_of
 
 _KNOTS = 40
 # Real groups have longer tails than normal ones, so a warning takes those of Student's law with so many degrees.
@@ -47,8 +48,18 @@ class TailShares:
         beyond = np.maximum(strangeness - self.knots[-1], 0) / self.scale
         return np.asarray(np.exp(np.interp(strangeness, self.knots, self.log_shares, left=0) - beyond))
 
+    def limit(self, share: float) -> float:
+        """The inverse of `at`."""
+        beyond = max(self.log_shares[-1] - np.log(share), 0) * self.scale
+        return float(np.interp(-np.log(share), -self.log_shares, self.knots) + beyond)
+
     def record(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+def strangeness(distances: Array, median: Array, far: Array) -> Array:
+    """The log of a distance, on a scale that suits groups of any size: 0 at one landmark, and 1 at the other."""
+    return np.asarray(log_of(distances / median) / np.log(far / median))
 
 
 class DistanceLaw(NamedTuple):
@@ -57,8 +68,12 @@ class DistanceLaw(NamedTuple):
     root: Array
     """R with RRᵀ the inverse of the covariance, up to a factor."""
     scale: Any
-    df1: float
-    df2: float
+    df1: Any
+    df2: Any
+    pull: Any = 0
+    """The share of a member's own product in that covariance."""
+    counted: TailShares | None = None
+    """The members' `strangeness`, if they are not normal. No typicality is lower than either law makes it."""
     heaviness: float = 0
     """For a skewed group, 1 over the degrees of freedom of the Student's law that has its tails. 0 for a normal one."""
 
@@ -69,7 +84,21 @@ class DistanceLaw(NamedTuple):
 
     def at(self, distances: Array) -> Array:
         scale, df2 = self._with_skew
-        return np.asarray(special.fdtrc(self.df1, df2, distances / scale))
+        shares = np.asarray(special.fdtrc(self.df1, df2, distances / scale))
+        if self.counted is None:
+            return shares
+        return np.asarray(np.maximum(shares, self.counted.at(strangeness(distances, *self.landmarks))))
+
+    @property
+    def landmarks(self) -> list[Array]:
+        """The distances that half and 1 % of normal members exceed."""
+        return [self.scale * special.fdtri(self.df1, self.df2, share) for share in (0.5, 0.99)]
+
+    def distance(self, strangeness: Any) -> Array:
+        """The inverse of `strangeness`."""
+        median, far = self.landmarks
+        with np.errstate(over="ignore"):
+            return np.asarray(median * (far / median) ** strangeness)
 
     def with_heavy_tails(self, distances: Array) -> Array:
         """The same, if the group has this covariance but far longer tails than a normal one, whatever its skew."""
@@ -77,14 +106,15 @@ class DistanceLaw(NamedTuple):
         shares = np.asarray(special.fdtrc(self.df1, _HEAVY_DF, distances / self.scale * widening))
         far = np.flatnonzero(shares < MISFIT_LEVELS[0])
         own, normal = self.at(distances[far]), self._replace(heaviness=0).at(distances[far])
-        # A row that `reject` would keep is never warned of.
+        # A row that the group's own law would keep is never warned of.
         shares[far] = np.where(own < MISFIT_LEVELS[0], np.maximum(shares[far], normal), own)
         return shares
 
     def limit(self, share: float) -> float:
         """The squared distance that this share of the members exceed."""
         scale, df2 = self._with_skew
-        return float(scale / special.fdtri(df2, self.df1, share))
+        limit = float(scale / special.fdtri(df2, self.df1, share))
+        return limit if self.counted is None else max(limit, float(self.distance(self.counted.limit(share))))
 
 
 def misfit_level(counts: Array, n_rows: int) -> int | None:

@@ -12,7 +12,7 @@ from partita.inference.sampling import Estimates
 from partita.numerics.decomposition import ratio
 from partita.summary.tally import others
 
-_MANY_VARIABLES, _CLEARLY_WIDER, _MOST_ERRORS = 50, 1.5, 4
+_MANY_VARIABLES, _CLEARLY_WIDER, _MOST_ERRORS, _BORROWED_DF = 50, 1.5, 4, 10
 
 
 def with_usual_spreads(estimates: Estimates) -> Estimates:
@@ -33,4 +33,7 @@ def with_usual_spreads(estimates: Estimates) -> Estimates:
     second, third = (
         [one * scale**j if j else one for j, one in enumerate(sums)] for sums in (sides.second, sides.third)
     )
+    # A few rows that are all alike, such as zeros, have no variance to scale up.
+    least = is_wider * expected * _BORROWED_DF / (_BORROWED_DF + df)
+    second[2] = np.where(variances > 0, second[2], ratio(least * sides.weight**2, sides.factor * sides.size, 0.0))
     return replace(estimates, sides=replace(sides, second=second, third=third))

@@ -83,23 +83,27 @@ def whitening(scatter: Array, scale: Array | None = None) -> Whitening:
     sd = np.sqrt(np.maximum(scatter.diagonal() if scale is None else scale, 0))
     inverse_sd = ratio(1.0, sd, 0.0)
     correlation = scatter * inverse_sd[:, None] * inverse_sd
-    kept = _independent(correlation)
-    factor = np.linalg.cholesky(correlation[np.ix_(kept, kept)])
+    kept, factor = _independent(correlation)
     return Whitening(kept, factor * sd[kept, None], len(sd))
 
 
-def _independent(correlation: Array) -> Array:
-    """Positions of the variables not explained by earlier ones, found by halving the matrix."""
+def _independent(correlation: Array) -> tuple[Array, Array]:
+    """Positions of the variables not explained by earlier ones, found by halving the matrix, and their Cholesky factor.
+
+    The factor is put together from the halves. To find it afresh could fail where a variable was only just kept.
+    """
     if len(correlation) == 1 or not (correlation.diagonal() > RANK_TOLERANCE).any():
-        return np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
+        kept = np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
+        return kept, np.sqrt(correlation[np.ix_(kept, kept)])
     factor, failed = linalg.lapack.dpotrf(correlation, lower=True)
     if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE:
-        return np.arange(len(correlation))
+        return np.arange(len(correlation)), np.ascontiguousarray(factor)
     half = len(correlation) // 2
-    first = _independent(correlation[:half, :half])
-    factor = np.linalg.cholesky(correlation[np.ix_(first, first)])
+    first, factor = _independent(correlation[:half, :half])
     explained = _solve_lower(factor, correlation[first, half:])
-    return np.concatenate([first, half + _independent(correlation[half:, half:] - explained.T @ explained)])
+    second, rest = _independent(correlation[half:, half:] - explained.T @ explained)
+    whole = np.block([[factor, np.zeros((len(first), len(second)))], [explained[:, second].T, rest]])
+    return np.concatenate([first, half + second]), whole
 
 
 def axis_signs(loadings: Array, labels: Any = None) -> Array:

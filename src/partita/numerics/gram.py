@@ -1,6 +1,6 @@
 """Points known by their inner products, which any table of distances gives, whether or not it is Euclidean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -110,27 +110,35 @@ class Gram:
         sizes = np.bincount(groupings[0])
         if len(sizes) == 2:
             # One sum is the other's opposite.
-            return self._by_products(groupings == 0)[:, None].repeat(2, axis=1)
+            return self._by_products(groupings, [0])
         width = len(self) / 2 if self.points is None else self.points.shape[1]
         is_small = _STEPS_IN_A_FETCH * sizes**2 < 2 * len(self) * width
         order = np.argsort(groupings, axis=1, kind="stable") if is_small.any() else groupings
         members = np.split(order, sizes.cumsum()[:-1], axis=1)
+        if not is_small.any() and self.points is None:
+            # The last group's sum is the opposite of all the others together, which saves its product.
+            return self._by_products(groupings, range(len(sizes) - 1))
         sums = [
-            self._by_fetching(x) if is_small[k] else self._by_products(groupings == k) for k, x in enumerate(members)
+            self._by_fetching(x) if is_small[k] else self._by_products(groupings, [k])[:, 0]
+            for k, x in enumerate(members)
         ]
         return np.column_stack(sums)
 
-    def _by_products(self, is_member: Array) -> Array:
-        marks = is_member.astype(float)
+    def _by_products(self, groupings: Array, groups: Sequence[int]) -> Array:
+        """A column for each of these groups, and one for all of them together."""
         if self.points is not None:
-            return np.asarray(np.square(np.dot(marks, self.points)).sum(axis=1))
+            totals = np.array([np.dot((groupings == k).astype(float), self.points) for k in groups])
+            return np.asarray(np.square([*totals, totals.sum(axis=0)]).sum(axis=2).T)
+        marks = (groupings == np.reshape(groups, (-1, 1, 1))).astype(float)
+        flat, sums = marks.reshape(-1, len(self)), np.zeros((len(groups) + 1, len(groupings)))
         # The matrix is symmetric, so only its upper half is read.
-        sums = np.zeros(len(marks))
-        for band in bands(len(self)):
-            after = slice(band.stop, None)
-            lines = marks[:, band] @ self.products[band, band] + 2 * (marks[:, after] @ self.products[band, after].T)
-            sums += np.einsum("ij,ij->i", lines, marks[:, band])
-        return sums
+        for band in bands(len(self), 128):
+            upper = 2 * self.products[band, band.start :]
+            upper[:, : len(upper)] /= 2
+            lines, own = (flat[:, band.start :] @ upper.T).reshape(*marks.shape[:2], -1), marks[:, :, band]
+            sums[:-1] += np.einsum("kij,kij->ki", lines, own)
+            sums[-1] += np.einsum("ij,ij->i", lines.sum(axis=0), own.sum(axis=0))
+        return sums.T
 
     def _by_fetching(self, members: Array) -> Array:
         first, second = np.triu_indices(members.shape[1], 1)

@@ -138,6 +138,9 @@ class Reader(Protocol):
     def measure(self, fit: Fit, data: Any, work: Callable[[GroupedRows], Measured]) -> tuple["pd.Index[Any]", Measured]:
         """The labels of the fitted rows, and what `work` finds in them. Without `data`, they are read again."""
 
+    def add_up(self, fit: Fit, work: Callable[[GroupedRows], Array]) -> Array | None:
+        """The sum of what `work` finds in the fitted rows; None if they are not at hand, or have changed."""
+
     def fold_groups(
         self,
         schema: Schema,

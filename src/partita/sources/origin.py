@@ -20,7 +20,16 @@ from partita.sources.detect.inquiry import Inquiry
 from partita.sources.files.options import FileOptions
 from partita.sources.matrix_sources import as_matrix
 from partita.sources.opening import open_source
-from partita.sources.revisiting import Visit, are_fitted, merge_checked, sample_of_groups, sample_of_rows, visit_chunk
+from partita.sources.revisiting import (
+    Visit,
+    add_checked,
+    are_fitted,
+    checked_sums,
+    merge_checked,
+    sample_of_groups,
+    sample_of_rows,
+    visit_chunk,
+)
 from partita.sources.scoring import as_rows, bound, request_of, score, values_of
 from partita.sources.source import InMemory, Request, Source
 from partita.vocabulary.errors import DataError
@@ -109,6 +118,10 @@ class Origin:
         if not are_fitted(fit, checks):
             raise DataError("other_rows")
         return pd.Index(positions) if source.index is None else source.index[positions], found
+
+    def add_up(self, fit: Fit, work: Callable[[GroupedRows], Array]) -> Array | None:
+        found = self._fold_again(fit.schema, partial(checked_sums, fit, work), add_checked)
+        return found[1] if found is not None and are_fitted(fit, found[0]) else None
 
     def _fitted_rows(self, data: Any, schema: Schema) -> Source:
         """`data`, or else the fitted rows, with any labels or weights that were given beside them."""

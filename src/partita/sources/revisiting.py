@@ -1,6 +1,7 @@
 """What is taken from each chunk when the fitted rows are read again: sums that check them, and samples."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,15 @@ def are_fitted(fit: Fit, checks: Array) -> bool:
     return bool(
         (counts == fit.counts).all() and (np.abs(sums) <= weight * (1e-6 * fit.sds + 1e-14 * np.abs(fit.centre))).all()
     )
+
+
+def checked_sums(fit: Fit, work: Callable[[GroupedRows], Array], chunk: Chunk) -> tuple[Array, Array]:
+    visit = visit_chunk(fit, work, chunk)
+    return visit.checks, visit.found
+
+
+def add_checked(parts: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    return reduce(lambda total, part: (total[0] + part[0], total[1] + part[1]), parts)
 
 
 def _seed(chunk: Chunk) -> int:

@@ -11,6 +11,7 @@ from scipy import stats
 import partita as pt
 from calibration.members import Members, rejected
 from partita.estimators import DiscriminantAnalysis
+from partita.inference.counted_tails import EDGES
 from partita.summary import moments
 
 IRIS = pt.datasets.iris()
@@ -34,19 +35,22 @@ def test_separate_covariances_give_hotellings_predictive_law():
         Members(last_group="another shape", fit="weights"),
         Members(last_group="wider", fit="gaps"),
         Members((15,) * 3, 60, "wider", fit="shrunk"),
+        Members(law="Student"),
+        Members(law="lognormal", fit="separate, weights"),
+        Members((15,) * 3, 30, law="Student", fit="shrunk"),
     ],
     ids=str,
 )
 def test_about_one_member_in_a_hundred_is_rejected(members):
-    first, last, warned = (float(cell.strip("*")) for cell in rejected(members, 25, 5).values())
+    first, last, warned, _ = (float(cell.strip("*")) for cell in rejected(members, 25, 5).values())
     assert 0.2 < first < 2.2
     assert 0.2 < last < 2.2
-    assert warned == 0
+    assert warned == 0 or members.law != "normal"
 
 
 def test_a_wide_group_is_allowed_for_when_only_the_pooled_scatter_was_kept(monkeypatch):
     monkeypatch.setattr(moments, "AFFORDABLE_SCATTER", 0)
-    first, last, _ = (float(cell.strip("*")) for cell in rejected(Members(last_group="wider"), 25, 5).values())
+    first, last, *_ = (float(cell.strip("*")) for cell in rejected(Members(last_group="wider"), 25, 5).values())
     assert 0.2 < first < 2.2
     assert 0.2 < last < 2.2
 
@@ -154,7 +158,7 @@ def test_a_fit_on_logs_measures_new_rows_on_logs():
     np.testing.assert_allclose(pt.discriminant(IRIS, "Species", scale="log").typicality(IRIS), on_logs, atol=1e-9)
 
 
-@pytest.mark.parametrize("fit", ["pooled", "separate", "gaps"])
+@pytest.mark.parametrize("fit", ["pooled", "separate", "gaps", "summary"])
 def test_skewed_members_are_seldom_rejected(fit, tmp_path):
     members, random = Members((300,) * 3, law="mildly skewed", fit=fit), np.random.default_rng(0)
     rule, new = members.fitted(random), members.rows(random, [3000] * 3)
@@ -164,3 +168,62 @@ def test_skewed_members_are_seldom_rejected(fit, tmp_path):
     found = pt.load(tmp_path / "rule.partita").typicality(new)
     np.testing.assert_allclose(found, rule.typicality(new))
     np.testing.assert_array_equal(found.max(axis=1) < 0.01, rule.predict(new, reject=0.01).isna())
+
+
+def long_tailed(n=60, seed=0):
+    return Members(law="Student").rows(np.random.default_rng(seed), [n] * 3)
+
+
+def test_the_counted_distances_are_those_of_fits_without_each_row():
+    frame, (n, p) = long_tailed(), (59, 5)
+    rule, (median, far) = pt.discriminant(frame, "group", covariance="separate"), stats.f.isf([0.5, 0.01], p, n - p)
+    for (_, own), shares in zip(frame.groupby("group"), rule.record()["tails"], strict=True):
+        rows = own.drop(columns="group").to_numpy()
+        others = [np.delete(rows, i, axis=0) for i in range(len(rows))]
+        gaps = rows - np.mean(others, axis=1)
+        squares = np.array([gap @ np.linalg.solve(np.cov(rest.T), gap) for gap, rest in zip(gaps, others, strict=True)])
+        strangeness = np.log(squares * n * (n - p) / (p * (n * n - 1)) / median) / np.log(far / median)
+        np.testing.assert_allclose(shares * len(rows), np.histogram(strangeness, [-np.inf, *EDGES])[0], atol=1e-9)
+
+
+def test_counted_tails_travel_with_the_rule_and_ignore_how_the_rows_came(tmp_path):
+    frame, new = long_tailed(), long_tailed(200, 1)
+    twice = pd.concat([frame, frame]).sample(frac=1, random_state=0)
+    wanted = pt.discriminant(twice, "group").typicality(new)
+    twice.to_csv(tmp_path / "rows.csv", index=False)
+    pt.analyze(tmp_path / "rows.csv", "group").save(tmp_path / "first.partita")
+    pt.load(tmp_path / "first.partita").save(tmp_path / "second.partita")
+    for rule in (
+        pt.load(tmp_path / "second.partita").discriminant,
+        pickle.loads(pickle.dumps(pt.discriminant(twice, "group"))),
+        pt.discriminant(frame, "group", frequency=np.full(len(frame), 2)),
+    ):
+        np.testing.assert_allclose(rule.typicality(new), wanted, rtol=1e-6)
+    assert not np.allclose(pt.discriminant(pt.summarize(twice, "group")).typicality(new), wanted, rtol=0.1)
+
+
+def test_rows_that_have_changed_since_the_fit_are_not_counted(tmp_path):
+    frame, path = long_tailed(5000), tmp_path / "rows.csv"
+    frame.to_csv(path, index=False)
+    rule, wanted = pt.discriminant(path, "group"), pt.discriminant(pt.summarize(path, "group")).typicality(frame)
+    long_tailed(5000, 1).to_csv(path, index=False)
+    np.testing.assert_allclose(rule.typicality(frame), wanted, rtol=1e-6)
+
+
+def test_one_slip_among_the_fitted_rows_does_not_let_outsiders_in():
+    members, random = Members((100,) * 3), np.random.default_rng(0)
+    frame, new = members.rows(random, members.sizes), members.rows(random, [100] * 3)
+    frame.loc[0, "v0"] += 30
+    assert pt.discriminant(frame, "group").predict(new.assign(v1=new["v1"] + 8), reject=0.01).isna().mean() > 0.95
+
+
+def test_a_rare_value_that_many_members_share_is_kept():
+    frame = pd.DataFrame({"x": np.tile([0.0] * 1900 + [1.0] * 100, 2) + np.repeat([0, 50], 2000)})
+    rule = pt.discriminant(frame, np.repeat(["a", "b"], 2000))
+    assert rule.predict(pd.DataFrame({"x": [0, 1, 3]}), reject=0.01).isna().tolist() == [False, False, True]
+
+
+def test_wide_tables_whose_rank_rounding_blurs_can_be_scored():
+    members, random = Members((40,) * 3, 200, "wider", fit="shrunk"), np.random.default_rng(12)
+    frame = members.rows(random, members.sizes)
+    assert pt.discriminant(frame, "group", shrinkage="auto").predict(frame, reject=0.01).notna().all()

@@ -1,9 +1,9 @@
 """Canonical discriminant analysis: along which axes do the groups differ?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,9 @@ from partita.methods.result import SummaryModel, axis_names, cached_table, optio
 from partita.methods.scores import GroupScores, projected
 from partita.numerics import Array
 from partita.numerics.decomposition import log_of, ratio
-from partita.rows.reader import GroupedRows, Measured, Scorer, all_rows
+from partita.rows.reader import GroupedRows, Measured, Reader, Scorer, all_rows
 from partita.rows.sample import Sample
+from partita.store.archive import Record
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
@@ -48,6 +49,7 @@ class DiscriminantResult(SummaryModel):
     active: tuple[str, ...] = option(())
     _known_model: MeansModel | None = field(default=None, kw_only=True)
     """That of a MANOVA of the same summary, so that nothing is computed twice."""
+    _saved_tails: Array | None = field(default=None, kw_only=True)
 
     key = "discriminant"
     needs = (GroupMoments.with_products,)
@@ -255,7 +257,7 @@ class DiscriminantResult(SummaryModel):
             >>> rule.typicality([[5.1, 3.5, 1.4, 0.2], [5.1, 35, 1.4, 0.2]]).round(2).to_numpy().tolist()
             [[0.98, 0.0, 0.0], [0.0, 0.0, 0.0]]
         """
-        return self._reader.score(self._whole_scorer(self._membership.typicality, self._model.groups), rows)
+        return self._reader.score(self._whole_scorer(self._counted_membership.typicality, self._model.groups), rows)
 
     @public
     def departures(self, rows: options.NewRows) -> Any:
@@ -275,7 +277,7 @@ class DiscriminantResult(SummaryModel):
 
     def rejecting_scorers(self, reject: float | None) -> list[Scorer]:
         """What `partita.predict` adds to each row."""
-        names, membership = pd.Index([f"p_{group}" for group in self._model.groups]), self._membership
+        names, membership = pd.Index([f"p_{group}" for group in self._model.groups]), self._counted_membership
         scorers = [
             self._chooser(reject),
             self._scorer(partial(rules.probabilities, self._rule), names),
@@ -287,7 +289,7 @@ class DiscriminantResult(SummaryModel):
         return [*scorers, replace(blamer, choices=self._all_variables)]
 
     def _chooser(self, reject: float | None) -> Scorer:
-        compute = self._membership.watched if reject is None else partial(self._membership.accepted, reject)
+        compute = self._membership.watched if reject is None else partial(self._counted_membership.accepted, reject)
         scorer = self._whole_scorer(compute, pd.Index(["predicted"]))
         return replace(scorer, choices=self._model.groups, watched=scorer.numeric if reject is None else ())
 
@@ -312,6 +314,30 @@ class DiscriminantResult(SummaryModel):
         return Membership(
             self._model.pooled, self._scatter, self._rule, constants, *choices, is_part, moments.of_variables(columns)
         )
+
+    @cached_property
+    def _tails(self) -> Array | None:
+        """The rows are read again only when a typicality is first needed, or the rule is stored."""
+        if self._reader.can_reread and not self._model.uses_all_values and self._membership.can_count:
+            return self._reader.add_up(self._model.fit, self._membership.count)
+        return self._saved_tails
+
+    @cached_property
+    def _counted_membership(self) -> Membership:
+        return self._membership if self._tails is None else replace(self._membership, tail_shares=self._tails)
+
+    def _contents(self) -> Record:
+        return super()._contents() | ({} if self._tails is None else {"tails": self._tails})
+
+    @classmethod
+    def from_record(cls, record: Record, results: Mapping[str, Any], reader: Reader) -> Self:
+        rule = super().from_record(record, results, reader)
+        return replace(rule, _saved_tails=record["tails"]) if "tails" in record else rule
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has no rows to count."""
+        tails = self._tails
+        return vars(self) | {"_saved_tails": tails}
 
     @public
     def cross_validate(self, data: options.FittedRows = None) -> CrossValidation:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
+from partita.inference.counted_tails import LeftOut
 from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
@@ -16,6 +17,7 @@ from partita.methods.discriminant.rules import Rule, most_probable
 from partita.methods.discriminant.shrinkage import intensity
 from partita.numerics import Array
 from partita.numerics.decomposition import RANK_TOLERANCE
+from partita.rows.reader import GroupedRows
 from partita.summary.moments import Moments
 
 # An exact relation is broken by this many standard deviations, or by this share of a value: more than rounding gives.
@@ -24,6 +26,8 @@ _BREAK, _ROUNDING = 1e-3, 1e-6
 # batch has that measured only for the rows whose mean square along a few directions is above _SUSPECT.
 _FAR, _SUSPECT, _GLANCED_DIRECTIONS, _LITTLE_WORK = 5.0, 4.0, 4, 200_000
 _LEAST_SHRINKAGE = 0.01
+# Past this, to count the rows would make saving slow, and the file large.
+_MOST_COUNTED_GROUPS = 1000
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Membership:
     """Which of the fitted variables are centred log-ratios."""
     moments: Moments
     """Of each fitted variable wherever it is present. They tell how skewed the groups are."""
+    tail_shares: Array | None = None
+    """The sum of `count` over the fitted rows, if they were counted."""
 
     @property
     def _width(self) -> int:
@@ -75,15 +81,49 @@ class Membership:
         return fixed, weights / np.maximum(_BREAK * sds + rounding, 1e-100)[fixed]
 
     @cached_property
+    def _spreads(self) -> Spreads:
+        return Spreads.of(self.pooled, self._kept)
+
+    @cached_property
+    def _normal_laws(self) -> list[DistanceLaw]:
+        spreads, gamma = self._spreads, 0.0
+        if spreads.has_few_rows:
+            gamma = max(intensity(self.pooled.sized, spreads.dfs.sum()), _LEAST_SHRINKAGE)
+        return distance_laws(spreads, borrows=self.is_shrunk or not self.is_separate, gamma=gamma)
+
+    @cached_property
     def _laws(self) -> list[DistanceLaw]:
         if not self._kept.size:
             return [DistanceLaw(np.zeros((0, 0)), 1.0, 1, 1)] * len(self._means)
-        spreads, gamma = Spreads.of(self.pooled, self._kept), 0.0
-        if spreads.has_few_rows:
-            gamma = max(intensity(self.pooled.sized, spreads.dfs.sum()), _LEAST_SHRINKAGE)
-        laws = distance_laws(spreads, borrows=self.is_shrunk or not self.is_separate, gamma=gamma)
-        tails = heaviness(self.moments, self._kept, spreads.sizes, spreads.pooled)
-        return [law._replace(heaviness=own) for law, own in zip(laws, tails, strict=True)]
+        laws, sizes, shares = self._normal_laws, self._spreads.sizes, self.tail_shares
+        skews = heaviness(self.moments, self._kept, sizes, self._spreads.pooled)
+        if shares is None:
+            return [law._replace(heaviness=own) for law, own in zip(laws, skews, strict=True)]
+        if not (skews.any() or self._left_out.are_long(shares)):
+            return laws
+        return [law._replace(counted=own) for law, own in zip(laws, self._left_out.tails(shares), strict=True)]
+
+    @cached_property
+    def _left_out(self) -> LeftOut:
+        return LeftOut.of(self._normal_laws, self._spreads)
+
+    @property
+    def can_count(self) -> bool:
+        return bool(len(self._means) <= _MOST_COUNTED_GROUPS and self._kept.size and self._left_out.groups.size)
+
+    def count(self, rows: GroupedRows) -> Array:
+        """How far some fitted rows lie from their groups when each is left out."""
+        spare = self._left_out.groups
+        order = np.argsort(rows.groups, kind="stable")
+        order = order[np.isin(rows.groups[order], spare)]
+        groups, gaps = rows.groups[order], rows.values[order]
+        gaps -= self._means[groups, : self._width]
+        gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
+        parts = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
+        scores = (own @ self._normal_laws[group].root for group, own in parts)
+        shares = rows.weights[order] / self.pooled.moments.tally.weight[groups, 0]
+        distances = np.concatenate([np.einsum("ij,ij->i", own, own) for own in scores])
+        return self._left_out.count(spare.searchsorted(groups), gaps, distances, shares, rows.frequency[order])
 
     def _distances(self, rows: Array, groups: slice = slice(None)) -> Iterator[tuple[DistanceLaw, Array]]:
         """Each group's law, and the rows' squared distances from it: infinite for a row that breaks a relation."""
