@@ -13,8 +13,8 @@ from partita.numerics.decomposition import ratio
 from partita.numerics.gram import Gram, averaging
 from partita.numerics.tails import log_f_tail
 
-# A cell that looks rounder than the others is believed as far as its degrees of freedom outweigh these.
-_PRIOR_DF = 100
+# A cell's own shape counts as far as its degrees of freedom outweigh these.
+_PRIOR_DF = 20
 _MANY_BLOCKS = 30
 # Fewer blocks have too few ways to be signed, and more have no need of it.
 _FLIPPED_BLOCKS = range(8, 15)
@@ -75,11 +75,11 @@ def _p_value(gram: Gram, cells: Array, projection: Array, slack: float) -> float
     f = max(between, 0) / (shares @ _cautious(gram, cells, projection, spreads, lengths) * slack)
     df1, df2 = square / of_between, square / of_expected
     # One strong direction among many weak ones gives a longer tail than the variance shows.
-    fewer = np.array([1, min(_df_of_skewness(gram, cells, projection) / df1, 1)])
+    fewer = np.array([1, min(_df_of_skewness(gram, cells, projection, spreads) / df1, 1)])
     return float(np.exp(log_f_tail(np.maximum(1 + (f - 1) / np.sqrt(fewer), 0), df1 * fewer, df2 * fewer).max()))
 
 
-def _df_of_skewness(gram: Gram, cells: Array, projection: Array) -> float:
+def _df_of_skewness(gram: Gram, cells: Array, projection: Array, spreads: Array) -> float:
     """Those of the χ² law that is as skewed as the sum of squares between the groups. Some of the points suffice."""
     step = -(-len(cells) // _POINTS_FOR_SKEWNESS)
     ranks = np.argsort(np.argsort(cells, kind="stable")) - (np.cumsum(sizes := np.bincount(cells)) - sizes)[cells]
@@ -89,10 +89,19 @@ def _df_of_skewness(gram: Gram, cells: Array, projection: Array) -> float:
     # Centring alone makes the points of one cell oppose each other, and Székely and Rizzo's centring undoes that.
     own = ratio(products.diagonal() - ratio(np.bincount(cells, products.diagonal())[cells], 2 * n - 2, 0.0), n - 2, 0.0)
     products += (cells[:, None] == cells) * (own[:, None] + own)
-    products *= projection[np.ix_(cells, cells)] * np.outer(n**-0.5, n**-0.5) * ((cells[:, None] != cells) | (n > 2))
+    products *= (cells[:, None] != cells) | (n > 2)
     np.fill_diagonal(products, 0)
-    products *= ratio(1, np.linalg.norm(products), 0.0)
-    return float(ratio(1, max(np.vdot(products @ products, products), 0) ** 2, np.inf))
+    own_shapes = _skew(products * projection[np.ix_(cells, cells)] * np.outer(n**-0.5, n**-0.5))
+    # A few points that happen to miss the strong direction look both tight and round, so the others' shape counts too.
+    scales = np.sqrt(np.outer(spreads, spreads))
+    one_shape = _skew(ratio(products, scales[np.ix_(cells, cells)], 0.0)) * _skew(projection * scales)
+    return float(ratio(1, max(own_shapes, one_shape) ** 2, np.inf))
+
+
+def _skew(matrix: Array) -> float:
+    """Σλ³ / (Σλ²)^1.5 for its eigenvalues, and at least 0."""
+    matrix = matrix * ratio(1, np.linalg.norm(matrix), 0.0)
+    return max(float(np.vdot(matrix @ matrix, matrix)), 0)
 
 
 def _cautious(gram: Gram, cells: Array, projection: Array, spreads: Array, lengths: Array) -> Array:
