@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import partita as pt
+from calibration.distances import Scene, table
 
 
 def skewed_with_a_wide_group(seed, sizes, n_variables):
@@ -22,6 +23,12 @@ def test_a_wide_group_gets_no_false_mean_among_hundreds_of_variables(sizes):
 def test_a_real_difference_is_still_found_there():
     values, groups = skewed_with_a_wide_group(0, (40, 40), 200)
     values[groups == 1, 7] += 12
-    table = pt.describe(values, groups).numeric
-    assert len(table[table["p_adjusted"] < 0.05]) == 1
-    assert table["p_adjusted"].iloc[0] < 0.001
+    found = pt.describe(values, groups).numeric
+    assert len(found[found["p_adjusted"] < 0.05]) == 1
+    assert found["p_adjusted"].iloc[0] < 0.001
+
+
+def test_a_wide_group_that_shows_only_zeros_is_not_taken_for_a_tight_one():
+    scene, random = Scene("40 % zeros", 600, (10, 10), 4), np.random.default_rng(3)
+    found = [pt.describe(*table(scene, random)[:2]).numeric["p_adjusted"].min() for _ in range(10)]
+    assert min(found) > 0.05

@@ -88,8 +88,7 @@ def whitening(scatter: Array, scale: Array | None = None) -> Whitening:
     inverse_sd = ratio(1.0, sd, 0.0)
     kept = np.arange(len(sd))
     if (factor := _regular_factor(_rescaled(scatter, inverse_sd))) is None:
-        kept = _independent(_rescaled(scatter, inverse_sd))
-        factor = np.linalg.cholesky(_rescaled(scatter[np.ix_(kept, kept)], inverse_sd[kept]))
+        kept, factor = _independent(_rescaled(scatter, inverse_sd))
     factor *= sd[kept, None]
     return Whitening(kept, factor, len(sd))
 
@@ -115,17 +114,22 @@ def _regular_factor(correlation: Array) -> Array | None:
     return factor if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE else None
 
 
-def _independent(correlation: Array) -> Array:
-    """Positions of the variables not explained by earlier ones, found by halving the matrix."""
+def _independent(correlation: Array) -> tuple[Array, Array]:
+    """Positions of the variables not explained by earlier ones, found by halving the matrix, and their Cholesky factor.
+
+    The factor is put together from the halves. To find it afresh could fail where a variable was only just kept.
+    """
     if len(correlation) == 1 or not (correlation.diagonal() > RANK_TOLERANCE).any():
-        return np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
-    if _regular_factor(correlation.copy(order="F")) is not None:
-        return np.arange(len(correlation))
+        kept = np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
+        return kept, np.sqrt(correlation[np.ix_(kept, kept)])
+    if (factor := _regular_factor(correlation.copy(order="F"))) is not None:
+        return np.arange(len(correlation)), factor
     half = len(correlation) // 2
-    first = _independent(correlation[:half, :half])
-    factor = np.linalg.cholesky(correlation[np.ix_(first, first)])
+    first, factor = _independent(correlation[:half, :half])
     explained = _solve_lower(factor, correlation[first, half:])
-    return np.concatenate([first, half + _independent(correlation[half:, half:] - explained.T @ explained)])
+    second, rest = _independent(correlation[half:, half:] - explained.T @ explained)
+    whole = np.block([[factor, np.zeros((len(first), len(second)))], [explained[:, second].T, rest]])
+    return np.concatenate([first, half + second]), whole
 
 
 def axis_signs(loadings: Array, labels: Any = None) -> Array:
