@@ -19,6 +19,7 @@ from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.design import Design
 from partita.summary.parts.mentions import Mentions
 from partita.summary.parts.moments import GroupMoments
+from partita.summary.parts.occasion_moments import OccasionMoments
 from partita.summary.parts.part import Part
 from partita.summary.parts.quantiles import Quantiles
 from partita.summary.parts.slopes import SlopeSums
@@ -33,6 +34,7 @@ from tests.helpers import close, mixed, pieces
 VARIABLES = pt.Schema(numeric=("x", "y", "z"), categorical=("colour", "answer"))
 PARTS = {
     "moments": (GroupMoments.with_products, replace(VARIABLES, by=("g",))),
+    "occasion_moments": (OccasionMoments.of, replace(VARIABLES, by=("g",))),
     "crosstabs": (Crosstabs.of, replace(VARIABLES, by=("g",))),
     "quantiles": (Quantiles.of, replace(VARIABLES, by=("g",))),
     "zeros": (Zeros.of, pt.Schema(by=("g",), numeric=("x", "amount"), categorical=("colour", "answer"))),

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, Unpack, cast
 
 import pandas as pd
 
+from partita.numerics.threads import blas_for
 from partita.rows.labels import group_index
 from partita.rows.reader import Reader, Scorer
 from partita.rows.snapshot import snapshot
@@ -36,7 +37,8 @@ class cached_table(Generic[T]):
             return self  # type: ignore[return-value]
         key = f"_table_{self.build.__name__}"
         if key not in instance.__dict__:
-            instance.__dict__[key] = self.build(instance)
+            with blas_for(instance._work if isinstance(instance, SummaryModel) else 0):
+                instance.__dict__[key] = self.build(instance)
         value = instance.__dict__[key]
         return cast(T, value if value is None else snapshot(value))
 
@@ -224,6 +226,12 @@ class SummaryModel(Model):
     """A function of one tidy summary and of its options."""
 
     _summary: Summary
+
+    @property
+    def _work(self) -> int:
+        """About how many multiplications its largest product or decomposition takes."""
+        width = len(self._summary.schema.numeric) + sum(map(len, self._summary.levels))
+        return width**2 * (width + len(self._summary.groups))
 
     @cached_table
     def all_groups(self) -> "pd.Index[Any]":

@@ -11,7 +11,7 @@ from scipy import sparse
 from partita.numerics import Array
 
 # From this many cells a run, a loop over the runs costs less than one pass with temporary arrays.
-_LONG_RUN = 8192
+_LONG_RUN = 30000
 
 
 class Runs:

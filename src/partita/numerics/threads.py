@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -106,6 +106,11 @@ def _unlock_cached_properties() -> None:
 serial_blas = _SerialBlas()
 if sys.version_info < (3, 12):
     _at_fork(after_in_child=_unlock_cached_properties)
+
+
+def blas_for(multiplications: int) -> AbstractContextManager[None]:
+    """One thread for matrices of a middling size. Waking BLAS's others can take ten times as long as the work."""
+    return serial_blas() if 10**5 < multiplications < 10**9 else nullcontext()
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -2,6 +2,7 @@
 
 from collections import namedtuple
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 
 def records(table: pd.DataFrame) -> list[Any]:
     """Named tuples, as from `itertuples`, which takes a millisecond however short the table is."""
-    return list(map(_record_class(*table.columns)._make, table.to_numpy(object).tolist()))
+    return list(starmap(_record_class(*table.columns), table.to_numpy(object).tolist()))
 
 
 @lru_cache(64)

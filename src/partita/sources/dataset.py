@@ -28,6 +28,7 @@ from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.part import Needs
 from partita.summary.parts.quantiles import Quantiles
+from partita.summary.parts.target import TargetMoments
 from partita.summary.parts.zeros import Zeros
 from partita.summary.summary import Summary, merged, merged_each
 from partita.vocabulary import limits
@@ -40,7 +41,15 @@ R = TypeVar("R")
 # Each batch finds its own bins, at a cost that does not grow with its rows.
 _ROWS_TO_BIN = 3 * 2**16
 _PRODUCTS_IN_PARALLEL = 2**25
-_TILED = {GroupMoments.of, GroupMoments.with_products, Crosstabs.of, Quantiles.of, Zeros.of, Zeros.from_bins}
+_TILED = {
+    TargetMoments.of,
+    GroupMoments.of,
+    GroupMoments.with_products,
+    Crosstabs.of,
+    Quantiles.of,
+    Zeros.of,
+    Zeros.from_bins,
+}
 
 
 class _WrongGuess(Exception):

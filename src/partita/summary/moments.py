@@ -7,6 +7,7 @@ once it is subtracted. The two stay apart until differences of means are taken.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import reduce
 from typing import Any, Self, cast
 
 import numpy as np
@@ -239,7 +240,12 @@ def _combined(parts: Sequence[Moments], places: Sequence[Array], runs: Runs, ord
         known = [pairs for pairs in each if pairs]
         if len(known) < len(each) or not keeps_pairs(Detail.BY_GROUP, pooled.origin):
             return None
-        return Pairs.stacked(known, order).shifted(deviations).summed(runs)
+        shifts = np.zeros((sum(map(len, places)), deviations.shape[1]))
+        shifts[order] = deviations
+        own_shifts = np.split(shifts, np.cumsum([len(place) for place in places[:-1]]))
+        # One part at a time, since each can be large.
+        moved = (own.moved(shift, to, n_groups) for own, shift, to in zip(known, own_shifts, places, strict=True))
+        return reduce(Pairs.__add__, moved)
 
     gapped = added([part.pairs for part in parts]) if any(part.gapped for part in parts) else None
     pooled = replace(pooled, gapped=gapped, sandwich=added([part.sandwich for part in parts]))

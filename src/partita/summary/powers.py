@@ -55,15 +55,13 @@ class Pairs:
 
         return type(self)(*map(chosen, vars(self).values()))
 
-    @classmethod
-    def stacked(cls, parts: Sequence[Self], order: Array) -> Self:
-        """The groups of all the parts, in this order."""
+    def moved(self, delta: Array, places: Array, n_groups: int) -> Self:
+        """Shifted, and added up in the groups that `places` send these to."""
+        moved = self.shifted(delta)
+        if np.array_equal(places, np.arange(n_groups)):
+            return moved
+        runs, order = Runs.sorting(places, n_groups)
+        return type(self)(*(runs.sums_of_blocks(array[order]) for array in vars(moved).values()))
 
-        def joined(*arrays: Array) -> Array:
-            shape = np.broadcast_shapes(*(array.shape[1:] for array in arrays))
-            return np.asarray(np.concatenate([np.broadcast_to(x, (len(x), *shape)) for x in arrays])[order])
-
-        return cls(*map(joined, *(vars(part).values() for part in parts)))
-
-    def summed(self, runs: Runs) -> Self:
-        return type(self)(*map(runs.sums_of_blocks, vars(self).values()))
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(np.add, vars(self).values(), vars(other).values()))

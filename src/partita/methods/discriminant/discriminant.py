@@ -18,11 +18,12 @@ from partita.methods.discriminant.leave_one_out import LeaveOneOut
 from partita.methods.discriminant.leave_units_out import LeaveUnitsOut
 from partita.methods.discriminant.membership import Membership
 from partita.methods.discriminant.shrinkage import intensity, own_factors, shrunk
-from partita.methods.means.model import Basis, MeansModel
+from partita.methods.means.model import Basis, MeansModel, axis_strengths
 from partita.methods.result import SummaryModel, axis_names, cached_table, option
 from partita.methods.scores import GroupScores, projected
 from partita.numerics import Array
 from partita.numerics.decomposition import log_of, ratio
+from partita.numerics.threads import blas_for
 from partita.rows.reader import GroupedRows, Measured, Reader, Scorer, all_rows
 from partita.rows.sample import Sample
 from partita.store.archive import Record
@@ -59,8 +60,9 @@ class DiscriminantResult(SummaryModel):
     )
 
     def __post_init__(self) -> None:
-        self._model.require_full_model(self._scatter if self.shrinkage else None)
-        _ = self._rule  # Wrong priors are refused now, not on first use.
+        with blas_for(self._work):
+            self._model.require_full_model(self._scatter if self.shrinkage else None)
+            _ = self._rule  # Wrong priors are refused now, not on first use.
 
     @cached_property
     def _model(self) -> MeansModel:
@@ -155,9 +157,7 @@ class DiscriminantResult(SummaryModel):
     def axes(self) -> pd.DataFrame:
         """Each axis's strength, and the test that it and all later axes are null."""
         roots = self._scatter.roots
-        share, power = ratio(roots, roots.sum(), 0.0), roots / (1 + roots)
-        strength = {"eigenvalue": roots, "correlation_ratio": power, "canonical_correlation": np.sqrt(power)}
-        columns = {**strength, "share": share, "cumulative_share": share.cumsum(), **self._tests}
+        columns = axis_strengths(roots) | self._tests
         return pd.DataFrame(columns, axis_names(len(roots))).iloc[: self.n_axes]
 
     @cached_table

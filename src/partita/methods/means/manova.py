@@ -31,6 +31,7 @@ from partita.methods.means.term_model import TermModel
 from partita.methods.result import SummaryModel, cached_table, option
 from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.numerics import Array
+from partita.numerics.threads import blas_for
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import options
 from partita.vocabulary.checking import public
@@ -67,7 +68,8 @@ class ManovaResult(SummaryModel, Repeatable):
     needs = (GroupMoments.with_products,)
 
     def __post_init__(self) -> None:
-        require_testable(self._term_model, is_stated=self.terms is not None)
+        with blas_for(self._work):
+            require_testable(self._term_model, is_stated=self.terms is not None)
 
     @property
     def exported(self) -> tuple[str, ...]:
