@@ -12,6 +12,7 @@ import time
 import warnings
 from contextlib import chdir
 from functools import partial
+from math import isqrt
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from scipy import sparse
 
 import partita as pt
 from benchmarks.harness import case
+from partita.summary.moments import AFFORDABLE_SCATTER
 from partita.vocabulary import limits
 
 MOST_BYTES, MOST_SECONDS = 4e9, 1800
@@ -162,6 +164,14 @@ def dense_cells(fraction):
     table = random.integers(1, 9, size=(n, p), dtype=np.int8)
     table[: n // 2, : p // 2] += 5
     return f"`ca`, a dense table of {n:,} × {p:,}", partial(pt.ca, table)
+
+
+@job
+def axes_with_gaps(fraction):
+    (p,) = sides(fraction, isqrt(AFFORDABLE_SCATTER))
+    frame = numbers(3 * p, p, 3).drop(columns="g")
+    frame = frame.mask(random.random(frame.shape) < 0.001)
+    return f"`pca`, {p:,} variables with gaps", partial(pt.pca, frame, incomplete="use")
 
 
 @job
