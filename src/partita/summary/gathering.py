@@ -118,6 +118,10 @@ def _finished(
 
 def available_moments(values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool) -> Moments:
     """Each variable's moments on the rows where it is present."""
+    return about_means(_available_sums(values, runs, layers, detail, for_tests))
+
+
+def _available_sums(values: Array, runs: Runs, layers: Array | None, detail: Detail, for_tests: bool) -> Moments:
     # The deviations and their presence side by side, whose products hold all the sums over pairs.
     width, weights = values.shape[1], None if layers is None else Tally(layers).weight
     both = np.empty((2 * width, len(values)))
@@ -138,7 +142,7 @@ def available_moments(values: Array, runs: Runs, layers: Array | None, detail: D
         is_needed = for_tests and tally.is_weighted
         sandwich = Pairs.of(runs.products(both.T, layers[2])) if layers is not None and is_needed else None
         moments = replace(moments, gapped=Pairs.of(runs.products(both.T, weights)), sandwich=sandwich)
-    return about_means(moments)
+    return moments
 
 
 def _higher(deviations: Array, runs: Runs, layers: Array | None) -> Array:
