@@ -79,6 +79,7 @@ def pairwise_joint(
     weights, sums = presences @ (presences @ products).T, values @ (presences @ products).T
     means = ratio(sums, weights, 0.0)
     covariance = ratio(values @ (values @ products).T, weights, 0.0) - means * means.T
+    del products, sums  # They are five times the size of the covariance, whose repair needs room too.
     is_constant = np.concatenate([moments.is_constant(), covariance.diagonal()[p : len(numbers)] < 1e-12])
     trust = np.minimum(weights / rows.weight.item() * max(rows.count.item() / _ENOUGH_ROWS, 2), 1)
     np.fill_diagonal(trust, 1)
