@@ -84,7 +84,19 @@ def _arc(least, most):
     return draw
 
 
-CURVED = {"a banana": _banana, "an arc": _arc(0.25, 0.55), "a horseshoe or ring": _arc(0.6, 1)}
+def _bent_trait(n, random):
+    """Each variable is highest at its own place along one trait, as species are along a gradient."""
+    places, optima = random.random((n, 1)), np.linspace(0, 1, random.integers(4, 13))
+    heights = np.exp(-(((places - optima) / random.uniform(0.3, 0.7)) ** 2))
+    return heights + random.normal(0, random.uniform(0.05, 0.25), heights.shape)
+
+
+CURVED = {
+    "a banana": _banana,
+    "an arc": _arc(0.25, 0.55),
+    "a horseshoe or ring": _arc(0.6, 1),
+    "a gradient": _bent_trait,
+}
 NO_CLASSES = {
     "Gaussian": _gaussian,
     "flat": lambda n, random: random.random((n, random.integers(2, 7))),

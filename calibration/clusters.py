@@ -21,12 +21,11 @@ NULLS = [
         for twist in TWISTED
         for kind in TWISTED[twist]
     ),
-    *(Cloud(kind, (500, 3000)) for kind in CURVED),
+    *(Cloud(kind, rows) for rows in ((500, 3000), (50, 150)) for kind in CURVED),
 ]
-# So few rows cannot show that a curve is level. These lines miss the target.
-SMALL_CURVES = [Cloud(kind, (50, 150)) for kind in CURVED]
 # The target is for well-separated clusters. These overlap, or their answers cut across them.
 BLURRED = ["2 to 8 that overlap", "2 to 8 classes, mixed", "3 to 6 along a curve"]
+AMONG_FEW = ["2 to 4 clusters", "2 to 6 classes in words", "two long parallel clusters", "3 to 6 along a curve"]
 REAL = {
     "iris": lambda: pt.datasets.iris().iloc[:, :4],
     "wine": lambda: load_wine(as_frame=True).data,
@@ -60,7 +59,8 @@ def false_clusters(cloud, runs, seed):
 def true_clusters(cloud, runs, seed):
     wanted, found, verdicts = outcomes(cloud, runs, seed)
     right = np.mean((wanted == found) & (verdicts != "slices"))
-    cells = {"Runs": runs, "True k": _percent(right, right < LEAST_FOUND and cloud.kind not in BLURRED)}
+    has_target = cloud.kind not in BLURRED and cloud.rows == WITH_CLASSES
+    cells = {"Runs": runs, "True k": _percent(right, right < LEAST_FOUND and has_target)}
     return cells | {verdict.capitalize(): _percent(np.mean(verdicts == verdict)) for verdict in pt.Separation}
 
 
@@ -70,7 +70,8 @@ def real_clusters(name, runs, seed):
 
 
 TABLES = [
-    ("Clusters that are not there", ["Cloud", "Rows"], false_clusters, NULLS + SMALL_CURVES),
+    ("Clusters that are not there", ["Cloud", "Rows"], false_clusters, NULLS),
     ("Clusters that are there", ["Cloud", "Rows"], true_clusters, [Cloud(kind, WITH_CLASSES) for kind in CLASSES]),
+    ("Clusters among few rows", ["Cloud", "Rows"], true_clusters, [Cloud(kind, (50, 150)) for kind in AMONG_FEW]),
     ("Clusters of three known kinds", ["Data"], real_clusters, list(REAL)),
 ]

@@ -41,7 +41,7 @@ class Structure:
     islands: tuple[int, ...] = ()
     """A number for each of the k clusters. Two clusters have different ones if a clear gap lies between them."""
     is_band: bool = False
-    """The rows run on evenly from one cluster to the next, so tight slices or seeming gaps come from a bend."""
+    """The rows run on from one cluster to the next, so tight slices or seeming gaps can come from a bend."""
 
     def of_band(self) -> "Structure":
         return replace(self, islands=(0,) * self.k, is_band=True)

@@ -10,7 +10,7 @@ from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
 
 _NAMED_SETS = 3
-BAND = "The rows do not thin out between the clusters, so any tightness comes from the cloud's shape, such as a bend."
+BAND = "The rows do not clearly thin out between the clusters, so the cloud's shape, such as a bend, can explain them."
 
 
 def verdict(result: ClusterResult) -> str:

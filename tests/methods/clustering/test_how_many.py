@@ -10,8 +10,6 @@ from sklearn.datasets import make_moons
 import partita as pt
 from calibration.clouds import CLASSES, Cloud
 from calibration.clusters import BLURRED, NULLS, REAL, outcomes
-from partita.inference.gaps import has_small_island
-from partita.numerics.partitions import Points
 from partita.present.plots.catalogue import plots_of
 from tests.helpers import close, same_frame
 from tests.store.calls import FORMAT_1, FORMAT_2
@@ -157,9 +155,15 @@ def test_units_change_nothing(iris, unit):
     close(scaled.tree()[0][:, 2].sum() / unit**2, plain.tree()[0][:, 2].sum(), rtol=0.01)
 
 
-@pytest.mark.parametrize(("distance", "n_far", "is_one"), [(7, 100, True), (2, 100, False), (7, 450, False)])
-def test_only_a_small_cluster_beyond_a_gap_is_a_small_island(distance, n_far, is_one):
-    values = np.random.default_rng(0).normal(size=(900 + n_far, 2))
-    values[900:, 0] += distance
-    ones, centres = np.ones(len(values)), np.array([[0, -0.8], [0, 0.8], [distance, 0]])
-    assert has_small_island(Points(values, ones, ones), centres) == is_one
+def test_a_small_cluster_beside_a_large_one_is_never_the_end_of_a_band():
+    random, pair = np.random.default_rng(1), Cloud("a 90/10 pair", (1000,))
+    results = [pt.cluster(pair.draw(random)[0]) for _ in range(40)]
+    assert {(result.separation, result.structure.is_band) for result in results} == {(pt.Separation.SEPARATE, False)}
+
+
+def test_a_gap_counts_when_it_is_widest_on_axes_that_are_not_kept():
+    random = np.random.default_rng(0)
+    values, is_far = random.normal(size=(2000, 12)), np.arange(2000) < 200
+    values[is_far] = 1.3 * values[is_far] + [6.3, *[1.5] * 4, *[0] * 7]
+    result = pt.cluster(values)
+    assert (result.k, result.separation) == (2, pt.Separation.SEPARATE)

@@ -37,3 +37,11 @@ def test_a_class_that_never_answers_an_item_keeps_its_cluster():
     truth = random.integers(3, size=900)
     values = random.normal(size=(900, 3)) + np.array([[0, 0, 0], [0, 0, 8], [8, 8, np.nan]])[truth]
     assert adjusted_rand_score(truth, pt.cluster(values).labels) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_skipping_a_two_level_item_hides_no_cluster(seed):
+    frame, truth, skipped = crossed_classes(seed, 900, False)
+    result = pt.cluster(frame.assign(q=pd.Series(np.where(truth % 2, "left", "right")).mask(skipped)))
+    assert result.k == 4
+    assert adjusted_rand_score(truth[~skipped], result.labels[~skipped]) > 0.95

@@ -5,7 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from partita.inference.gaps import all_apart, has_empty_link, has_gap_in, has_small_island, is_chain, is_level, islands
+from partita.inference.bands import is_band, is_chain
+from partita.inference.gaps import all_apart, has_gap_in, islands
 from partita.inference.structure import Comparison, Separation, Structure
 from partita.methods.clustering.alternatives import Alternatives
 from partita.methods.clustering.view import View
@@ -22,6 +23,8 @@ _MOST_BY_HCPC, _MEASURED_ROWS = 10, 10_000
 _CLEARLY_BETTER = 0.005
 # Relative to the slices of one cloud, a finer cut must leave under this much of the inertia to overrule a coarser one.
 _CLEARLY_TIGHTER = 0.85
+# Smaller clusters than this follow chance, and no curve.
+_ROWS_PER_LINK = 6
 
 
 class Rows:
@@ -65,6 +68,15 @@ class Search:
         self.most = min(rows.most_clusters, self.n_distinct)
         self._checked, self._found = Clouds.of(self.sample.values, self.sample.mass), dict[int, tuple[Array, bool]]()
 
+    def _with_later_axes(self, points: Points) -> Points:
+        """Lumps of equal answers would show gaps on those, so only measurements get them."""
+        later = points.values[:, len(self.view.stretches) :] if self._rows.cloud.is_continuous else points.values[:, :0]
+        return points._replace(values=np.hstack([self.view.of(points.values), later]))
+
+    @cached_property
+    def _whole_sample(self) -> Points:
+        return self._with_later_axes(self._rows.sample)
+
     @cached_property
     def _comparison(self) -> Comparison:
         return Comparison(self.sample, self._rows.cloud)
@@ -86,9 +98,13 @@ class Search:
         (other,), (less,) = self._checked.solved(self._seeds[:, :, :k])
         is_better = less < (1 - _CLEARLY_BETTER) * within - 1e-5 * self._comparison.inertia
         best = (other, False) if is_better else (own, True)
-        if (lead := self.view.lead) is not None and len(lead) == k and not all_apart(islands(self.sample, best[0])):
+        if (
+            (lead := self.view.lead) is not None
+            and len(lead) == k
+            and not all_apart(islands(self._whole_sample, best[0]))
+        ):
             (led,), _ = self._checked.solved(self.view.of(lead)[None, None])
-            return (led, False) if all_apart(islands(self.sample, led)) else best
+            return (led, False) if all_apart(islands(self._whole_sample, led)) else best
         return best
 
     @cached_property
@@ -107,7 +123,7 @@ class Search:
 
     def alternatives(self, seed: int) -> Alternatives:
         smallest, within = np.array([(sizes.min(), inertias.sum()) for sizes, inertias in self._sizes_and_inertias]).T
-        n_islands = np.array([islands(self.sample, centres).max() + 1 for centres in self._cuts], dtype=np.int64)
+        n_islands = np.array([islands(self._whole_sample, centres).max() + 1 for centres in self._cuts], dtype=np.int64)
         resampled = partial(_least_stability, self.sample, self._cuts, seed)
         return Alternatives(within, self._comparison.null_shares(self.most), n_islands, smallest, resampled)
 
@@ -116,24 +132,26 @@ class Search:
 
     def with_islands(self, test: Structure, centres: Array, *, are_real: bool = False) -> Structure:
         """On all the rows, so that a rare cluster shows its gap too."""
-        apart = islands(self._rows.evidence._replace(values=self.points.values), centres)
+        apart = islands(self._with_later_axes(self._rows.evidence), centres)
         if apart.any() and not are_real and test.separation is Separation.SLICES:
             apart *= self._rows.is_gap_measured(self.view, centres)
         return replace(test, islands=tuple(apart.tolist()))
 
     def best_structure(self, alternatives: Alternatives) -> Structure:
         best = self._most_distinct(alternatives)
-        is_band = best.separation is not Separation.SLICES and self._is_band(alternatives, best.k)
-        return best.of_band() if is_band else best
+        return (
+            best.of_band() if best.separation is not Separation.SLICES and self._is_band(alternatives, best) else best
+        )
 
-    def _is_band(self, alternatives: Alternatives, k: int) -> bool:
+    def _is_band(self, alternatives: Alternatives, best: Structure) -> bool:
         """The simulated clouds are straight, so a bend must be told by the tightest cut that follows it."""
-        rows, left = self._rows.evidence._replace(values=self.points.values), 1 - alternatives.tightness
-        is_finer = (alternatives.counts > k) & (left < _CLEARLY_TIGHTER * left[k - 2])
-        finer = (self.centres(count)[0] for count in alternatives.counts[is_finer][left[is_finer].argsort()].tolist())
-        own = self.centres(k)[0]
+        rows, counts = self._rows.evidence._replace(values=self.points.values), alternatives.counts
+        own, left = self.centres(best.k)[0], 1 - alternatives.tightness
+        is_finer = (counts > best.k) & (counts * _ROWS_PER_LINK <= len(self.sample.values))
+        is_finer &= left < _CLEARLY_TIGHTER * left[best.k - 2]
+        finer = (self.centres(count)[0] for count in counts[is_finer][left[is_finer].argsort()].tolist())
         chain = next((centres for centres in finer if is_chain(rows, centres)), own)
-        return is_level(rows, chain) and not has_empty_link(rows, own) and not has_small_island(rows, own)
+        return is_band(rows, own, chain, has_gap=best.separation is Separation.SEPARATE)
 
     def _most_distinct(self, alternatives: Alternatives) -> Structure:
         """That of the best number of clusters. If those are slices, two other numbers get a try."""

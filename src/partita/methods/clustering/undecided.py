@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from partita.inference.structure import Separation
 from partita.methods.clustering.partitioning import Partition, Wishes, partitioned
 from partita.methods.factors.factors import Factors
 from partita.numerics import Array
@@ -10,22 +11,45 @@ from partita.numerics.partitions import Points, nearest, two_nearest
 
 # Fewer rows than this share build no cluster anyway.
 _FEW = 0.02
+_FEWEST_COMPLETE = 0.2
 
 
 def partitioned_by_answers(
     factors: Factors, points: Points, inputs: Points, wishes: Wishes
 ) -> tuple[Partition, Array, float]:
     """The partition, each point's cluster, and the share of the rows that did not help to find the clusters."""
+
+    def found_among(rows: Array) -> tuple[Partition, Array]:
+        return partitioned(points.among(rows), factors.one_cloud(inputs.among(rows)), wishes)
+
     partition, clusters = partitioned(points, factors.one_cloud(inputs), wishes)
-    is_undecided = _is_undecided(factors, points, inputs, partition)
-    share = float(np.average(is_undecided, weights=points.frequency))
-    if not _FEW < share < 0.5:
+    judge, is_complete = partition, np.isnan(inputs.values).sum(axis=1) == 0
+    # Undecided rows can also fill in the gap between two clusters, which then shows among the complete rows alone.
+    if (
+        wishes.k is None
+        and _shows_further_gaps(partition)
+        and _FEWEST_COMPLETE < _share(is_complete, points) < 1 - _FEW
+    ):
+        judge = max(partition, found_among(is_complete)[0], key=_n_real)
+    is_undecided = _is_undecided(factors, points, inputs, judge)
+    if not _FEW < (share := _share(is_undecided, points)) < 0.5:
         return partition, clusters, 0.0
-    decided = ~is_undecided
-    partition, own = partitioned(points.among(decided), factors.one_cloud(inputs.among(decided)), wishes)
+    partition, own = found_among(~is_undecided)
     clusters = nearest(*_stretched(points, partition))
-    clusters[decided] = own
+    clusters[~is_undecided] = own
     return partition, clusters, share
+
+
+def _share(is_counted: Array, points: Points) -> float:
+    return float(np.average(is_counted, weights=points.frequency))
+
+
+def _shows_further_gaps(partition: Partition) -> bool:
+    return partition.alternatives is not None and partition.alternatives.islands.max() > _n_real(partition)
+
+
+def _n_real(partition: Partition) -> int:
+    return 1 if partition.structure.separation is Separation.SLICES else len(partition.centres)
 
 
 def _is_undecided(factors: Factors, points: Points, inputs: Points, partition: Partition) -> Array:

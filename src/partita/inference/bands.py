@@ -1,0 +1,46 @@
+"""Whether clusters are only stretches of one bent band. Its slices are tight too, and a bend can look like a gap."""
+
+import numpy as np
+
+from partita.inference.gaps import Thinning, thinning
+from partita.numerics import Array
+from partita.numerics.curves import along_curve, in_chain_order
+from partita.numerics.partitions import Points, nearest, two_nearest, without_gaps
+
+# In a chain, this share of the rows have a neighbour on it as their second nearest centre. A ring is one too.
+_ON_CHAIN = 0.85
+# A curve that leaves more than this of the inertia about the first axis is as good as straight.
+_STRAIGHT = 0.75
+# Relative to the centres, rows that are less dense than this between them are not level, or are all but absent.
+_LEVEL, _NEARLY_EMPTY = 0.85, 0.12
+# In standard errors. k-means puts its cuts where rows happen to be few, so each further cut raises the bar.
+_CLEARLY_EMPTY, _CLEAR_DIPS, _CHANCE_PER_CUT = 3.3, 1.3, 0.7
+
+
+def is_chain(rows: Points, centres: Array) -> bool:
+    """Whether the clusters follow one another along a line, however it bends, and hardly touch otherwise."""
+    first, second = two_nearest(rows.values, in_chain_order(centres)).T
+    return bool(np.average(np.abs(first - second) == 1, weights=rows.mass) >= _ON_CHAIN)
+
+
+def is_band(rows: Points, centres: Array, chain: Array, *, has_gap: bool) -> bool:
+    """`chain` are the centres of the cut that best follows any bend. They can be finer than `centres`."""
+    direct = _between_neighbours(rows, _chain_labels(rows, centres))
+    if ((direct.dip < _NEARLY_EMPTY * direct.peak) & direct.is_clearer_than(_CLEARLY_EMPTY)).any():
+        return False
+    labels = _chain_labels(rows, chain)
+    places, left = along_curve(rows, labels)
+    if left >= _STRAIGHT * np.linalg.eigvalsh(rows.covariance())[:-1].sum():
+        # The simulated clouds were a fair match, so the least sign of thinning is enough.
+        return not has_gap and bool(direct.dip.sum() >= _LEVEL * direct.peak.sum())
+    along = _between_neighbours(rows._replace(values=places[:, None]), labels, middle=(5,))
+    total, bar = Thinning(*map(np.sum, along)), _CLEAR_DIPS + _CHANCE_PER_CUT * np.sqrt(len(along.peak))
+    return not (total.dip < _LEVEL * total.peak and total.is_clearer_than(bar))
+
+
+def _chain_labels(rows: Points, centres: Array) -> Array:
+    return without_gaps(nearest(rows.values, in_chain_order(centres)))
+
+
+def _between_neighbours(rows: Points, labels: Array, middle: tuple[int, ...] = (4, 5, 6)) -> Thinning:
+    return Thinning(*(one.diagonal(1) for one in thinning(rows, labels, middle)))
