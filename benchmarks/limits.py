@@ -15,6 +15,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import partita as pt
 from benchmarks.harness import case
@@ -47,11 +48,11 @@ def labels(n_rows, n_labels, prefix):
     return pd.Categorical.from_codes(codes, [f"{prefix}{i}" for i in range(n_labels)])
 
 
-def numbers(n_rows, n_variables, n_groups):
+def numbers(n_rows, n_variables, n_groups, least=None):
     groups = labels(n_rows, n_groups, "g")
     values = random.normal(size=(n_rows, n_variables))
     values[:, :3] += 2 * random.normal(size=(n_groups, 3))[groups.codes]
-    return pd.DataFrame(values, copy=False).add_prefix("x").assign(g=groups)
+    return pd.DataFrame(values.clip(least, out=values), copy=False).add_prefix("x").assign(g=groups)
 
 
 def crossed(n_rows, n_groups, n_levels):
@@ -119,8 +120,16 @@ def levels(fraction):
 
 @job
 def means(fraction):
+    """Amounts cost most, since they have fold changes and zeros too."""
     k, p = sides(fraction, limits.MEANS.most // 1000, 1000)
-    return f"`describe`, {k:,} groups × {p:,} means", partial(pt.describe, numbers(3 * k, p, k), "g")
+    return f"`describe`, {k:,} groups × {p:,} means", partial(pt.describe, numbers(3 * k, p, k, least=0), "g")
+
+
+@job
+def sparse_means(fraction):
+    k, p = sides(fraction, limits.MEANS.most // limits.VARIABLES.most, limits.VARIABLES.most)
+    counts = sparse.random_array((50 * k, p), density=0.01, format="csr", rng=random).ceil()
+    return f"`describe`, {k:,} groups × {p:,} sparse counts", partial(pt.describe, counts, labels(50 * k, k, "g"))
 
 
 @job

@@ -11,10 +11,9 @@ from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
-from partita.sources.origin import Origin
-from partita.sources.repeated import Long, Wide, layout_of, profiles_of, visits_of
+from partita.sources.repeated import Long, SubjectsOrigin, Wide, layout_of, profiles_of, visits_of
 from partita.summary.occasions import Occasions
-from partita.summary.profiles import Profiles
+from partita.summary.profiles import SubjectProfiles
 from partita.summary.subjects import of_long_rows, of_wide_rows
 from partita.summary.summary import Summary
 from partita.summary.tidy import tidied
@@ -57,6 +56,7 @@ def repeated_manova(
             roles["variables"] = [*as_texts(options["variables"]), *numbers]
 
     schema, occasions, profiles = on_dataset(design.source, roles, lambda dataset: _read(dataset, layout, numbers))
+    reader = SubjectsOrigin(design.source, reading, profiles.subjects, (schema, occasions))
     scores = profiles.scores
     if scores.groups:
         kept = {name: getattr(schema, name) for name in ("orders", "declared", "typed_as_text")}
@@ -70,7 +70,7 @@ def repeated_manova(
         terms=terms,
         **chosen,
         left_out=profiles.left_out,
-        _reader=Origin(design.source, reading),
+        _reader=reader,
     )
 
 
@@ -79,7 +79,9 @@ def _require_apart(within: Sequence[str], others: Sequence[str]) -> None:
         raise DataError("factor_within_and_between", name=shared[0])
 
 
-def _read(dataset: Dataset, layout: Long | Wide, covariates: tuple[str, ...]) -> tuple[Schema, Occasions, Profiles]:
+def _read(
+    dataset: Dataset, layout: Long | Wide, covariates: tuple[str, ...]
+) -> tuple[Schema, Occasions, SubjectProfiles]:
     schema = dataset.schema
     needed = (*layout.columns, *covariates) if isinstance(layout, Wide) else covariates
     _require_numbers(schema, needed)

@@ -19,6 +19,7 @@ RANK_TOLERANCE = 1e-10
 _TIE = 1e-7
 _DIRECT_WORK = 20_000_000
 _DIRECT_GRAM = 300
+_LARGE_FACTOR = 200
 
 
 def ratio(top: Any, bottom: Any, otherwise: float = np.nan) -> Array:
@@ -58,6 +59,9 @@ class Whitening:
     @cached_property
     def inverse_root(self) -> Array:
         """R with RRᵀ = S⁻¹."""
+        if self.rank == self.size > _LARGE_FACTOR:
+            # A third of the work and of the memory.
+            return np.asarray(linalg.lapack.dtrtri(self.factor, lower=True)[0].T)
         return self.coefficients(np.eye(self.rank))
 
     def whiten(self, rows: Array) -> Array:
@@ -82,24 +86,50 @@ def whitening(scatter: Array, scale: Array | None = None) -> Whitening:
     """
     sd = np.sqrt(np.maximum(scatter.diagonal() if scale is None else scale, 0))
     inverse_sd = ratio(1.0, sd, 0.0)
-    correlation = scatter * inverse_sd[:, None] * inverse_sd
-    kept = _independent(correlation)
-    factor = np.linalg.cholesky(correlation[np.ix_(kept, kept)])
-    return Whitening(kept, factor * sd[kept, None], len(sd))
+    kept = np.arange(len(sd))
+    if (factor := _regular_factor(_rescaled(scatter, inverse_sd))) is None:
+        kept, factor = _independent(_rescaled(scatter, inverse_sd))
+    factor *= sd[kept, None]
+    return Whitening(kept, factor, len(sd))
 
 
-def _independent(correlation: Array) -> Array:
-    """Positions of the variables not explained by earlier ones, found by halving the matrix."""
+def square_root(scatter: Array) -> Array:
+    """R with RᵀR = S, and as few lines as its rank."""
+    found = whitening(scatter)
+    return found.factor.T if found.rank == found.size else found.root(scatter)
+
+
+def _rescaled(scatter: Array, scales: Array) -> Array:
+    """A new matrix, in LAPACK's order."""
+    matrix = np.multiply(scatter, scales[:, None], order="F")
+    matrix *= scales
+    return np.asarray(matrix)
+
+
+def _regular_factor(correlation: Array) -> Array | None:
+    """The Cholesky factor, in the matrix's own memory. None if a variable is redundant."""
+    if not correlation.size:
+        return correlation
+    factor, failed = linalg.lapack.dpotrf(correlation, lower=True, overwrite_a=True)
+    return factor if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE else None
+
+
+def _independent(correlation: Array) -> tuple[Array, Array]:
+    """Positions of the variables not explained by earlier ones, found by halving the matrix, and their Cholesky factor.
+
+    The factor is put together from the halves. To find it afresh could fail where a variable was only just kept.
+    """
     if len(correlation) == 1 or not (correlation.diagonal() > RANK_TOLERANCE).any():
-        return np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
-    factor, failed = linalg.lapack.dpotrf(correlation, lower=True)
-    if not failed and factor.diagonal().min() ** 2 > RANK_TOLERANCE:
-        return np.arange(len(correlation))
+        kept = np.flatnonzero(correlation.diagonal() > RANK_TOLERANCE)
+        return kept, np.sqrt(correlation[np.ix_(kept, kept)])
+    if (factor := _regular_factor(correlation.copy(order="F"))) is not None:
+        return np.arange(len(correlation)), factor
     half = len(correlation) // 2
-    first = _independent(correlation[:half, :half])
-    factor = np.linalg.cholesky(correlation[np.ix_(first, first)])
+    first, factor = _independent(correlation[:half, :half])
     explained = _solve_lower(factor, correlation[first, half:])
-    return np.concatenate([first, half + _independent(correlation[half:, half:] - explained.T @ explained)])
+    second, rest = _independent(correlation[half:, half:] - explained.T @ explained)
+    whole = np.block([[factor, np.zeros((len(first), len(second)))], [explained[:, second].T, rest]])
+    return np.concatenate([first, half + second]), whole
 
 
 def axis_signs(loadings: Array, labels: Any = None) -> Array:

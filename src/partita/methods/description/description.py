@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from partita.inference.independence import small_cell_notes
-from partita.inference.multiplicity import any_table, benjamini_hochberg
+from partita.inference.multiplicity import any_table
 from partita.inference.original_units import OriginalUnits, scatter_of
 from partita.inference.sampling import Estimates, Sampling
-from partita.inference.single_means import group_means, one_way
+from partita.inference.single_means import all_mean_figures, one_way, tested_means
 from partita.inference.sizes import weight_notes
 from partita.methods.description import abundance
 from partita.methods.description.by_group import ByGroup
@@ -27,6 +27,8 @@ from partita.methods.description.rebinning import with_bins
 from partita.methods.description.repeats import repeats
 from partita.methods.description.skips import skipped_questions, with_skips
 from partita.methods.description.slabs import in_slabs
+from partita.methods.description.tables import Tables, level_keys, ranked, variable_keys
+from partita.methods.description.uncut_zeros import uncut_amounts, with_clear_zeros
 from partita.methods.distributions import Distributions
 from partita.methods.requirements import lone_group_notes, require_groups
 from partita.methods.result import SummaryModel, cached_table, option
@@ -34,6 +36,7 @@ from partita.methods.robustness.robustness import Fits, Repeatable
 from partita.methods.tabulation.quartiles import Quartiles
 from partita.methods.tabulation.tabulation import Tabulation, check_table
 from partita.numerics import Array
+from partita.numerics.derived import Figure, whole
 from partita.rows.reader import Reader
 from partita.store.archive import Record
 from partita.summary.closure import closure_notes
@@ -114,10 +117,6 @@ class Description(SummaryModel, Repeatable):
         return moments.available.of_variables(self._positions)
 
     @cached_property
-    def _moments(self) -> Moments:
-        return self._described(self._summary.moments)
-
-    @cached_property
     def _sampling(self) -> Sampling:
         return Sampling.of(self._summary)
 
@@ -126,11 +125,13 @@ class Description(SummaryModel, Repeatable):
         return self._sampling.means(self._summary.moments, self._described)
 
     def _tested(self, test: Callable[[Moments, Estimates], dict[str, Array]]) -> dict[str, Array]:
-        return in_slabs(test, self._moments, self._sampling) or test(self._moments, self._estimates)
+        moments = self._summary.moments
+        found = in_slabs(test, moments.available, self._positions, self._sampling)
+        return found or test(self._described(moments), self._estimates)
 
     @cached_property
     def _abundance(self) -> dict[str, Array]:
-        return abundance.abundance(self._summary, set(self.schema.numeric))
+        return abundance.abundance(self._summary, self._positions)
 
     @property
     def has_amounts(self) -> bool:
@@ -144,29 +145,31 @@ class Description(SummaryModel, Repeatable):
         return shares.shape[1] >= _MANY_AMOUNTS and bool(np.mean(shares < 0.5) > 0.5)
 
     @cached_property
-    def _group_means(self) -> dict[str, Array]:
+    def _group_means(self) -> dict[str, Figure]:
         """On the scale that is analysed."""
-        return self._tested(partial(group_means, alpha=self.alpha))
+        tested = self._tested(partial(tested_means, alpha=self.alpha))
+        return all_mean_figures(tested, self._summary.moments.available, self._positions)
 
     @cached_property
     def mean_cells(self) -> ByGroup:
         """`numeric_by_group`, for those who need only some of its lines."""
         figures, units = self._group_means, OriginalUnits(self.schema.transform, self.schema.numeric)
         if units.applies:
-            figures = units.figures(figures, scatter_of(self._summary.moments.pairwise.of_variables(self._positions)))
-        cells = self._by_group(self._numeric_keys, figures)
+            scatter = scatter_of(self._summary.moments.pairwise.of_variables(self._positions))
+            figures = {**units.figures({name: whole(figure) for name, figure in figures.items()}, scatter)}
+        cells = self._tables.by_group(variable_keys(self.schema.numeric), figures)
         dates = [name for name in self.schema.dates if name in self.schema.numeric]
         return replace(cells, figures={**cells.figures, **self._abundance}, dates=dates)
 
     @cached_property
     def level_cells(self) -> ByGroup:
         """Likewise `levels_by_group`."""
-        return self._by_group(self._level_keys, self._categories.cells)
+        return self._tables.by_group(level_keys(self._categories), self._categories.cells)
 
     @cached_property
     def range_cells(self) -> ByGroup:
         """Likewise `ranges_by_group`."""
-        return self._by_group(self._ranges.keys, self._ranges.columns)
+        return self._tables.by_group(self._ranges.keys, self._ranges.columns)
 
     @cached_property
     def _categories(self) -> Categories:
@@ -180,8 +183,21 @@ class Description(SummaryModel, Repeatable):
 
     @cached_property
     def _ranges(self) -> RangeTests:
-        cuts = self._saved_cuts or Cuts.of(self._summary, set(self.schema.numeric))
+        cuts = self._saved_cuts or self._with_uncut_zeros(self._cuts)
         return RangeTests(cuts, self._summary, self._sampling, self._active, self.alpha, self.mid_p)
+
+    @cached_property
+    def _cuts(self) -> Cuts:
+        return self._saved_cuts or Cuts.of(self._summary, set(self.schema.numeric))
+
+    def _with_uncut_zeros(self, cuts: Cuts) -> Cuts:
+        uncut = uncut_amounts(self._summary, with_two_values=len(self._positions) >= _MANY_AMOUNTS)
+        # A survey has no exact test, and its verdict on the zeros is no sharper than that on the mean.
+        if self._sampling.is_survey or not uncut.size:
+            return cuts
+        is_marking = self._clear_cells[0].any(axis=0) | self.mean_cells["active"][0]
+        untold = np.intersect1d(uncut, self._positions[~is_marking], assume_unique=True)
+        return with_clear_zeros(cuts, self._summary, untold, self.alpha, mid_p=self.mid_p)
 
     def _contents(self) -> Record:
         record = super()._contents()
@@ -251,7 +267,8 @@ class Description(SummaryModel, Repeatable):
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         summary, numeric = self._summary, self.schema.numeric
-        n_present = np.broadcast_to(self._moments.tally.count.sum(axis=0), len(numeric))
+        n_present = summary.moments.available.tally.count.sum(axis=0)
+        n_present = np.broadcast_to(n_present, len(summary.schema.numeric))[self._positions]
         levels = zip(summary.schema.categorical, summary.levels, strict=True)
         gapped = [name for name, labels in levels if labels[-1] == MISSING_LEVEL]
         skipped = dict.fromkeys(map(summary.schema.item_of, filter(summary.schema.is_skipped_as_one, gapped)))
@@ -270,7 +287,7 @@ class Description(SummaryModel, Repeatable):
             *lone_group_notes(summary.groups, summary.sizes.count),
             *weight_notes(self.schema, summary.sizes),
             *self._sampling.notes,
-            *self._ranges.cuts.notes,
+            *self._cuts.notes,
             *closure_notes(summary, numeric),
         )
 
@@ -291,7 +308,7 @@ class Description(SummaryModel, Repeatable):
     @cached_table
     def numeric(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by η²."""
-        return _ranked(self._flat(self._numeric_keys, self._tested(one_way)), "eta2")
+        return ranked(self._tables.flat(variable_keys(self.schema.numeric), self._tested(one_way)), "eta2")
 
     @cached_table
     def numeric_by_group(self) -> pd.DataFrame:
@@ -301,19 +318,18 @@ class Description(SummaryModel, Repeatable):
     @cached_table
     def categorical(self) -> pd.DataFrame:
         """Does the variable explain the partition? Ranked by Bergsma's corrected V of the answers."""
-        return _ranked(
-            _ranked(self._flat(self._categorical_keys, self._categories.variables()), "cramers_v"), "corrected_v"
-        )
+        table = self._tables.flat(variable_keys(self._categories.labels), self._categories.variables())
+        return ranked(ranked(table, "cramers_v"), "corrected_v")
 
     @cached_table
     def categorical_by_group(self) -> pd.DataFrame:
         """Does the variable mark this group?"""
-        return self._by_group(self._categorical_keys, self._categories.by_group()).lines()
+        return self._tables.by_group(variable_keys(self._categories.labels), self._categories.by_group()).lines()
 
     @cached_table
     def levels(self) -> pd.DataFrame:
         """Does this level mark the partition?"""
-        return self._flat(self._level_keys, self._categories.levels())
+        return self._tables.flat(level_keys(self._categories), self._categories.levels())
 
     @cached_table
     def levels_by_group(self) -> pd.DataFrame:
@@ -356,14 +372,19 @@ class Description(SummaryModel, Repeatable):
         return self.range_cells.lines(self._gaps.clear_ranges)
 
     @cached_property
-    def _gaps(self) -> Gaps:
-        means, levels = self.mean_cells, self.level_cells
+    def _clear_cells(self) -> list[Array]:
+        """Which means, and which levels, mark a group."""
+        parts = self.mean_cells, self.level_cells
         # Each table has its own chance of a false marker, so together they must first show that there is any.
-        has_any = any_table(part["p_adjusted"].ravel() for part in (means, levels)) < self.alpha
-        clear_means, clear_levels = (
+        has_any = any_table(part["p_adjusted"].ravel() for part in parts) < self.alpha
+        return [
             np.where(part["active"], part["p_verdict"] < self.alpha, (part["p_adjusted"] < self.alpha) & has_any)
-            for part in (means, levels)
-        )
+            for part in parts
+        ]
+
+    @cached_property
+    def _gaps(self) -> Gaps:
+        means, levels, (clear_means, clear_levels) = self.mean_cells, self.level_cells, self._clear_cells
         clear_ranges = self._ranges.are_markers(
             compress(self.schema.numeric, np.asarray(clear_means.any(axis=0))), with_heaps=not self.is_mostly_zero
         )
@@ -394,7 +415,7 @@ class Description(SummaryModel, Repeatable):
             (name for name in schema.variables if name in strongest),
             key=lambda name: (name not in self._active, -len(self._labels.get(name, ())), name not in schema.captions),
         )
-        means = self._by_group(self._numeric_keys, self._group_means)
+        means = ByGroup(self.counts.index, variable_keys(self.schema.numeric), self._group_means)
         found = repeats(means, self.level_cells, self.counts.to_numpy(), candidates)
         return pd.Series(found, dtype=str, name="repeats")
 
@@ -407,49 +428,12 @@ class Description(SummaryModel, Repeatable):
 
     @cached_table
     def _claimed(self) -> pd.DataFrame:
-        rows = pd.Series(self.mean_cells["n"].sum(axis=0), self._numeric_keys["variable"])
+        rows = pd.Series(self.mean_cells["n"].sum(axis=0), self.mean_cells.keys["variable"])
         numeric = numeric_claims(self.numeric, rows, self.n)
         categorical = categorical_claims(self.categorical, self.levels, self.schema, self.alpha)
         return strongest_first(numeric, categorical, self._skipped, self.alpha)
 
-    @property
-    def _numeric_keys(self) -> "dict[str, pd.Index[Any]]":
-        return {"variable": pd.Index(self.schema.numeric, dtype=str)}
-
-    @property
-    def _categorical_keys(self) -> "dict[str, pd.Index[Any]]":
-        return {"variable": pd.Index(list(self._categories.labels), dtype=str)}
-
     @cached_property
-    def _level_keys(self) -> "dict[str, pd.Index[Any]]":
-        levels = [label for own in self._categories.labels.values() for label in own.values()]
-        is_text = all(isinstance(label, str) for label in levels)
-        variables = self._categorical_keys["variable"].take(self._categories.tables.variable_of)
-        return {"variable": variables, "level": pd.Index(levels, dtype=str if is_text else object)}
-
-    def _flat(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> pd.DataFrame:
-        """One line per key."""
-        shape = (1, len(keys["variable"]))
-        flat = {name: np.broadcast_to(x, shape).flatten() for name, x in self._adjusted(keys, columns, shape).items()}
-        return pd.DataFrame({**keys, **flat}, copy=False)
-
-    def _by_group(self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array]) -> ByGroup:
-        shape = (len(self.counts), len(keys["variable"]))
-        return ByGroup(self.counts.index, keys, self._adjusted(keys, columns, shape))
-
-    def _adjusted(
-        self, keys: "dict[str, pd.Index[Any]]", columns: dict[str, Array], shape: tuple[int, int]
-    ) -> dict[str, Array]:
-        """With the adjusted p-values that every table carries."""
+    def _tables(self) -> Tables:
         questions = [question for question, answer in self._skipped.items() if answer in self._active]
-        active = keys["variable"].isin([*self._active, *questions])
-        if "p_adjusted" not in columns:
-            p = np.broadcast_to(columns["p_verdict"], shape)
-            tested = np.where(active, np.nan, p) if active.any() else p.astype(float, copy=False)
-            columns = columns | {"p_adjusted": benjamini_hochberg(tested.ravel()).reshape(shape)}
-        return columns | {"active": active}
-
-
-def _ranked(frame: pd.DataFrame, column: str) -> pd.DataFrame:
-    # Rounded, so that equal strengths keep the columns' order whatever the order of the rows.
-    return frame.take(np.argsort(-frame[column].to_numpy().round(12), kind="stable")).reset_index(drop=True)
+        return Tables(self.counts.index, [*self._active, *questions])

@@ -18,7 +18,7 @@ from partita.summary.summary import Summary
 from partita.summary.tally import Tally, others
 
 # Ranges are tested at this part of the level, so that they add few false markers and cost the means no power.
-_SHARE_OF_ALPHA = 0.2
+SHARE_OF_ALPHA = 0.2
 _LEAST_RATIO_OF_SDS = 1.1
 
 
@@ -92,8 +92,10 @@ class RangeTests:
         adjusted = np.full(p.shape, np.nan)
         for family in ([Kind.TAILS, Kind.ZERO, Kind.MISSING], [Kind.LOWEST, Kind.HIGHEST], [Kind.FAR]):
             own = np.isin(self.kinds, family) & is_tested
-            adjusted[:, own] = benjamini_hochberg(p[:, own].ravel()).reshape(len(p), -1)
-        return np.asarray(np.minimum(adjusted / _SHARE_OF_ALPHA, 1))
+            n_unlisted = len(p) * self.cuts.n_unlisted if Kind.ZERO in family else 0
+            among = int(np.count_nonzero(~np.isnan(p[:, own]))) + n_unlisted if n_unlisted else None
+            adjusted[:, own] = benjamini_hochberg(p[:, own].ravel(), among).reshape(len(p), -1)
+        return np.asarray(np.minimum(adjusted / SHARE_OF_ALPHA, 1))
 
     def _is_among(self, variables: Iterable[str]) -> Array:
         names = set(variables)
@@ -104,13 +106,14 @@ class RangeTests:
 
         Where most variables have a heap of zeros, such a heap is no news beside the mean.
         """
-        if not (np.isin(self.kinds, [Kind.ZERO, Kind.MISSING]).any() or self._wider_or_tighter.any()):
+        may_spread = Kind.TAILS in self.kinds and self._wider_or_tighter.any()
+        if not (may_spread or np.isin(self.kinds, [Kind.ZERO, Kind.MISSING]).any()):
             return np.zeros((len(self.summary.groups), len(self._listed)), dtype=bool)
         is_heap = np.array([one.is_heap and (with_heaps or not one.is_floor) for one in self.cuts.ranges], dtype=bool)
         is_floor = np.array([one.is_floor for one in self.cuts.ranges], dtype=bool)
         is_news = (self.kinds == Kind.MISSING) | is_heap | (is_floor & ~self._is_among(marking_means))
         is_news = np.tile(is_news, (len(self._p_adjusted), 1))
-        is_news[:, self.kinds == Kind.TAILS] = self._differ_in_spread()
+        is_news[:, self.kinds == Kind.TAILS] = may_spread and self._differ_in_spread()
         return np.asarray(is_news & (self._p_adjusted < self.alpha))[:, self._listed]
 
     def _differ_in_spread(self) -> Array:

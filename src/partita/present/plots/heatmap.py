@@ -17,8 +17,9 @@ from partita.present.palette import darker, looks
 from partita.present.plots.canvas import FAINT, INK, TALLEST, WIDTH, Canvas, foremost
 from partita.present.plots.lettering import SMALL, Font
 from partita.present.plots.naming import by_name, group_names
-from partita.present.plots.ticks import values_of_variable
+from partita.present.plots.ticks import named_ticks, values_of_variable
 from partita.present.portraits import marker_namer, share_bases, strongest_first
+from partita.present.records import records
 from partita.vocabulary.names import Names, as_list
 
 # Pale enough at both ends for dark figures.
@@ -61,7 +62,7 @@ def _leading_lines(result: Description, groups: list[int], most: int) -> Iterato
     means = result.mean_cells.of_variables(pool["variable"].tolist())
     spreads = means.groupby("variable")["sd"].max().fillna(0).to_dict()
     variables, levels = cells["variable"].to_numpy(), cells["level"].to_numpy()
-    for marker in pool.itertuples():
+    for marker in records(pool):
         places = np.flatnonzero(variables == marker.variable)
         own = cells.take(places[pd.isna(levels[places]) if pd.isna(marker.level) else levels[places] == marker.level])
         effects = np.nan_to_num(own["effect_size"].to_numpy())
@@ -133,7 +134,7 @@ def _draw_band(ax: Axes, layout: _Layout, lines: list[_Line], band: Array, reach
         for column, k in enumerate([-1, *band]):
             colour = INK if shades[i, column] or k < 0 else FAINT
             ax.text(column, layout.middles[i], line.texts[k + 1], color=colour, **style)
-    ax.set_yticks(layout.middles, layout.names, linespacing=1.1)
+    named_ticks(ax.yaxis, layout.middles, layout.names)
     ax.set(xlim=(-0.5, len(layout.bands[0]) + 0.5), ylim=(layout.edges[-1], 0))
     ax.tick_params(length=0, labelsize=SMALL, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)

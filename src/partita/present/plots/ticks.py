@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, num2date
-from matplotlib.ticker import Formatter, Locator, MaxNLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, Formatter, Locator, MaxNLocator
 
 from partita.numerics import Array
 from partita.present.formats import NO_VALUE, figure
@@ -87,12 +88,17 @@ class _Logs(Formatter):
         return (f"{value:,.9g}" if 3000 <= value < 1e9 else f"{value:.9g}") + self.suffix
 
 
+@lru_cache(64)
+def _round_values(count: int, low: float, high: float) -> Array:
+    return np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
+
+
 def _log_ticks(low: float, high: float) -> Iterator[Array]:
     """From many to few: round values on a short axis, then 1, 2 and 5 in each decade, and then powers of ten."""
     low, high = np.clip([low, high], -700, 700)
     if high - low < math.log(6):
         for count in range(6, 0, -1):
-            values = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(math.exp(low), math.exp(high)))
+            values = _round_values(count, math.exp(low), math.exp(high))
             yield np.log(values[values > 0])
     decades = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1) * math.log(10)
     for steps in ([1, 2, 5], [1, 3]) if len(decades) < 6 else ():
@@ -129,7 +135,7 @@ class _Roomy(Locator):
             choices = (ticks[(ticks >= low) & (ticks <= high)][::every] for every in range(1, 13))
         else:
             counts = range(int(np.clip(length // 28, 3, 8)), 0, -1)
-            choices = (MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high) for count in counts)
+            choices = (_round_values(count, low, high) for count in counts)
         font = Font()
         for choice in choices:
             ticks = choice[np.abs(choice - (low + high) / 2) <= (high - low) * 0.500001]
@@ -143,6 +149,13 @@ class _Roomy(Locator):
 def number_ticks(axis: Axis, *, is_date: bool = False) -> None:
     axis.set_major_locator(_Roomy(is_date))
     axis.set_major_formatter(_Dates() if is_date else _Numbers())
+
+
+def named_ticks(axis: Axis, positions: Array, names: Sequence[str]) -> None:
+    """`set_ticks` would make every tick at once, which a page does not need. Later ones take after the first."""
+    axis.set_major_locator(FixedLocator(positions.tolist()))
+    axis.set_major_formatter(FixedFormatter(names))
+    axis.get_major_ticks(1)[0].label1.set_linespacing(1.1)
 
 
 def variable_ticks(axis: Axis, schema: Schema, name: str, *, shows_ratios: bool = False) -> None:
