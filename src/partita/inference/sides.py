@@ -34,6 +34,10 @@ class Sides:
     """Σw²dʲ, for j ≤ 2."""
     third: list[Array]
     """Σw³dʲ, for j ≤ 3. The last is NaN if the summary does not hold it."""
+    overall: Array | float = np.nan
+    """The overall mean of numeric variables."""
+    unseen: Array | None = None
+    """What values that the sample missed may add to the variance of each mean."""
 
     @classmethod
     def of(cls, moments: Moments) -> Self:
@@ -49,7 +53,8 @@ class Sides:
         varies = squares > tally.weight * (2 * np.finfo(float).eps * moments.origin) ** 2
         exact = replace(moments, origin=np.where(varies, moments.origin, moments.means), offset=moments.offset * varies)
         second = [second[0], second[1] * varies, np.maximum(second[2], 0) * varies]
-        return cls(tally.count, tally.weight, exact.centred(tally.weight)[1], second, third)
+        overall, deviation = exact.centred(tally.weight)
+        return cls(tally.count, tally.weight, deviation, second, third, overall)
 
     @classmethod
     def of_shares(cls, marked: Tally, everyone: Tally) -> Self:
@@ -74,7 +79,8 @@ class Sides:
             # Where the other rows are all alike, only rounding is left of these sums, and its skewness is huge.
             second[2] = second[2] * (second[2] > CANCELLED * second[0] * deviation**2)
             third[3] = np.where(np.abs(third[3]) < CANCELLED * third[0] * np.abs(deviation) ** 3, 0, third[3])
-        return type(self)(others(self.count), weight, deviation, second, third)
+        unseen = None if self.unseen is None else ratio(others(self.unseen * self.weight**2), weight**2, 0.0)
+        return type(self)(others(self.count), weight, deviation, second, third, unseen=unseen)
 
     @cached_property
     def about_overall(self) -> tuple[list[Array], list[Array]]:
@@ -99,8 +105,9 @@ class Sides:
 
     @cached_property
     def scatter(self) -> Array:
-        """Σh²d²."""
-        return ratio(self.second[2], self.weight**2, 0.0)
+        """Σh²d², with what is `unseen`."""
+        seen = ratio(self.second[2], self.weight**2, 0.0)
+        return seen if self.unseen is None else seen + ratio(self.unseen, self.factor, 0.0)
 
     @cached_property
     def factor(self) -> Array:

@@ -22,8 +22,8 @@ def any_variable(estimates: Estimates) -> float:
 
     The least of thousands of p-values lies far in the tail, where Welch's test is fooled by a small group that happens
     to look tight. So the smaller side gives the degrees of freedom (Hsu), and no side counts as tighter, beside the
-    other, than it is on the average variable. `with_usual_spreads` lifts only a clearly wider group, which costs
-    markers less power, but would let a group of clumped counts through.
+    other, than it is on the average variable. `with_usual_spreads` lifts only a clearly wider or more clumped
+    group, which costs markers less power.
     """
     (own, rest, covariance, most_df), sides = estimates.errors, estimates.sides
     shares = ratio(own.cautious, own.cautious + rest.cautious)
