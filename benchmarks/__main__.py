@@ -12,6 +12,7 @@ from benchmarks import (  # noqa: F401
     distances,
     experiments,
     factors,
+    features,
     grid,
     limits,
     scale,
@@ -23,8 +24,16 @@ from benchmarks import (  # noqa: F401
 )
 from benchmarks.harness import CASES, run
 
-# These take long, and the last two print tables of their own.
-ONLY_BY_NAME = ("survey", "tabulate", "larger_than_memory", "cluster_larger_than_memory", "grid", "at_limits")
+# These take long, and the last three print tables of their own.
+ONLY_BY_NAME = (
+    "survey",
+    "tabulate",
+    "larger_than_memory",
+    "cluster_larger_than_memory",
+    "grid",
+    "features",
+    "at_limits",
+)
 
 names, failed = sys.argv[1:] or [name for name in CASES if name not in ONLY_BY_NAME], []
 if unknown := set(names) - set(CASES):
