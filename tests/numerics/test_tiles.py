@@ -63,3 +63,11 @@ def test_an_origin_is_the_mean_of_all_the_tiles():
     values = np.random.default_rng(2).normal(size=(3000, 3))
     found = pt.summarize(values, np.arange(3000) % 2).moments.complete
     np.testing.assert_allclose(found.origin, [values[::2].mean(axis=0), values[1::2].mean(axis=0)], atol=1e-15)
+
+
+@pytest.mark.parametrize("options", [{"scale": "log"}, {"exclude": ["x1"]}, {"missing_values": [-99]}])
+def test_numbers_that_must_be_copied_come_in_small_batches(options, monkeypatch):
+    values, sizes, of = np.random.default_rng(0).lognormal(size=(150_000, 20)), [], pt.Summary.of
+    monkeypatch.setattr(pt.Summary, "of", lambda batch, needs: sizes.append(len(batch)) or of(batch, needs))
+    pt.manova(values, np.arange(len(values)) % 3, **options)
+    assert max(sizes) <= len(values) / 3

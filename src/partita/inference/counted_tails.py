@@ -1,6 +1,7 @@
 """The tails that the fitted rows show when each is left out of the fit. They need no law to be assumed.
 
-Rows are counted in fixed bins of `strangeness`, so the counts add up over chunks and can be saved.
+Rows are counted in fixed bins of `strangeness`, so the counts add up over chunks. They tell of single rows, so only
+a few quantiles of them are kept.
 """
 
 from dataclasses import dataclass
@@ -15,12 +16,14 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 
 EDGES = np.sinh(np.linspace(-3, 5, 512))
-"""The upper edge of each bin. They are part of the saved format."""
+"""The upper edge of each bin."""
 # The groups keep their exact law unless, somewhere in its farthest tenth, the rows are too many at this level.
 _TAIL, _CLEAR = 0.1, 0.01
 # A small group cannot show its own tail, so the rows of all groups count for so many of its own.
 _BORROWED_ROWS = 200
 _FITTED_ROWS, _MOST_FITTED, _CENSORED_ROWS = 12, 0.2, 2
+# From one kept quantile to the next: at least so many rows, and otherwise at most this growth or step in the share.
+_ROWS_TOGETHER, _GROWTH, _STEP = 5, 0.4, 0.05
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ def _tail(mass: Array, n: float) -> TailShares:
     reaching = mass[::-1].cumsum()[::-1] / mass.sum()
     top, censored = min(_FITTED_ROWS / n, _MOST_FITTED), _CENSORED_ROWS / _FITTED_ROWS
     places = np.interp(-top * np.linspace(1, 0, 200).clip(censored), -reaching, EDGES)
-    scale, is_counted = (places.mean() - places[0]) / (1 - censored), reaching > top
-    knots, shares = np.append(EDGES[is_counted], places[0]), np.append(reaching[is_counted], top)
-    return TailShares(knots, np.log(shares), max(float(scale), 1e-3))
+    scale, shares = (places.mean() - places[0]) / (1 - censored), [top]
+    while (share := shares[0] + max(_ROWS_TOGETHER / n, min(_GROWTH * shares[0], _STEP))) < 1 - 0.5 * _STEP:
+        shares.insert(0, share)
+    knots = np.append(EDGES[0], np.interp(np.negative(shares), -reaching, EDGES))
+    return TailShares(knots, np.log([1, *shares]), max(float(scale), 1e-3))

@@ -190,11 +190,19 @@ class Dataset:
             return replace(self.request, rows=max(2**24 // len(self.schema.numeric), 4096), in_turn=True)
         request = self._request(_ROWS_TO_BIN if Quantiles.of in needs and self.schema.numeric else 0)
         n_rows, width = self.source.n_rows or 0, len(self.schema.numeric)
-        if not isinstance(self.source, InMemory) or not _TILED.issuperset(needs) or n_rows * width < 4 * CELLS_IN_CACHE:
+        if n_rows * width < 4 * CELLS_IN_CACHE or not _TILED.issuperset(needs) or not self._has_numbers_in_place:
             return request
-        # Rows in memory are copied only a tile at a time, so each worker can take few and large batches.
-        rounds = -(-n_rows // (WORKERS * min(2**19, max(2**25 // width, 1))))
+        # Such rows are copied only a tile at a time, so each worker can take few and large batches.
+        rounds = -(-n_rows // (WORKERS * min(2**19, max(2**24 // width, 1))))
         return replace(request, rows=max(request.rows, -(-n_rows // (WORKERS * rounds))))
+
+    @property
+    def _has_numbers_in_place(self) -> bool:
+        """Whether a batch's numbers are the user's own arrays. If they are, two readings share their memory."""
+        if not isinstance(self.source, InMemory) or self.source.is_sparse or self.schema.transform.names:
+            return False
+        first, second = (self.source.glimpse.all_numbers(self.schema.numeric).values for _ in range(2))
+        return all(map(np.may_share_memory, first, second))
 
     @property
     def _n_groups_at_first(self) -> int:

@@ -45,3 +45,11 @@ def test_skipping_a_two_level_item_hides_no_cluster(seed):
     result = pt.cluster(frame.assign(q=pd.Series(np.where(truth % 2, "left", "right")).mask(skipped)))
     assert result.k == 4
     assert adjusted_rand_score(truth[~skipped], result.labels[~skipped]) > 0.95
+
+
+def test_complete_rows_that_are_all_alike_stop_nothing():
+    random = np.random.default_rng(7)
+    values = (random.normal(size=(4, 3)) * 4)[random.integers(0, 4, 150)] + random.normal(size=(150, 3))
+    values[np.arange(45, 150), random.integers(0, 3, 105)] = np.nan
+    values[:45] = values[0]
+    assert pt.cluster(values).n == 150

@@ -177,7 +177,8 @@ def long_tailed(n=60, seed=0):
 def test_the_counted_distances_are_those_of_fits_without_each_row():
     frame, (n, p) = long_tailed(), (59, 5)
     rule, (median, far) = pt.discriminant(frame, "group", covariance="separate"), stats.f.isf([0.5, 0.01], p, n - p)
-    for (_, own), shares in zip(frame.groupby("group"), rule.record()["tails"], strict=True):
+    counted = rule._reader.add_up(rule._model.fit, rule._membership.count)
+    for (_, own), shares in zip(frame.groupby("group"), counted, strict=True):
         rows = own.drop(columns="group").to_numpy()
         others = [np.delete(rows, i, axis=0) for i in range(len(rows))]
         gaps = rows - np.mean(others, axis=1)
@@ -207,7 +208,17 @@ def test_rows_that_have_changed_since_the_fit_are_not_counted(tmp_path):
     frame.to_csv(path, index=False)
     rule, wanted = pt.discriminant(path, "group"), pt.discriminant(pt.summarize(path, "group")).typicality(frame)
     long_tailed(5000, 1).to_csv(path, index=False)
-    np.testing.assert_allclose(rule.typicality(frame), wanted, rtol=1e-6)
+    with pytest.warns(pt.DataWarning) as caught:
+        np.testing.assert_allclose(rule.typicality(frame), wanted, rtol=1e-6)
+    assert [warning.message.code for warning in caught] == ["rows_not_counted"]
+
+
+def test_saved_tails_tell_of_no_single_row():
+    frame = long_tailed(40).assign(w=np.random.default_rng(0).uniform(1, 9, 120))
+    tails = pt.discriminant(frame, "group", weights="w").record()["tails"]
+    assert len(tails) == 3
+    for one in tails:
+        assert (-np.diff(np.exp(one["log_shares"][1:]))).min() >= 5 / len(frame)
 
 
 def test_one_slip_among_the_fitted_rows_does_not_let_outsiders_in():

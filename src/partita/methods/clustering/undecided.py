@@ -1,5 +1,7 @@
 """Rows that skipped the very items that part two clusters. They are placed between the two, and must build no third."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from partita.inference.structure import Separation
@@ -8,6 +10,7 @@ from partita.methods.factors.factors import Factors
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.partitions import Points, nearest, two_nearest
+from partita.vocabulary.errors import DataError
 
 # Fewer rows than this share build no cluster anyway.
 _FEW = 0.02
@@ -30,7 +33,9 @@ def partitioned_by_answers(
         and _shows_further_gaps(partition)
         and _FEWEST_COMPLETE < _share(is_complete, points) < 1 - _FEW
     ):
-        judge = max(partition, found_among(is_complete)[0], key=_n_real)
+        # The complete rows may be too much alike to be cut.
+        with suppress(DataError):
+            judge = max(partition, found_among(is_complete)[0], key=_n_real)
     is_undecided = _is_undecided(factors, points, inputs, judge)
     if not _FEW < (share := _share(is_undecided, points)) < 0.5:
         return partition, clusters, 0.0

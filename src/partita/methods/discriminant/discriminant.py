@@ -1,6 +1,7 @@
 """Canonical discriminant analysis: along which axes do the groups differ?"""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
@@ -11,6 +12,7 @@ import pandas as pd
 from partita.inference.intervals import mean_errors
 from partita.inference.laws import FTest
 from partita.inference.scatter import Scatter
+from partita.inference.typicality import TailShares
 from partita.methods.discriminant import rules
 from partita.methods.discriminant.cross_validation import CrossValidation
 from partita.methods.discriminant.held_out import held_out_map
@@ -30,7 +32,7 @@ from partita.store.archive import Record
 from partita.summary.parts.moments import GroupMoments
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
-from partita.vocabulary.errors import DataError
+from partita.vocabulary.errors import DataError, DataWarning
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import CULPRIT, TYPICALITY, Schema
 
@@ -50,7 +52,7 @@ class DiscriminantResult(SummaryModel):
     active: tuple[str, ...] = option(())
     _known_model: MeansModel | None = field(default=None, kw_only=True)
     """That of a MANOVA of the same summary, so that nothing is computed twice."""
-    _saved_tails: Array | None = field(default=None, kw_only=True)
+    _saved_tails: Sequence[TailShares] = field(default=(), kw_only=True)
 
     key = "discriminant"
     needs = (GroupMoments.with_products,)
@@ -316,23 +318,26 @@ class DiscriminantResult(SummaryModel):
         )
 
     @cached_property
-    def _tails(self) -> Array | None:
+    def _tails(self) -> Sequence[TailShares]:
         """The rows are read again only when a typicality is first needed, or the rule is stored."""
-        if self._reader.can_reread and not self._model.uses_all_values and self._membership.can_count:
-            return self._reader.add_up(self._model.fit, self._membership.count)
-        return self._saved_tails
+        if not (self._reader.can_reread and not self._model.uses_all_values and self._membership.can_count):
+            return self._saved_tails
+        if (shares := self._reader.add_up(self._model.fit, self._membership.count)) is None:
+            warnings.warn(DataWarning("rows_not_counted"), stacklevel=2)
+            return ()
+        return self._membership.tails_of(shares)
 
     @cached_property
     def _counted_membership(self) -> Membership:
-        return self._membership if self._tails is None else replace(self._membership, tail_shares=self._tails)
+        return replace(self._membership, tails=self._tails) if self._tails else self._membership
 
     def _contents(self) -> Record:
-        return super()._contents() | ({} if self._tails is None else {"tails": self._tails})
+        return super()._contents() | ({"tails": [one.record() for one in self._tails]} if self._tails else {})
 
     @classmethod
     def from_record(cls, record: Record, results: Mapping[str, Any], reader: Reader) -> Self:
         rule = super().from_record(record, results, reader)
-        return replace(rule, _saved_tails=record["tails"]) if "tails" in record else rule
+        return replace(rule, _saved_tails=[TailShares(**one) for one in record["tails"]]) if "tails" in record else rule
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle has no rows to count."""

@@ -1,6 +1,6 @@
 """Whether a row belongs to any group at all. Rows are measured from the grand mean, with the constant columns last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
 from partita.inference.skewed_tails import heaviness
-from partita.inference.typicality import MISFIT_LEVELS, DistanceLaw
+from partita.inference.typicality import MISFIT_LEVELS, DistanceLaw, TailShares
 from partita.methods.discriminant.rules import Rule, most_probable
 from partita.methods.discriminant.shrinkage import intensity
 from partita.numerics import Array
@@ -44,8 +44,8 @@ class Membership:
     """Which of the fitted variables are centred log-ratios."""
     moments: Moments
     """Of each fitted variable wherever it is present. They tell how skewed the groups are."""
-    tail_shares: Array | None = None
-    """The sum of `count` over the fitted rows, if they were counted."""
+    tails: Sequence[TailShares] = ()
+    """Each group's, if the fitted rows were counted and are not normal."""
 
     @property
     def _width(self) -> int:
@@ -95,13 +95,17 @@ class Membership:
     def _laws(self) -> list[DistanceLaw]:
         if not self._kept.size:
             return [DistanceLaw(np.zeros((0, 0)), 1.0, 1, 1)] * len(self._means)
-        laws, sizes, shares = self._normal_laws, self._spreads.sizes, self.tail_shares
-        skews = heaviness(self.moments, self._kept, sizes, self._spreads.pooled)
-        if shares is None:
-            return [law._replace(heaviness=own) for law, own in zip(laws, skews, strict=True)]
-        if not (skews.any() or self._left_out.are_long(shares)):
-            return laws
-        return [law._replace(counted=own) for law, own in zip(laws, self._left_out.tails(shares), strict=True)]
+        if self.tails:
+            return [law._replace(counted=own) for law, own in zip(self._normal_laws, self.tails, strict=True)]
+        return [law._replace(heaviness=own) for law, own in zip(self._normal_laws, self._skews, strict=True)]
+
+    @cached_property
+    def _skews(self) -> Array:
+        return heaviness(self.moments, self._kept, self._spreads.sizes, self._spreads.pooled)
+
+    def tails_of(self, shares: Array) -> list[TailShares]:
+        """From the sum of `count` over the fitted rows. Normal groups need none."""
+        return self._left_out.tails(shares) if self._skews.any() or self._left_out.are_long(shares) else []
 
     @cached_property
     def _left_out(self) -> LeftOut:

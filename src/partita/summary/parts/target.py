@@ -40,17 +40,18 @@ class TargetMoments(Part):
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
-        names, columns = batch.schema.numeric, [batch.numbers.column(j) for j in range(len(batch.schema.numeric))]
+        # A column is fetched when it is needed, since that can take a copy.
+        names, column = batch.schema.numeric, batch.numbers.column
         with np.errstate(invalid="ignore", over="ignore"):
-            unfinished = [j for j, column in enumerate(columns) if not np.isfinite(np.einsum("i->", column))]
-        if infinite := [names[j] for j in unfinished if np.isinf(columns[j]).any()]:
+            unfinished = [j for j in range(len(names)) if not np.isfinite(np.einsum("i->", column(j)))]
+        if infinite := [names[j] for j in unfinished if np.isinf(column(j)).any()]:
             raise DataError("infinite_value", name=infinite[0])
-        has_target = ~np.isnan(columns[0])
+        has_target = ~np.isnan(column(0))
 
         def among(variables: list[int], rows: Array | None) -> tuple[Array, Array | None]:
             """The values and layers of these rows, or of all."""
             values, layers = (
-                np.array([columns[j] if rows is None else columns[j].take(rows) for j in variables]),
+                np.array([column(j) if rows is None else column(j).take(rows) for j in variables]),
                 batch.layers,
             )
             return values, layers if layers is None or rows is None else layers.take(rows, axis=1)
@@ -62,7 +63,7 @@ class TargetMoments(Part):
             return checked(found, [names[j] for j in variables])
 
         pairs, powers, places = [], [], []
-        for variables, has_all in _on_the_same_rows(columns, unfinished, has_target):
+        for variables, has_all in _on_the_same_rows(batch, unfinished, has_target):
             values, layers = among(variables, None if has_all.all() else np.flatnonzero(has_all))
             values.flags.writeable = False
             together = moments(variables, values, layers, Runs(np.array([values.shape[1]])), Detail.BY_GROUP)
@@ -114,13 +115,11 @@ class TargetMoments(Part):
         )
 
 
-def _on_the_same_rows(
-    columns: Sequence[Array], unfinished: Sequence[int], has_target: Array
-) -> Iterator[tuple[list[int], Array]]:
+def _on_the_same_rows(batch: Batch, unfinished: Sequence[int], has_target: Array) -> Iterator[tuple[list[int], Array]]:
     """Sets of variables that start with the target, each with the rows that have them. Only `unfinished` have gaps."""
-    has_both = {j: has_target & ~np.isnan(columns[j]) for j in unfinished}
+    has_both = {j: has_target & ~np.isnan(batch.numbers.column(j)) for j in unfinished}
     gapped = {j: rows for j, rows in has_both.items() if not np.array_equal(rows, has_target)}
-    whole = [j for j in range(1, len(columns)) if j not in gapped]
+    whole = [j for j in range(1, len(batch.schema.numeric)) if j not in gapped]
     for start in range(0, max(len(whole), 1), _TOGETHER):
         yield [0, *whole[start : start + _TOGETHER]], has_target
     yield from (([0, j], rows) for j, rows in gapped.items())
