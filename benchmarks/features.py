@@ -23,6 +23,7 @@ FEATURES = {
     "`repeated`": ("manova", {"by": "g", "repeated": "x{time}"}, np.inf),
     '`scale="clr"`': ("manova", {"by": "g", "variables": NUMBERS, "scale": "clr"}, np.inf),
     "`robustness`": ("manova", {"by": "g", "variables": NUMBERS, "robustness": True}, np.inf),
+    "`describe`": ("describe", {"by": "g"}, np.inf),
     "`unit`": ("describe", {"by": "g", "unit": "school"}, np.inf),
     "`tabulate`": ("tabulate", {"by": "g"}, np.inf),
     "`cluster`": ("cluster", {}, np.inf),

@@ -82,6 +82,11 @@ class Description(SummaryModel, Repeatable):
         limits.SHARES.check(len(self._summary.groups) * sum(map(len, self._labels.values())))
         _ = self._active, self._sampling  # A wrong name or design is refused now, not on first use.
 
+    @property
+    def _work(self) -> int:
+        """It takes one variable at a time."""
+        return 0
+
     @cached_property
     def _active(self) -> list[str]:
         schema = self._summary.schema
