@@ -106,3 +106,23 @@ def test_needs_the_same_subjects(tmp_path):
     values[0, 0] += 1
     with refused("rows_have_changed"):
         result.robustness()
+
+
+def test_an_interaction_is_reversed_if_the_larger_gain_is_the_smaller_ratio():
+    random = np.random.default_rng(0)
+    noise = np.exp(random.normal(0, 0.3, (80, 1)) + random.normal(0, 0.05, (80, 2)))
+    frame = pd.DataFrame(np.repeat([[10, 20], [100, 130]], 40, axis=0) * noise, columns=["pre", "post"])
+    checked = pt.manova(frame, np.repeat(["a", "b"], 40), repeated={"time": ["pre", "post"]}).robustness()
+    reversed_on_logs = checked.findings.query("is_reversed and check == 'logs'")["term"]
+    assert [term.endswith(":time") for term in reversed_on_logs] == [True]
+    assert not checked.holds
+
+
+def test_scale_takes_the_name_of_a_variable_of_a_wide_table():
+    frame = wide().drop(index=7)[["arm", *Y, *Z]]
+    by_name, by_column = (
+        pt.manova(frame, "arm", repeated=PATTERN, scale=dict.fromkeys(names, "log")) for names in (["y"], Y)
+    )
+    logged = pt.manova(frame.assign(**np.log(frame[Y])), "arm", repeated=PATTERN)
+    close(by_name.effects["f"], logged.effects["f"])
+    close(by_column.effects["f"], logged.effects["f"])

@@ -183,3 +183,25 @@ def test_other_rows_and_labels_alone_are_refused():
         with pytest.raises(pt.DataError) as caught:
             result.robustness()
         assert caught.value.code == code
+
+
+def test_a_term_is_reversed_where_its_effect_is():
+    random, n = np.random.default_rng(0), 1000
+    tailed = np.where(random.random(n) < 0.35, random.uniform(9, 13, n), random.uniform(0.5, 2.5, n))
+    frame = pd.DataFrame({"g": np.repeat(["a", "b"], n), "y": np.r_[random.uniform(3.5, 4.5, n), tailed]})
+    frame["block"] = np.tile(["p", "q"], n)
+    assert np.sign(frame.assign(r=frame["y"].rank()).groupby("g")[["y", "r"]].mean().diff().iloc[1]).tolist() == [1, -1]
+    findings = pt.manova(frame, terms="block + g").robustness().findings
+    assert findings.query("is_reversed")[["term", "check"]].to_numpy().tolist() == [["g", "logs"], ["g", "ranks"]]
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, -0.75])
+@pytest.mark.parametrize("heap", [0, 3000])
+def test_scattered_wild_values_do_not_tie_the_ranks_of_the_bulk(unit, heap):
+    random, n = np.random.default_rng(0), 20_000
+    frame = pd.DataFrame({"g": np.arange(n) % 2, "y": 1013 + random.normal(size=n) + 0.1 * (np.arange(n) % 2)})
+    frame.loc[:999, "y"], frame.loc[n - heap :, "y"] = random.lognormal(4, 2, 1000), 1014.3
+    exact = pt.manova(frame.assign(y=frame["y"].rank() / n), "g").verdict.p_value
+    found = p_values(pt.manova(frame.assign(y=frame["y"] * unit), "g").robustness(), "ranks")[0]
+    assert exact < 1e-4
+    np.testing.assert_allclose(np.log(found), np.log(exact), rtol=0.02)

@@ -48,6 +48,7 @@ def repeated_manova(
         if taken := [name for name in layout.columns if name in reserved]:
             raise DataError("measure_has_a_role", name=taken[0])
         roles |= {"variables": [*layout.columns, *numbers], "guesses_unit": True}
+        roles |= {name: layout.by_column(options[name]) for name in ("scale", "zero_as") if name in options}
     elif options.get("unit") is None:
         raise DataError("repeated_needs_unit")
     else:

@@ -151,7 +151,7 @@ def _answer(result: Robustness) -> str:
         changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
     if not is_marker.all() and findings.loc[~is_marker, "holds"].all():
         return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
-    is_new = (findings["is_clear"] & ~findings["holds"] & ~is_marker).any()
+    is_new = (findings["is_clear"] & ~findings["holds"] & ~findings["is_reversed"] & ~is_marker).any()
     return f"Not wholly: {'; '.join(changes)}.{_OTHER_QUESTIONS * bool(is_new)}"
 
 

@@ -41,6 +41,13 @@ class Wide(NamedTuple):
     columns: list[str]
     """In the order of a profile."""
 
+    def by_column(self, option: Any) -> Any:
+        """An option that has a value for each of some names, with each variable's given to all its columns."""
+        if not isinstance(option, Mapping):
+            return option
+        columns = dict(zip(self.occasions.variables, (self.columns[x] for x in self.occasions.profiles), strict=True))
+        return {column: value for name, value in option.items() for column in columns.get(name, [name])}
+
 
 def layout_of(repeated: Any, names: Sequence[str], reserved: Sequence[str]) -> Long | Wide:
     """`reserved` are the columns that a pattern must pass over."""

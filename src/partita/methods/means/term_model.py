@@ -17,6 +17,7 @@ from partita.methods.means.coding import Coding
 from partita.methods.means.formula import Term
 from partita.methods.means.model import MeansModel
 from partita.numerics import Array
+from partita.numerics.decomposition import ratio
 from partita.summary.summary import Summary
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
@@ -134,6 +135,10 @@ class TermModel:
     def root(self, hypothesis: LinearHypothesis) -> Array:
         """M, with a line for each degree of freedom, for which the hypothesis's scatter is MᵀM."""
         return self.textbook.of(hypothesis).described.between_root
+
+    def direction(self, term: Term) -> Array:
+        """The term's `root` in the errors' standard deviations, whose lines mean the same on any scale of the rows."""
+        return ratio(self.root(self.hypothesis(term)), self.error.within_sd, 0.0)
 
     def find(self, wanted: object) -> Term:
         """An interaction's columns may come in any order."""

@@ -32,7 +32,8 @@ class RepeatedFits:
         return type(self)(replace(self.widest, _scores=summary))
 
     def verdicts(self) -> dict[Finding, Evidence]:
-        return of_terms(self.widest.effects)
+        model = self.widest._model
+        return of_terms(self.widest.effects, {effect.name: model.direction(effect) for effect in model.effects})
 
     def markers(self, variables: set[str] | None = None) -> dict[Finding, Evidence]:
         return {}

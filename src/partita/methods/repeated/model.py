@@ -118,6 +118,10 @@ class RepeatedModel:
         model = self._of(np.concatenate(self.varying(effect.within)))
         return model.textbook.of(model.hypothesis(effect.between)).test_groups(p_verdict=p_verdict)
 
+    def direction(self, effect: Effect) -> Array:
+        scores = np.concatenate(self.varying(effect.within))
+        return self._of(scores).direction(effect.between) if scores.size else np.zeros(0)
+
     def _verdict(self, effect: Effect) -> float:
         """With one score for each variable, it is that of an ordinary MANOVA of those scores."""
         scores = self.varying(effect.within)

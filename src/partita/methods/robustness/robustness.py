@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 import numpy as np
 import pandas as pd
 
+from partita.methods.means.formula import name_of
 from partita.methods.result import Result, cached_table
 from partita.methods.robustness.variants import LOGS, RANKS, WITHOUT_OUTLIERS, Variants, variants_of
+from partita.numerics import Array
 from partita.summary.summary import Summary
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
@@ -36,12 +38,18 @@ class Finding(NamedTuple):
 
 class Evidence(NamedTuple):
     p_value: float
-    sign: float = 0
+    direction: Any = ()
+    """The estimates that make up the difference, if it has a direction."""
+
+    def opposes(self, other: "Evidence") -> bool:
+        """Estimates cannot be compared where a check has lost a group or a variable."""
+        ours, theirs = np.asarray(self.direction), np.asarray(other.direction)
+        return ours.shape == theirs.shape and bool(np.nansum(ours * theirs) < 0)
 
 
-def of_terms(effects: pd.DataFrame) -> dict[Finding, Evidence]:
+def of_terms(effects: pd.DataFrame, directions: Mapping[str, Array]) -> dict[Finding, Evidence]:
     terms = effects.xs("wilks", level="test")["p_verdict"]
-    return {Finding(term): Evidence(p) for term, p in zip(terms.index, terms.to_numpy(), strict=True)}
+    return {Finding(str(term)): Evidence(p, directions.get(str(term), ())) for term, p in terms.items()}
 
 
 class Checked(Protocol):
@@ -111,24 +119,25 @@ class Fits(NamedTuple):
             return {Finding(): Evidence(self.description.numeric["p_adjusted"].min())}
         if not manova.has_effects:
             return {Finding(): Evidence(manova.verdict.p_value if manova.verdict else np.nan)}
-        return of_terms(manova.effects)
+        model = manova._term_model
+        return of_terms(manova.effects, {name_of(term): model.direction(term) for term in model.testable})
 
     def markers(self, variables: set[str] | None = None) -> dict[Finding, Evidence]:
         """The main ones are each group's strongest in turn."""
         if self.description:
             table = self.description.numeric_by_group
             table = table[table["variable"].isin(variables)] if variables is not None else self._main(table)
-            lines = zip(table["group"], table["variable"], table["p_adjusted"], np.sign(table["v_test"]), strict=True)
-            return {Finding(None, group, name): Evidence(p, sign) for group, name, p, sign in lines}
+            lines = zip(table["group"], table["variable"], table["p_adjusted"], table["v_test"], strict=True)
+            return {Finding(None, group, name): Evidence(p, v) for group, name, p, v in lines}
         assert self.manova is not None
         if len(self.manova.schema.by) > 1:
             return {}
         p, means = self.manova.univariate["p_adjusted"], self.manova.adjusted_means
-        # Only between two groups does a variable have one direction.
-        signs = np.sign(means.iloc[0] - means.iloc[-1]) * (len(means) == 2)
+        sizes = self.manova.counts.reindex(means.index).to_numpy()[:, None]
+        deviations = (means - (sizes * means).sum() / sizes.sum()) * np.sqrt(sizes)
         clear = self.manova.clear_variables.intersection(self.manova.tested_variables, sort=False)
         names = clear[:_MAIN_MARKERS] if variables is None else p.index.intersection(list(variables))
-        return {Finding(variable=name): Evidence(p[name], signs[name]) for name in names}
+        return {Finding(variable=name): Evidence(p[name], deviations[name].to_numpy()) for name in names}
 
     def _main(self, table: pd.DataFrame) -> pd.DataFrame:
         clear = table[table["p_adjusted"] < self.widest.alpha]
@@ -206,9 +215,10 @@ class Robustness(Result):
         lines: list[dict[str, Any]] = []
         for finding, given in self._evidence[AS_GIVEN].items():
             for check, found in self._evidence.items():
-                p_value, sign = found.get(finding, Evidence(np.nan))
-                is_clear, is_reversed = p_value < self.alpha, sign * given.sign < 0
-                holds = is_clear == (given.p_value < self.alpha) and not is_reversed
+                p_value, _ = again = found.get(finding, Evidence(np.nan))
+                is_clear, was_clear = p_value < self.alpha, given.p_value < self.alpha
+                is_reversed = is_clear and was_clear and again.opposes(given)
+                holds = is_clear == was_clear and not is_reversed
                 if check == LOGS and finding.variable not in (None, *self.logged):
                     p_value, is_clear, holds = np.nan, False, True
                 figures = {"p_verdict": p_value, "is_clear": is_clear, "is_reversed": is_reversed, "holds": holds}

@@ -9,7 +9,7 @@ import numpy as np
 
 from partita.methods.means.term_model import TermModel
 from partita.methods.robustness.outlying import Jointly, Singly, widths_of
-from partita.methods.robustness.ranks import Ranks, histograms_of, in_groups, together
+from partita.methods.robustness.ranks import Ranks, histograms_of, in_groups, ranks_of
 from partita.numerics import Array
 from partita.rows.batch import Batch, Coded, Numbers
 from partita.rows.reader import Grouping, Reader
@@ -62,15 +62,14 @@ def variants_of(
     measures = measures or Measures.of(schema, model)
     _require_rows(reader)
     limits.REPEATED_VARIABLES.check(len(schema.numeric))
-    if (histograms := histograms_of(fitted, reader)) is None:
-        raise DataError("rows_have_changed")
-    tables = {name: Ranks.of(together([histograms[j] for j in own])) for name, own in measures.columns.items()}
+    histograms = histograms_of(fitted, reader)
+    tables = ranks_of(fitted, reader, histograms, measures.columns)
     ranks = [tables[name] for name, own in measures.columns.items() for _ in own]
     widths = widths_of(fitted, histograms)
     # The rarer of two values is no outlier, and their logs are only other codes.
     graded = [j for j, histogram in enumerate(histograms) if len(histogram.bins) > 2]
     logged = tuple(
-        name for name, x in tables.items() if len(x.bins) > 2 and x.are_positive and name not in measures.as_they_are
+        name for name, x in tables.items() if len(x.weights) > 2 and x.are_positive and name not in measures.as_they_are
     )
     judged = np.array(
         [j for j in graded if not model or schema.numeric[j] not in model.cells.covariates], dtype=np.intp
