@@ -12,6 +12,7 @@ from partita.numerics import Array
 
 # From this many cells a run, a loop over the runs costs less than one pass with temporary arrays.
 _LONG_RUN = 30000
+_LONG_WEIGHTED_RUN = 8000
 
 
 class Runs:
@@ -31,12 +32,12 @@ class Runs:
         edges = np.searchsorted(small, np.arange(n_groups + 1, dtype=small.dtype), sorter=order)
         return cls(np.diff(edges)), order[: edges[-1]]
 
-    def _are_long(self, values: Array) -> bool:
-        return values.size >= _LONG_RUN * len(self.sizes) > 0
+    def _are_long(self, values: Array, cells: int = _LONG_RUN) -> bool:
+        return values.size >= cells * len(self.sizes) > 0
 
     def sums(self, values: Array, weights: Array | None = None) -> Array:
         """Column sums over each run, by the product that suits the layout."""
-        if self._are_long(values) and values.dtype == float:
+        if self._are_long(values, _LONG_RUN if weights is None or _is_row_major(values) else _LONG_WEIGHTED_RUN) and values.dtype == float:
             if _is_row_major(values):
                 weights = np.ones(len(values)) if weights is None else weights
                 return np.array([np.dot(weights[run], values[run]) for run in self])

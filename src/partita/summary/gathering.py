@@ -26,6 +26,17 @@ class SortedRows(NamedTuple):
     groups: Array
     """The group of each run."""
 
+    def split(self, n_groups: int) -> tuple["SortedRows", "SortedRows"]:
+        """The first so many groups, and the others, which are numbered from 0 again."""
+        run = int(self.groups.searchsorted(n_groups))
+        row = self.runs.edges[run]
+
+        def part(rows: slice, runs: slice) -> SortedRows:
+            layers = None if self.layers is None else self.layers[:, rows]
+            return SortedRows(self.values[rows], Runs(self.runs.sizes[runs]), layers, self.groups[runs] % n_groups)
+
+        return part(slice(row), slice(run)), part(slice(row, None), slice(run, None))
+
 
 def complete_moments(
     values: Array, runs: Runs, layers: Array | None, detail: Detail, *, for_tests: bool = True

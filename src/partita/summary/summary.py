@@ -52,14 +52,10 @@ class Summary:
             limits.VARIABLES_WITH_PARTS.check(len(batch.schema.numeric))
             needs = [*(GroupMoments.with_products if need == GroupMoments.of else need for need in needs), Wholes.of]
         parts = {part.name: part for part in map(batch.shared, needs)}
-        # Where every row is complete, the moments have already counted them.
         moments = cast(GroupMoments | None, parts.get(GroupMoments.name))
         if batch.units:
             parts[Design.name] = Design.of(batch, moments.complete.detail if moments else None)
-        if moments and not moments.incomplete:
-            sizes = Tally(moments.complete.tally.layers[..., 0])
-        else:
-            sizes = Tally(tally_by(batch.groups.codes, len(groups), batch.layers))
+        sizes = moments.sizes(batch) if moments else Tally(tally_by(batch.groups.codes, len(groups), batch.layers))
         return cls(batch.schema, groups, levels, sizes, parts, batch.ungrouped, batch.weightless)
 
     @property

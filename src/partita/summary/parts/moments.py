@@ -17,7 +17,7 @@ from partita.summary.gathering import SortedRows, available_moments, complete_mo
 from partita.summary.moments import Detail, Moments, affordable, combine_moments
 from partita.summary.parts.part import Kept, Moves, Part
 from partita.summary.sparse_sums import SparseSums
-from partita.summary.tally import Tally, tally_by
+from partita.summary.tally import Tally, packed, tally_by
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Schema
 
@@ -53,25 +53,37 @@ class GroupMoments(Part):
 
     @classmethod
     def _with_gaps(cls, batch: Batch, detail: Detail) -> Self:
-        names, n_groups = batch.schema.numeric, len(batch.groups.labels)
-        n_gaps = batch.numbers.count_gaps(besides=[names.index(name) for name in batch.schema.optional])
-        whole, gapped = (_rows_among(batch, is_among) for is_among in (n_gaps == 0, n_gaps > 0))
-        complete = _complete(whole, detail)
-        parts, places = [], []
-        for values, runs, layers, groups in _sorted_tiles(gapped):
-            parts.append(available_moments(values, runs, layers, detail, for_tests=bool(batch.schema.by)))
-            places.append(groups)
+        names, n_groups, n_gaps = batch.schema.numeric, len(batch.groups.labels), batch.shared(count_gaps)
+        # The incomplete rows are sorted behind the others, as groups of their own, so that all are read once.
+        codes = packed([n_gaps > 0, batch.groups.codes], [2, n_groups])
+        parts: list[Moments] = []
+        places: list[Array] = []
+
+        def complete_tiles() -> Iterator[SortedRows]:
+            del parts[:], places[:]
+            for tile in _sorted_tiles(batch, codes, 2 * n_groups):
+                whole, gapped = tile.split(n_groups)
+                if len(gapped.values):
+                    parts.append(available_moments(*gapped[:3], detail, for_tests=bool(batch.schema.by)))
+                    places.append(gapped.groups)
+                yield whole
+
+        complete = moments_of_tiles(complete_tiles, (n_groups, len(names)), detail, for_tests=bool(batch.schema.by))
         if complete is None or not all(np.isfinite(part.origin).all() for part in parts):
             is_infinite = np.array([np.isinf(batch.numbers.column(j)).any() for j in range(len(names))])
             _refuse(is_infinite, names, "infinite_value")
-        if not len(gapped):
+        if not parts:
             return cls(checked(complete, names))
-        blank = _rows_among(batch, n_gaps == len(names))
         return cls(
             checked(complete, names),
             checked(combine_moments([checked(part, names) for part in parts], places, n_groups), names),
-            np.bincount(blank.groups.codes, blank.frequency, n_groups),
+            _tally_of(batch, n_gaps == len(names))[0],
         )
+
+    def sizes(self, batch: Batch) -> Tally:
+        """Of the batch that these moments come from. They have already counted its complete rows."""
+        complete = self.complete.tally.layers[..., 0]
+        return Tally(complete + _tally_of(batch, batch.shared(count_gaps) > 0) if self.incomplete else complete)
 
     @classmethod
     def with_products(cls, batch: Batch) -> Self:
@@ -169,18 +181,22 @@ def _shows_gaps(batch: Batch) -> bool:
     return bool(np.isnan(without_optional_gaps(batch.numbers.take(slice(_FIRST_ROWS)), batch.schema)).any())
 
 
-def _rows_among(batch: Batch, is_among: Array) -> Batch:
-    return replace(batch, levels=(), unit_codes=None).among(np.flatnonzero(is_among))
+def count_gaps(batch: Batch) -> Array:
+    return batch.numbers.count_gaps(besides=[batch.schema.numeric.index(name) for name in batch.schema.optional])
+
+
+def _tally_of(batch: Batch, is_among: Array) -> Array:
+    rows = np.flatnonzero(is_among)
+    return tally_by(batch.groups.codes[rows], len(batch.groups.labels), batch.layers_at(rows))
 
 
 def _complete(batch: Batch, detail: Detail) -> Moments | None:
-    shape = len(batch.groups.labels), len(batch.schema.numeric)
-    return moments_of_tiles(partial(_sorted_tiles, batch), shape, detail, for_tests=bool(batch.schema.by))
+    n_groups, schema = len(batch.groups.labels), batch.schema
+    sorted_tiles = partial(_sorted_tiles, batch, batch.groups.codes, n_groups)
+    return moments_of_tiles(sorted_tiles, (n_groups, len(schema.numeric)), detail, for_tests=bool(schema.by))
 
 
-def _sorted_tiles(batch: Batch) -> Iterator[SortedRows]:
-    numbers, schema, n_groups = batch.numbers, batch.schema, len(batch.groups.labels)
-    for rows, runs, groups in tiles(
-        batch.groups.codes, n_groups, len(schema.numeric), is_row_major=numbers.is_row_major
-    ):
+def _sorted_tiles(batch: Batch, codes: Array, n_groups: int) -> Iterator[SortedRows]:
+    numbers, schema = batch.numbers, batch.schema
+    for rows, runs, groups in tiles(codes, n_groups, len(schema.numeric), is_row_major=numbers.is_row_major):
         yield SortedRows(without_optional_gaps(numbers.take(rows), schema), runs, batch.layers_at(rows), groups)
