@@ -179,8 +179,8 @@ def test_bad_input():
         pt.describe(matrix * 1j, groups)
     with refused("matrix_and_labels_differ"):
         pt.describe(annotated(matrix[1:], obs), "type")
-    with refused("repeated_columns", names=["type"]):
-        pt.describe(annotated(matrix[:, :2], obs, ["a", "type"]), "type")
+    with refused("repeated_variables", names=["a"]):
+        pt.describe(annotated(matrix[:, :2], obs, ["a", "a"]), "type")
     with refused("by_needed"):
         pt.describe(annotated(matrix, obs))
     with refused("too_many_variables"):
@@ -288,3 +288,22 @@ def test_a_portrait_shows_what_a_group_has():
     first = portraits(result, sitters(result), 3, 5, 40)[0].markers[0]
     assert (first.value, first.overall, first.v_test > 0) == ("30%", "10%", True)
     assert "may_be_codes" not in [note.code for note in result.notes]
+
+
+def test_a_word_may_also_name_a_column_of_obs():
+    values, groups = counts(7)
+    obs = pd.DataFrame({"author": groups, "year": 1900 + np.arange(len(groups))})
+    result = pt.describe(annotated(sparse.csr_array(values[:, :3]), obs, ["a", "author", "year"]), "author")
+    names = ["a", "author (var)", "year (var)"]
+    same_description(result, pt.describe(pd.DataFrame(values[:, :3], columns=names), groups, numeric=names))
+    noted(result, "variables_renamed", names=["author", "year"])
+
+
+def test_units_with_equal_totals_have_no_variance_however_they_are_summed():
+    groups, units = np.arange(60) % 3, np.arange(60) % 12
+    values = np.random.default_rng(4).poisson(0.3, (60, 800))[:, [308, 311, 793]].astype(float)
+    totals = pd.DataFrame(values).groupby([groups, units]).sum()
+    assert (totals.groupby(level=0).nunique() == 1).any().all()
+    wanted = pt.describe(values, groups, unit=units).numeric["p_verdict"]
+    for same in (sparse.csr_array(values), values + 1, values * 0.1 + 100):
+        close(pt.describe(same, groups, unit=units).numeric["p_verdict"], wanted, rtol=1e-8)

@@ -113,7 +113,10 @@ def _with_distances(held: HeldRows) -> HeldRows:
     values, n_rows = held.rows.values, len(held.citations)
     if values.shape[1] != n_rows:
         raise DataError("distances_not_square", rows=n_rows, columns=values.shape[1])
-    values = values if len(values) == n_rows else values[:, held.positions]
+    names, labels = pd.Index(held.schema.numeric), held.labels.astype(str)
+    is_labelled = held.index is not None and labels.is_unique and labels.isin(names).all()
+    columns = names.get_indexer(labels) if is_labelled else held.positions
+    values = values if np.array_equal(columns, np.arange(n_rows)) else values[:, columns]
     check_distances(values, held.where)
     return held.with_values(values, numeric=(), order=())
 

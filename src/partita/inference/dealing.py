@@ -41,6 +41,16 @@ class Dealing:
         """How many groupings are tried, besides the observed one."""
         return int(self._n_groupings) - 1 if self.is_exact else self.permutations
 
+    @property
+    def least_p(self) -> float:
+        """Groups with as many items in each block can swap their names, and the statistics stay the same."""
+        if not self.is_exact:
+            return 1 / (1 + self.permutations)
+        sizes = np.zeros((self.groups.max() + 1, self.blocks.max() + 1))
+        np.add.at(sizes, (self.groups, self.blocks), 1)
+        twins = np.unique(sizes[sizes.any(axis=1)], axis=0, return_counts=True)[1]
+        return math.prod(map(math.factorial, twins)) / self._n_groupings
+
     def p_values(self, statistics: Callable[[Array], Array]) -> Array:
         """`statistics` gives groupings × statistics, each of about size 1, and large where the groups differ."""
         observed = statistics(self.groups[None])[0]

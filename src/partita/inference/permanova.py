@@ -34,10 +34,12 @@ class DistanceTest(NamedTuple):
     permutations: int
     is_exact: bool
     """Every possible grouping was tried."""
+    least_p: float
+    """What the clearest of differences would get."""
 
     def is_at_floor(self, p: float) -> bool:
         """Whether no random grouping was as extreme, so that this p-value is only a bound."""
-        return not self.is_exact and p <= 1 / (1 + self.permutations)
+        return not self.is_exact and p <= self.least_p
 
 
 def _codes(keys: Array) -> Array:
@@ -87,14 +89,14 @@ class Trial:
         dealing = Dealing(self.groups[first], self.blocks[first], self.permutations, self.seed)
         items = gram if self.units is None else gram.centroids(self.units)
         items = items.within(dealing.blocks) if dealing.blocks.any() else items
+        tried = dealing.count, dealing.is_exact, dealing.least_p
         if not total > 0:
-            return DistanceTest(0.0, 0.0, 0.0, np.nan, df1, df2, 1.0, 1.0, dealing.count, dealing.is_exact)
+            return DistanceTest(0.0, 0.0, 0.0, np.nan, df1, df2, 1.0, 1.0, *tried)
         p_value, p_verdict = dealing.p_values(self._statistics(gram, items))
         are_units = self.exchanged == "rows within units"
         guard = centroid_p(items, dealing.groups, dealing.blocks, are_units=are_units, slack=slack)
         p_verdict = max(p_verdict, guard) if items.total > _ROUNDING * total / len(gram) else 1.0
-        p_values = float(p_value), float(p_verdict)
-        return DistanceTest(between, within, between / total, f, df1, df2, *p_values, dealing.count, dealing.is_exact)
+        return DistanceTest(between, within, between / total, f, df1, df2, float(p_value), float(p_verdict), *tried)
 
     def _statistics(self, gram: Gram, items: Gram) -> Callable[[Array], Array]:
         """R², which orders groupings as F does, and the Behrens–Fisher statistic."""

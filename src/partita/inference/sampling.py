@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from partita.inference.design import Errors, Layout, Spread, Totals, dense
-from partita.inference.sides import Sides
+from partita.inference.sides import CANCELLED, Sides
 from partita.inference.sizes import effective_size
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
@@ -61,7 +61,11 @@ class Sampling:
         if not layout or not own.origin.size:
             return Estimates(sides, self)
         cells, rows = choose(layout.cells.moments), None
-        gaps = mean_gaps(cells, own, layout.cells.groups) * (sides.second[2] > 0)[layout.cells.groups]
+        gaps = mean_gaps(cells, own, layout.cells.groups)
+        # Where all of a group's units have one mean, as counts often do, rounding must not give it a variance.
+        rounding = CANCELLED**2 * own.squares + own.tally.weight * (np.finfo(float).eps * own.origin) ** 2
+        varies = (sides.second[2] > 0) & (layout.by_group @ (cells.tally.weight * gaps**2) > rounding)
+        gaps *= varies[layout.cells.groups]
         if layout.by_rows:
             rows = replace(sides, second=[layout.row_sums @ sums for sums in shifted(cells.powers[0], gaps)])
         weight = cells.tally.weight

@@ -37,7 +37,10 @@ class Runs:
 
     def sums(self, values: Array, weights: Array | None = None) -> Array:
         """Column sums over each run, by the product that suits the layout."""
-        if self._are_long(values, _LONG_RUN if weights is None or _is_row_major(values) else _LONG_WEIGHTED_RUN) and values.dtype == float:
+        if (
+            self._are_long(values, _LONG_RUN if weights is None or _is_row_major(values) else _LONG_WEIGHTED_RUN)
+            and values.dtype == float
+        ):
             if _is_row_major(values):
                 weights = np.ones(len(values)) if weights is None else weights
                 return np.array([np.dot(weights[run], values[run]) for run in self])

@@ -137,10 +137,10 @@ def stack(chunks: Sequence[Chunk]) -> Chunk:
     return Chunk(columns, range(sum(map(len, parts))), spelling=chunks[0].spelling)
 
 
-def distinct_names(names: Iterable[Any]) -> list[str]:
+def distinct_names(names: Iterable[Any], code: str = "repeated_columns") -> list[str]:
     """Column names as text. Which of two namesakes is meant cannot be known, so they are refused."""
     texts = [str(name) for name in names]
     if len(set(texts)) < len(texts):
         twice = [name for name, count in Counter(texts).items() if count > 1]
-        raise DataError("repeated_columns", names=twice)
+        raise DataError(code, names=twice)
     return texts

@@ -20,10 +20,12 @@ from partita.sources.matrix_columns import MatrixColumns
 from partita.sources.source import InMemory
 from partita.vocabulary import limits
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import note_on
 
 # Identifiers and groups stand at either end of a wide table.
 COLUMNS_AT_AN_END = 16
 _FIRST_ROWS = 32
+_OF_VARIABLE = "(var)"
 
 
 def is_annotated(data: object) -> bool:
@@ -35,10 +37,7 @@ def is_annotated(data: object) -> bool:
 def as_matrix(data: Any, spelling: Spelling) -> InMemory | None:
     """None for data that are better read a column at a time."""
     if is_annotated(data):
-        names, rows = distinct_names(pd.Index(data.var_names).tolist()), data.obs.set_axis(data.obs_names)
-        source = _source(_checked(data.X), names, rows, spelling, measured=names)
-        source.declared = replace(source.declared, annotations=frozenset(map(str, rows.columns)))
-        return source
+        return _from_annotated(data, spelling)
     if sparse.issparse(data):
         names = _numbered((matrix := _checked(data)).shape[1])
         return _source(matrix, names, None, spelling, measured=names)
@@ -46,6 +45,20 @@ def as_matrix(data: Any, spelling: Spelling) -> InMemory | None:
         matrix, names = _checked(data), _numbered(data.shape[1])
         return _source(matrix, names, None, spelling, measured=_plain_numbers(matrix, names))
     return _from_frame(data, spelling) if isinstance(data, pd.DataFrame) else None
+
+
+def _from_annotated(data: Any, spelling: Spelling) -> InMemory:
+    given, rows = (
+        distinct_names(pd.Index(data.var_names).tolist(), "repeated_variables"),
+        data.obs.set_axis(data.obs_names),
+    )
+    annotations = frozenset(map(str, rows.columns))
+    # Words such as 'author' and 'year' are both in a vocabulary and in what is known of its texts.
+    names = [f"{name} {_OF_VARIABLE}" if name in annotations else name for name in given]
+    source = _source(_checked(data.X), names, rows, spelling, measured=names)
+    source.declared = replace(source.declared, annotations=annotations)
+    source.note(*note_on("variables_renamed", filter(annotations.__contains__, given), suffix=_OF_VARIABLE))
+    return source
 
 
 def _is_wide(n_rows: int, n_columns: int) -> bool:

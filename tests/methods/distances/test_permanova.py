@@ -185,7 +185,7 @@ def test_floors_are_bounds():
     result = pt.permanova(pt.datasets.iris(), "Species")
     assert (result.p_value, result.p_verdict, result.at_floor) == (0.001, 0.001, True)
     assert "p ≤ 0.001" in " ".join(str(result).split())
-    noted(pt.permanova(COUNTS[:6], list("aaabbb")), "few_groupings", count=20)
+    noted(pt.permanova(COUNTS[:6], list("aaabbb")), "few_groupings", count=10)
     noted(pt.permanova(FRAME, "g", permutations=9), "few_permutations", count=9)
 
 
@@ -283,3 +283,17 @@ def test_a_frame_of_very_many_variables():
     close(pt.permanova(frame, "g", scale="clr").f, pt.permanova(logs - logs.mean(axis=1)[:, None], GROUPS).f)
     with refused("too_many_with_parts"):
         pt.describe(frame, "g", scale="clr")
+
+
+def test_groups_of_one_size_that_swap_names_are_one_grouping():
+    groups = np.arange(6) // 2
+    result = pt.permanova(np.random.default_rng(0).normal(size=(6, 3)) + 100 * groups[:, None], groups)
+    close(result.p_value, 1 / 15)
+    noted(result, "few_groupings", count=15)
+
+
+def test_a_sorted_frame_of_distances_is_matched_by_its_labels():
+    points, names = np.random.default_rng(0).normal(size=(12, 3)), list("abcdefghijkl")
+    frame = pd.DataFrame(np.linalg.norm(points[:, None] - points, axis=2), names, names).assign(site=np.arange(12) % 3)
+    result = pt.permanova(frame.sort_values("site"), "site", distance="precomputed")
+    close(result.r2, pt.permanova(points, frame["site"].to_numpy()).r2)

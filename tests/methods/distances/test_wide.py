@@ -164,3 +164,12 @@ def test_sparse_rows_are_dense_only_a_block_at_a_time(monkeypatch):
     tracemalloc.stop()
     close(tuple(got), tuple(wanted))
     assert peak < 8 * 300 * 10_000 / 3
+
+
+@pytest.mark.parametrize(("size", "is_permuted"), [(3, False), (4, False), (5, True)])
+def test_too_few_groupings_leave_the_verdict_to_the_variables(size, is_permuted):
+    values = np.random.default_rng(4).normal(size=(2 * size, 600))
+    values[:size] += 100
+    verdict = pt.analyze(values, np.arange(2 * size) // size).verdict
+    assert verdict.differs
+    assert (verdict.p_all_variables is not None) == is_permuted

@@ -16,6 +16,7 @@ from partita.store.archive import Record
 from partita.summary.parts.quantiles import Histogram, Quantiles, first_to_reach
 from partita.summary.summary import Summary
 from partita.summary.tally import Tally
+from partita.vocabulary import limits
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import MISSING_LEVEL
 
@@ -94,6 +95,8 @@ class Cuts:
 
 def _notes(summary: Summary) -> tuple[Note, ...]:
     if quantiles := summary.part(Quantiles):
+        if len(summary.schema.numeric) > limits.MOST_BINNED_VARIABLES:
+            return (Note("too_wide_for_ranges", most=limits.MOST_BINNED_VARIABLES),)
         return (Note("too_many_for_ranges"),) if quantiles.histograms is None else ()
     # Clusters are never binned, and a summary that lacks the higher sums has a note of its own.
     is_expected = summary.schema.groups_are_clusters or summary.moments.complete.higher is None

@@ -52,9 +52,9 @@ class PermanovaResult(Model):
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        is_too_few = (1 + self.permutations) * self.alpha <= 1
-        code, count = ("few_groupings", 1) if self.is_exact else ("few_permutations", 0)
-        too_few = [Note(code, count=count + self.permutations, alpha=self.alpha)] if is_too_few else []
+        least = self._found.test.least_p
+        code, count = ("few_groupings", round(1 / least)) if self.is_exact else ("few_permutations", self.permutations)
+        too_few = [Note(code, count=count, alpha=self.alpha)] if least >= self.alpha else []
         # The finding names the scale, and these two notes speak of means.
         notes = (note for note in super().notes if note.code not in ("on_logs", "on_log_ratios"))
         return (*notes, *lone_group_notes(self._groups, self._counts), *too_few)

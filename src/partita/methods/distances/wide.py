@@ -48,7 +48,7 @@ class WideVerdict:
     n_variables: int
     p_any_variable: float
     p_all_variables: float | None
-    """None where the rows could not be read or permuted."""
+    """None where the rows could not be read, or be permuted in enough ways."""
 
     @classmethod
     def where_needed(
@@ -66,7 +66,9 @@ class WideVerdict:
         singly = any_variable(
             Sampling.of(summary).means(summary.moments, lambda x: x.available.of_variables(positions))
         )
-        if (together := _test_of_rows(summary, names, reader, description.seed)) is None:
+        together = _test_of_rows(summary, names, reader, description.seed)
+        # A test that could find nothing, as among three rows against three, must not double the other's p-value.
+        if together is None or (together.is_exact and either(1, together.least_p) >= description.alpha):
             return cls(singly, singly < description.alpha, False, len(names), singly, None)
         p = either(singly, together.p_verdict)
         at_floor = together.p_verdict <= singly and together.is_at_floor(together.p_verdict)
@@ -74,7 +76,9 @@ class WideVerdict:
 
     @property
     def notes(self) -> list[Note]:
-        return [Note("verdict_without_rows", most=limits.DISTANT_ROWS.most)] if self.p_all_variables is None else []
+        most = {"most": limits.DISTANT_ROWS, "groups": limits.DISTANT_GROUPS, "cells": limits.DISTANT_CELLS}
+        note = Note("verdict_without_rows", **{name: limit.most for name, limit in most.items()})
+        return [note] if self.p_all_variables is None else []
 
 
 def _test_of_rows(summary: Summary, names: tuple[str, ...], reader: Reader, seed: int) -> DistanceTest | None:

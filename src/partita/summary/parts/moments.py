@@ -1,7 +1,7 @@
 """Each group's means and scatter of the numeric variables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Self
 
