@@ -136,12 +136,14 @@ def _held_out_laws(spreads: Spreads, gamma: float) -> list[DistanceLaw]:
     covariances = spreads.pooled[None] if spreads.own is None else spreads.own
     dfs = spreads.dfs.sum(keepdims=True) if spreads.own is None else spreads.dfs
     random, sds = np.random.default_rng(0), np.sqrt(spreads.pooled.diagonal())
-    roots = [whitening(covariance).root(covariance) / sds for covariance in covariances]
+    roots = [_principal_root(whitening(covariance).root(covariance) / sds) for covariance in covariances]
     counts = np.array([max(round(df), len(root) > 0) for df, root in zip(dfs, roots, strict=True)])
-    groups, n = np.arange(len(counts)).repeat(counts), counts.sum()
+    # The groups draw their rotations in an order that their names have no part in.
+    order = np.lexsort((counts, [np.square(root[:1]).sum() for root in roots]))
+    groups, n = order.repeat(counts[order]), counts.sum()
 
     def sample() -> Array:
-        return np.vstack([_rotated(root, count, random) for root, count in zip(roots, counts, strict=True)])
+        return np.vstack([_rotated(roots[group], counts[group], random) for group in order])
 
     distances = np.array([_held_out(sample(), gamma) for _ in range(max(_HELD_OUT_ROWS // n, 1))])
     means = ratio(np.bincount(groups, distances.mean(axis=0), len(counts)), counts, 0.0)
@@ -155,6 +157,14 @@ def _held_out_laws(spreads: Spreads, gamma: float) -> list[DistanceLaw]:
     pull, df2 = (1 - gamma) / spreads.dfs.sum(), np.maximum(df1 * counts, _LEAST_DF)
     laws = [DistanceLaw(root, scale, df1, df, pull) for scale, df in zip(scales, df2, strict=True)]
     return _scaled(laws[0], spreads) if spreads.own is None else laws
+
+
+def _principal_root(root: Array) -> Array:
+    """Of all roots of rootᵀroot, one that does not depend on the order of the variables, or on their signs."""
+    _, lengths, axes = np.linalg.svd(root, full_matrices=False)
+    lines = (lengths[:, None] * axes)[np.square(lengths) > RANK_TOLERANCE * np.square(lengths[:1])]
+    # Each line takes its sign from the first. To turn all of them over changes no distance.
+    return np.asarray(lines * np.copysign(1, lines @ lines[:1].T ** 3)) if len(lines) else lines
 
 
 def _rotated(root: Array, count: int, random: np.random.Generator) -> Array:

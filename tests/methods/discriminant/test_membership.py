@@ -238,3 +238,19 @@ def test_wide_tables_whose_rank_rounding_blurs_can_be_scored():
     members, random = Members((40,) * 3, 200, "wider", fit="shrunk"), np.random.default_rng(12)
     frame = members.rows(random, members.sizes)
     assert pt.discriminant(frame, "group", shrinkage="auto").predict(frame, reject=0.01).notna().all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("law", ["normal", "lognormal", "Likert"])
+@pytest.mark.parametrize(
+    ("sizes", "width", "shrinkage"), [((15,) * 3, 30, None), ((20, 9, 2, 1), 60, "auto"), ((40,) * 3, 200, "auto")]
+)
+def test_with_few_rows_the_order_and_signs_of_columns_and_the_names_of_groups_change_nothing(
+    sizes, width, shrinkage, law, seed
+):
+    members, random = Members(sizes, width, law=law), np.random.default_rng(seed)
+    frame, new = members.rows(random, sizes), members.rows(random, [30] * len(sizes))
+    wanted = pt.discriminant(frame, "group", shrinkage=shrinkage).typicality(new)
+    columns, signs = random.permutation(frame.columns[:-1]), random.choice([-1, 1], width)
+    rule = pt.discriminant(frame[columns] * signs, -frame["group"], shrinkage=shrinkage)
+    np.testing.assert_allclose(rule.typicality(new[columns] * signs).iloc[:, ::-1], wanted, atol=1e-6)
