@@ -12,6 +12,8 @@ import partita as pt
 
 REJECT, MOST_REJECTED, MOST_WARNED, NEW_ROWS = 0.01, 0.02, 0.05, 2000
 OUTSIDERS, OUTSIDE = 200, 8
+UNITS = {"patients": (5, 0.5), "triplicates": (3, 0.98)}
+"""The rows of each, and the share of their variance that they have in common."""
 
 
 def _with_margins(law):
@@ -51,12 +53,13 @@ class Members:
     def __str__(self):
         return f"{self.law} | {', '.join(map(str, self.sizes))} | {self.variables} | {self.last_group} | {self.fit}"
 
-    def rows(self, random, sizes, unit_size=1):
+    def rows(self, random, sizes, unit_size=1, shared=0.5):
+        """The rows of a unit have so much of their variance in common, before the law is applied."""
         groups, p = np.arange(len(sizes)).repeat(sizes), self.variables
         noise = random.standard_normal((len(groups), p + 1))
         if unit_size > 1:
-            noise *= np.sqrt(0.5)
-            noise += random.standard_normal((len(groups) // unit_size, p + 1)).repeat(unit_size, axis=0) * np.sqrt(0.5)
+            common = random.standard_normal((len(groups) // unit_size, p + 1)).repeat(unit_size, axis=0)
+            noise = np.sqrt(1 - shared) * noise + np.sqrt(shared) * common
         values = np.sqrt(0.7) * noise[:, 1:] + np.sqrt(0.3) * noise[:, :1]
         if self.law != "normal":
             mean, sd = _mean_and_sd(self.law)
@@ -67,15 +70,16 @@ class Members:
         return pd.DataFrame(values).add_prefix("v").assign(group=groups)
 
     def fitted(self, random):
-        frame, options = self.rows(random, self.sizes, 5 if "patients" in self.fit else 1), {}
+        unit_size, shared = next((unit for name, unit in UNITS.items() if name in self.fit), (1, 0))
+        frame, options = self.rows(random, self.sizes, unit_size, shared), {}
         if "separate" in self.fit:
             options["covariance"] = "separate"
         if "shrunk" in self.fit:
             options["shrinkage"] = "auto"
         if "weights" in self.fit:
             options["weights"] = random.lognormal(0, 0.7, len(frame))
-        if "patients" in self.fit:
-            options["unit"] = np.arange(len(frame)) // 5
+        if unit_size > 1:
+            options["unit"] = np.arange(len(frame)) // unit_size
         if "gaps" in self.fit:
             frame.iloc[:, :-1] = frame.iloc[:, :-1].mask(random.random((len(frame), self.variables)) < 0.3)
         if "summary" in self.fit:
@@ -112,6 +116,12 @@ HARD_FITS = [
     *({"fit": fit} for fit in ("patients", "gaps", "summary", "summary, weights")),
     {"sizes": (15,) * 3, "variables": 30, "fit": "shrunk"},
 ]
+REPLICATED_FITS = [
+    *({"sizes": (n,) * 3, "variables": p, "fit": "triplicates"} for n, p in ((60, 5), (60, 10), (150, 10))),
+    {"sizes": (150,) * 3, "last_group": "another shape", "fit": "separate, triplicates"},
+    {"sizes": (60,) * 3, "variables": 10, "fit": "triplicates, weights"},
+    {"sizes": (45,) * 3, "variables": 30, "fit": "shrunk, triplicates"},
+]
 SCENES = [
     *(Members(last_group=kind) for kind in ("alike", "wider", "tighter", "another shape")),
     *(Members((8, 8, 8), last_group=kind) for kind in ("alike", "wider", "another shape")),
@@ -123,5 +133,6 @@ SCENES = [
     *(Members((15,) * 3, 30, "another shape", fit="separate, shrunk"), Members((15,) * 3, 30, fit="shrunk, weights")),
     *(Members(law=law, **how) for law in LAWS for how in USUAL_FITS),
     *(Members(law=law, **how) for law in ("gamma", "lognormal", "Student") for how in HARD_FITS),
+    *(Members(law=law, **how) for law in ("normal", "gamma", "lognormal") for how in REPLICATED_FITS),
 ]
 TABLES = [("True members that are rejected", ["Law", "Sizes", "Variables", "Last group", "Fit"], rejected, SCENES)]

@@ -1,19 +1,22 @@
-"""The tails that the fitted rows show when each is left out of the fit. They need no law to be assumed.
+"""The tails that the fitted rows show when each is left out of the fit, with its unit. They need no law to be assumed.
 
 Rows are counted in fixed bins of `strangeness`, so the counts add up over chunks. They tell of single rows, so only
 a few quantiles of them are kept.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 from partita.inference.distances import Spreads
+from partita.inference.sampling import mean_gaps
 from partita.inference.typicality import DistanceLaw, TailShares, strangeness
 from partita.numerics import Array
 from partita.numerics.decomposition import ratio
+from partita.summary.moments import Moments
+from partita.summary.parts.design import Cells
 
 EDGES = np.sinh(np.linspace(-3, 5, 512))
 """The upper edge of each bin."""
@@ -24,6 +27,49 @@ _BORROWED_ROWS = 200
 _FITTED_ROWS, _MOST_FITTED, _CENSORED_ROWS = 12, 0.2, 2
 # From one kept quantile to the next: at least so many rows, and otherwise at most this growth or step in the share.
 _ROWS_TOGETHER, _GROWTH, _STEP = 5, 0.4, 0.05
+_ROUNDING = 1e-9
+
+
+class UnitMeans(NamedTuple):
+    """A line for each unit in each group. With these a row's unit can be left out, whatever chunks its rows are in."""
+
+    keys: Array
+    places: Array
+    """Each line's position among `keys`, times the number of groups, plus its group. They increase."""
+    n_groups: int
+    gaps: Array
+    shares: Array
+    """Of the group's weight."""
+
+    @classmethod
+    def of(cls, cells: Cells, of_cells: Moments, of_groups: Moments, present: Array) -> Self:
+        """For the `present` groups, which are those with any of the rows that these moments rest on."""
+        used = of_cells.tally.count[:, 0] > 0
+        units, groups = cells.units[used].astype(np.intp), cells.groups[used]
+        gaps = mean_gaps(of_cells, of_groups, cells.groups)[used]
+        shares = of_cells.tally.weight[used, 0] / of_groups.tally.weight[groups, 0]
+        return cls(cells.sampled.keys, units * len(present) + present.searchsorted(groups), len(present), gaps, shares)
+
+    def of_rows(self, keys: Array, groups: Array, gaps: Array, shares: Array) -> tuple[Array, Array]:
+        """The gaps and share of each row's unit; the row's own if it is the whole unit, or the unit the whole group."""
+        lines = self.places[:-1].searchsorted(self.keys.searchsorted(keys) * self.n_groups + groups)
+        whole = self.shares[lines]
+        is_shared = (shares < whole * (1 - _ROUNDING)) & (whole < 1 - _ROUNDING)
+        return np.where(is_shared[:, None], self.gaps[lines], gaps), np.where(is_shared, whole, shares)
+
+
+class Part(NamedTuple):
+    """For each row, a part of its gaps from its group's mean."""
+
+    gaps: Array
+    scores: Array
+    """The same where the distance is a plain sum of squares."""
+    shares: Array
+    """Of the group's weight: the unit's for the unit's mean, and the row's for what the row adds to that."""
+
+
+def _dots(first: Part, second: Part) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", first.scores, second.scores))
 
 
 @dataclass(frozen=True)
@@ -45,19 +91,31 @@ class LeftOut:
         scale = scale * df2 / (df2 - 1) * n**2 / (n**2 - 1)
         return cls(spreads, groups, n, DistanceLaw(np.zeros((0, 0)), scale, df1, df2 - 1, pull))
 
-    def count(self, lines: Array, gaps: Array, distances: Array, shares: Array, frequency: Array) -> Array:
-        """Groups × bins. Each row has its group's line, its gaps and distance in the whole fit, and its share.
+    def count(self, lines: Array, unit: Part, own: Part | None, frequency: Array) -> Array:
+        """Groups × bins. Each row has its group's line, its unit's mean u, and e, its `own` gaps from that.
 
-        Its distance in the fit without it follows by Sherman and Morrison's formula.
+        Without the unit, the row's gaps are e + u / rest, and the scatter loses a multiple of uuᵀ and one of eeᵀ. The
+        distance follows by Sherman and Morrison's formula, once for each. What is left of the unit is only the scatter
+        of its other rows about their own mean. A row that is its own unit has no e.
         """
-        rest = np.maximum(1 - shares, 0)
-        rows = ratio(self.sizes[lines, 0] * shares, rest, 0.0)
-        left = rest**2 * np.maximum(1 - self.laws.pull[lines, 0] * rows * distances, 0)
+        sizes, pull, rest = self.sizes[lines, 0], self.laws.pull[lines, 0], np.maximum(1 - unit.shares, _ROUNDING)
+        rows, uu = sizes * unit.shares / rest, _dots(unit, unit)
+        shares, ue, ee, own_rows = unit.shares, np.zeros(()), np.zeros(()), np.zeros(())
+        if own:
+            shares, own_rows = own.shares, sizes * ratio(own.shares * unit.shares, unit.shares - own.shares, 0.0)
+            ue, ee = _dots(unit, own), _dots(own, own)
+            left = np.maximum(1 - pull * own_rows * ee, _ROUNDING)
+            uu, ue, ee = uu + pull * own_rows * ue**2 / left, ue / left, ee / left
+        along, left = ue + uu / rest, np.maximum(1 - pull * rows * uu, 0)
+        distances = ee + (ue + along) / rest + ratio(pull * rows * along**2, left, np.inf)
         if self.spreads.has_few_rows:
             # The covariance was shrunk toward the variances, which that formula leaves as they are.
-            left /= self.spreads.stretch(gaps, rows)
+            gaps, lost = unit.gaps / rest[:, None], rows[:, None] * unit.gaps**2
+            if own:
+                gaps, lost = gaps + own.gaps, lost + own_rows[:, None] * own.gaps**2
+            distances *= self.spreads.stretch(gaps, lost)
         median, far = (landmark[lines, 0] for landmark in self.laws.landmarks)
-        bins = EDGES[:-1].searchsorted(strangeness(ratio(distances, left, np.inf), median, far))
+        bins = EDGES[:-1].searchsorted(strangeness(distances, median, far))
         found = np.bincount(lines * len(EDGES) + bins, shares * frequency, len(self.groups) * len(EDGES))
         return found.reshape(len(self.groups), -1)
 

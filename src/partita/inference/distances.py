@@ -52,10 +52,10 @@ class Spreads(NamedTuple):
     def has_few_rows(self) -> bool:
         return bool(self.dfs.sum() < 2 * len(self.pooled))
 
-    def stretch(self, gaps: Array, rows: Array) -> Array:
-        """About how much farther each row lies once it no longer swells the variances. It counts for so many `rows`."""
+    def stretch(self, gaps: Array, lost: Array) -> Array:
+        """About how much farther each row lies once the sums of squares have `lost` what it added to them."""
         squares = np.square(gaps) / self.pooled.diagonal()
-        left = np.maximum(1 - squares * rows[:, None] / self.dfs.sum(), _TINY_SHARE)
+        left = np.maximum(1 - lost / self.pooled.diagonal() / self.dfs.sum(), _TINY_SHARE)
         return ratio((squares / left).sum(axis=1), squares.sum(axis=1), 1.0)
 
 

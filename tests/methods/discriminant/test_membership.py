@@ -38,6 +38,7 @@ def test_separate_covariances_give_hotellings_predictive_law():
         Members(law="Student"),
         Members(law="lognormal", fit="separate, weights"),
         Members((15,) * 3, 30, law="Student", fit="shrunk"),
+        Members((60,) * 3, 10, law="lognormal", fit="triplicates"),
     ],
     ids=str,
 )
@@ -185,6 +186,50 @@ def test_the_counted_distances_are_those_of_fits_without_each_row():
         squares = np.array([gap @ np.linalg.solve(np.cov(rest.T), gap) for gap, rest in zip(gaps, others, strict=True)])
         strangeness = np.log(squares * n * (n - p) / (p * (n * n - 1)) / median) / np.log(far / median)
         np.testing.assert_allclose(shares * len(rows), np.histogram(strangeness, [-np.inf, *EDGES])[0], atol=1e-9)
+
+
+def replicated(unit_size, n=60):
+    frame = Members(law="lognormal").rows(np.random.default_rng(0), [n] * 3, unit_size, 0.9)
+    return frame.assign(sample=np.arange(len(frame)) // unit_size)
+
+
+def test_the_counted_distances_are_those_of_fits_without_each_unit():
+    frame = replicated(2).drop(index=[0, 70]).assign(w=np.random.default_rng(1).uniform(1, 3, 178))
+    incomplete = frame[:4].assign(group=[-1, -1, 0, 0], sample=[1, 500, 1, 501], v1=np.nan)
+    rule = pt.discriminant(pd.concat([incomplete, frame]), "group", unit="sample", weights="w", covariance="separate")
+    membership, units = rule._membership, rule._model.unit_means()
+    counted = rule._reader.add_up(rule._model.fit, lambda rows: membership.count(rows, units))
+    (medians, fars), sizes = membership._left_out.laws.landmarks, membership._spreads.sizes
+    for group, own in frame.groupby("group"):
+        rows, shares, squares = own.iloc[:, :5].to_numpy(), (own["w"] / own["w"].sum()).to_numpy(), []
+        for row, unit in zip(rows, own["sample"], strict=True):
+            rest = shares * (own["sample"] != unit).to_numpy()
+            gap, scatter = row - rest @ rows / rest.sum(), np.cov(rows.T, aweights=rest, ddof=0) * rest.sum()
+            squares.append(gap @ np.linalg.solve(scatter, gap) * (1 - 1 / sizes[group]))
+        strangeness = np.log(squares / medians[group]) / np.log(fars[group] / medians[group])
+        wanted = np.histogram(strangeness, [-np.inf, *EDGES[:-1], np.inf], weights=shares)[0]
+        np.testing.assert_allclose(counted[group], wanted, atol=1e-9)
+
+
+def test_a_unit_is_left_out_whatever_chunks_its_rows_are_in():
+    frames, frame = pytest.importorskip("dask.dataframe"), replicated(3)
+    scattered = frames.from_pandas(frame.sample(frac=1, random_state=0, ignore_index=True), npartitions=4)
+    wanted = pt.discriminant(frame, "group", unit="sample")
+    rule, new = pt.discriminant(scattered, "group", unit="sample"), replicated(1, 100)
+    assert len(wanted.record()["tails"]) == 3
+    np.testing.assert_allclose(rule.typicality(new), wanted.typicality(new), rtol=1e-6)
+
+
+def test_a_group_that_lies_in_one_unit_does_not_let_outsiders_in():
+    frame = replicated(3, 150)
+    frame.loc[frame["group"] == 0, "sample"] = -1
+    rule = pt.discriminant(frame, "group", unit="sample")
+    assert rule.predict(frame.assign(v1=frame["v1"] + 100), reject=0.01).isna().all()
+
+
+def test_replicates_with_few_rows_for_the_variables_lose_few_members():
+    first, last, *_ = rejected(Members((45,) * 3, 30, law="lognormal", fit="shrunk, triplicates"), 10, 5).values()
+    assert max(float(first.strip("*")), float(last.strip("*"))) < 2.2
 
 
 def test_counted_tails_travel_with_the_rule_and_ignore_how_the_rows_came(tmp_path):

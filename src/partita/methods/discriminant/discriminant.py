@@ -322,7 +322,8 @@ class DiscriminantResult(SummaryModel):
         """The rows are read again only when a typicality is first needed, or the rule is stored."""
         if not (self._reader.can_reread and not self._model.uses_all_values and self._membership.can_count):
             return self._saved_tails
-        if (shares := self._reader.add_up(self._model.fit, self._membership.count)) is None:
+        count = partial(self._membership.count, units=self._model.unit_means())
+        if (shares := self._reader.add_up(self._model.fit, count)) is None:
             warnings.warn(DataWarning("rows_not_counted"), stacklevel=2)
             return ()
         return self._membership.tails_of(shares)

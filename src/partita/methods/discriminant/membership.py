@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from partita.inference.counted_tails import LeftOut
+from partita.inference.counted_tails import LeftOut, Part, UnitMeans
 from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
@@ -115,19 +115,24 @@ class Membership:
     def can_count(self) -> bool:
         return bool(len(self._means) <= _MOST_COUNTED_GROUPS and self._kept.size and self._left_out.groups.size)
 
-    def count(self, rows: GroupedRows) -> Array:
-        """How far some fitted rows lie from their groups when each is left out."""
+    def count(self, rows: GroupedRows, units: UnitMeans | None = None) -> Array:
+        """How far some fitted rows lie from their groups when each is left out, with its unit if it has one."""
         spare = self._left_out.groups
         order = np.argsort(rows.groups, kind="stable")
-        order = order[np.isin(rows.groups[order], spare)]
-        groups, gaps = rows.groups[order], rows.values[order]
+        rows = rows.among(order[np.isin(rows.groups[order], spare)])
+        groups, gaps, lines = rows.groups, rows.values, spare.searchsorted(rows.groups)
         gaps -= self._means[groups, : self._width]
-        gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
-        parts = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
-        scores = (own @ self._normal_laws[group].root for group, own in parts)
-        shares = rows.weights[order] / self.pooled.moments.tally.weight[groups, 0]
-        distances = np.concatenate([np.einsum("ij,ij->i", own, own) for own in scores])
-        return self._left_out.count(spare.searchsorted(groups), gaps, distances, shares, rows.frequency[order])
+        shares = rows.weights / self.pooled.moments.tally.weight[groups, 0]
+
+        def part(gaps: Array, shares: Array) -> Part:
+            gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
+            each = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
+            return Part(gaps, np.vstack([own @ self._normal_laws[group].root for group, own in each]), shares)
+
+        if units is None or rows.units is None:
+            return self._left_out.count(lines, part(gaps, shares), None, rows.frequency)
+        means, whole = units.of_rows(rows.units, groups, gaps, shares)
+        return self._left_out.count(lines, part(means, whole), part(gaps - means, shares), rows.frequency)
 
     def _distances(self, rows: Array, groups: slice = slice(None)) -> Iterator[tuple[DistanceLaw, Array]]:
         """Each group's law, and the rows' squared distances from it: infinite for a row that breaks a relation."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from partita.inference.counted_tails import UnitMeans
 from partita.inference.incomplete import AllValues
 from partita.inference.multiplicity import benjamini_hochberg
 from partita.inference.original_units import OriginalUnits
@@ -250,6 +251,13 @@ class MeansModel:
         centre, deviations = moments.centred(weight)
         variances = (moments.squares + weight * deviations**2).sum(axis=0) / weight.sum()
         return Fit(self.schema, self.cells, self.pooled.counts, centre, np.sqrt(variances))
+
+    def unit_means(self) -> UnitMeans | None:
+        """Of the complete rows. None without a `unit`, or if the design was too large to keep."""
+        if not (self.schema.unit and (layout := self.sampling.layout)):
+            return None
+        of_cells, of_groups = map(self._complete_rows, (layout.cells.moments, self.summary.moments))
+        return UnitMeans.of(layout.cells, of_cells, of_groups, self.present)
 
     def adjust(self, values: Array) -> Array:
         """Centred rows of variables and covariates, as adjusted variables."""
