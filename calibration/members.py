@@ -134,5 +134,6 @@ SCENES = [
     *(Members(law=law, **how) for law in LAWS for how in USUAL_FITS),
     *(Members(law=law, **how) for law in ("gamma", "lognormal", "Student") for how in HARD_FITS),
     *(Members(law=law, **how) for law in ("normal", "gamma", "lognormal") for how in REPLICATED_FITS),
+    *(Members((n,) * 3, law=law, fit="gaps") for law in ("normal", "lognormal", "Student") for n in (150, 1000)),
 ]
 TABLES = [("True members that are rejected", ["Law", "Sizes", "Variables", "Last group", "Fit"], rejected, SCENES)]

@@ -25,6 +25,8 @@ _TAIL, _CLEAR = 0.1, 0.01
 # A small group cannot show its own tail, so the rows of all groups count for so many of its own.
 _BORROWED_ROWS = 200
 _FITTED_ROWS, _MOST_FITTED, _CENSORED_ROWS = 12, 0.2, 2
+ROWS_FOR_A_TAIL = _FITTED_ROWS / _MOST_FITTED
+"""Among fewer, the power of the tail rests on fewer rows than it should."""
 # From one kept quantile to the next: at least so many rows, and otherwise at most this growth or step in the share.
 _ROWS_TOGETHER, _GROWTH, _STEP = 5, 0.4, 0.05
 _ROUNDING = 1e-9

@@ -39,6 +39,7 @@ def test_separate_covariances_give_hotellings_predictive_law():
         Members(law="lognormal", fit="separate, weights"),
         Members((15,) * 3, 30, law="Student", fit="shrunk"),
         Members((60,) * 3, 10, law="lognormal", fit="triplicates"),
+        Members((200,) * 3, law="Student", fit="gaps"),
     ],
     ids=str,
 )
@@ -230,6 +231,33 @@ def test_a_group_that_lies_in_one_unit_does_not_let_outsiders_in():
 def test_replicates_with_few_rows_for_the_variables_lose_few_members():
     first, last, *_ = rejected(Members((45,) * 3, 30, law="lognormal", fit="shrunk, triplicates"), 10, 5).values()
     assert max(float(first.strip("*")), float(last.strip("*"))) < 2.2
+
+
+def with_gaps(n):
+    frame = long_tailed(n)
+    return frame.mask((np.random.default_rng(0).random(frame.shape) < 0.3) & (frame.columns != "group"))
+
+
+def test_a_rule_that_uses_incomplete_rows_keeps_the_tails_of_the_complete_ones():
+    frame = with_gaps(400)
+    rule, complete = pt.discriminant(frame, "group"), pt.discriminant(frame.dropna(), "group")
+    assert rule.n > 5 * complete.n
+    for found, wanted in zip(rule.record()["tails"], complete.record()["tails"], strict=True):
+        np.testing.assert_allclose(found["knots"], wanted["knots"])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        with_gaps(50),
+        with_gaps(400).query("group > 0 or v0.isna() or v1.isna()"),
+        with_gaps(400).assign(v5=lambda rows: rows["group"] + rows["v0"].isna() * rows["v1"].fillna(1)),
+    ],
+    ids=["few", "none in one group", "separated by one variable"],
+)
+def test_complete_rows_that_cannot_stand_for_the_others_are_not_counted(frame):
+    rule, wanted = pt.discriminant(frame, "group"), pt.discriminant(pt.summarize(frame, "group"))
+    np.testing.assert_allclose(rule.typicality(frame.dropna()), wanted.typicality(frame.dropna()))
 
 
 def test_counted_tails_travel_with_the_rule_and_ignore_how_the_rows_came(tmp_path):

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from partita.inference.counted_tails import ROWS_FOR_A_TAIL
 from partita.inference.intervals import mean_errors
 from partita.inference.laws import FTest
 from partita.inference.scatter import Scatter
@@ -320,13 +321,28 @@ class DiscriminantResult(SummaryModel):
     @cached_property
     def _tails(self) -> Sequence[TailShares]:
         """The rows are read again only when a typicality is first needed, or the rule is stored."""
-        if not (self._reader.can_reread and not self._model.uses_all_values and self._membership.can_count):
+        if not self._reader.can_reread:
             return self._saved_tails
+        if self._model.uses_all_values:
+            return self._tails_of_complete_rows()
+        if not self._membership.can_count:
+            return ()
         count = partial(self._membership.count, units=self._model.unit_means())
         if (shares := self._reader.add_up(self._model.fit, count)) is None:
             warnings.warn(DataWarning("rows_not_counted"), stacklevel=2)
             return ()
         return self._membership.tails_of(shares)
+
+    def _tails_of_complete_rows(self) -> Sequence[TailShares]:
+        """Tails are on a scale that suits groups of any size, so those of a fit on fewer rows carry over."""
+        counts = self._summary.moments.complete.tally.count[self._model.present, 0]
+        if not counts.all() or counts.sum() < ROWS_FOR_A_TAIL:
+            return ()
+        try:
+            complete = replace(self, incomplete="drop", _known_model=None)
+        except DataError:
+            return ()
+        return complete._tails
 
     @cached_property
     def _counted_membership(self) -> Membership:
