@@ -327,3 +327,13 @@ def test_with_few_rows_the_order_and_signs_of_columns_and_the_names_of_groups_ch
     columns, signs = random.permutation(frame.columns[:-1]), random.choice([-1, 1], width)
     rule = pt.discriminant(frame[columns] * signs, -frame["group"], shrinkage=shrinkage)
     np.testing.assert_allclose(rule.typicality(new[columns] * signs).iloc[:, ::-1], wanted, atol=1e-6)
+
+
+def test_with_few_rows_it_does_not_matter_where_a_total_stands():
+    members, random = Members((15,) * 3, 30), np.random.default_rng(0)
+    frame, new = (members.rows(random, [n] * 3).eval("total = v0 + v1") for n in (15, 30))
+    new.loc[0, "total"] += 0.05
+    last, first = (pt.discriminant(rows, "group") for rows in (frame, frame.iloc[:, ::-1]))
+    np.testing.assert_allclose(first.typicality(new), last.typicality(new), atol=1e-6)
+    assert (last.typicality(new).max(axis=1) == 0).tolist() == [True] + [False] * 89
+    assert last.departures(new).abs().idxmax(axis=1)[0] == "total"

@@ -62,16 +62,24 @@ class Membership:
         return not self.is_shrunk or bool(2 * self.pooled.rank <= counts.sum() - len(counts))
 
     @cached_property
+    def _varying(self) -> Array:
+        return np.flatnonzero(self.pooled.sized.within.diagonal() > self.pooled.sized.noise)
+
+    @cached_property
+    def _free(self) -> Array:
+        return self.pooled.sized.whitening.kept if self._has_true_relations else self._varying
+
+    @cached_property
     def _kept(self) -> Array:
-        scatter = self.pooled.sized
-        varying = np.flatnonzero(scatter.within.diagonal() > scatter.noise)
-        return scatter.whitening.kept if self._has_true_relations else varying
+        """A shrunk distance takes redundant variables too, or it would depend on which of them came last."""
+        is_redundant = len(self._free) < len(self._varying)
+        return self._varying if is_redundant and Spreads.of(self.pooled, self._free).has_few_rows else self._free
 
     @cached_property
     def _relations(self) -> tuple[Array, Array]:
         """The variables that are fixed within groups, and the weights that give their breaks, in tolerances."""
         scatter, values = self.pooled.sized, np.append(self.fitted.centre, self.constants)
-        fixed = np.setdiff1d(np.arange(len(values)), self._kept)
+        fixed = np.setdiff1d(np.arange(len(values)), self._free)
         weights, varying = np.zeros((len(values), len(fixed))), fixed[fixed < self._width]
         if self._has_true_relations:
             weights[: self._width, : len(varying)] = -scatter.regression(varying)
