@@ -38,6 +38,8 @@ def test_separate_covariances_give_hotellings_predictive_law():
         Members(law="Student"),
         Members(law="lognormal", fit="separate, weights"),
         Members((15,) * 3, 30, law="Student", fit="shrunk"),
+        Members((60,) * 3, 10, law="lognormal", fit="triplicates"),
+        Members((200,) * 3, law="Student", fit="gaps"),
     ],
     ids=str,
 )
@@ -187,6 +189,77 @@ def test_the_counted_distances_are_those_of_fits_without_each_row():
         np.testing.assert_allclose(shares * len(rows), np.histogram(strangeness, [-np.inf, *EDGES])[0], atol=1e-9)
 
 
+def replicated(unit_size, n=60):
+    frame = Members(law="lognormal").rows(np.random.default_rng(0), [n] * 3, unit_size, 0.9)
+    return frame.assign(sample=np.arange(len(frame)) // unit_size)
+
+
+def test_the_counted_distances_are_those_of_fits_without_each_unit():
+    frame = replicated(2).drop(index=[0, 70]).assign(w=np.random.default_rng(1).uniform(1, 3, 178))
+    incomplete = frame[:4].assign(group=[-1, -1, 0, 0], sample=[1, 500, 1, 501], v1=np.nan)
+    rule = pt.discriminant(pd.concat([incomplete, frame]), "group", unit="sample", weights="w", covariance="separate")
+    membership, units = rule._membership, rule._model.unit_means()
+    counted = rule._reader.add_up(rule._model.fit, lambda rows: membership.count(rows, units))
+    (medians, fars), sizes = membership._left_out.laws.landmarks, membership._spreads.sizes
+    for group, own in frame.groupby("group"):
+        rows, shares, squares = own.iloc[:, :5].to_numpy(), (own["w"] / own["w"].sum()).to_numpy(), []
+        for row, unit in zip(rows, own["sample"], strict=True):
+            rest = shares * (own["sample"] != unit).to_numpy()
+            gap, scatter = row - rest @ rows / rest.sum(), np.cov(rows.T, aweights=rest, ddof=0) * rest.sum()
+            squares.append(gap @ np.linalg.solve(scatter, gap) * (1 - 1 / sizes[group]))
+        strangeness = np.log(squares / medians[group]) / np.log(fars[group] / medians[group])
+        wanted = np.histogram(strangeness, [-np.inf, *EDGES[:-1], np.inf], weights=shares)[0]
+        np.testing.assert_allclose(counted[group], wanted, atol=1e-9)
+
+
+def test_a_unit_is_left_out_whatever_chunks_its_rows_are_in():
+    frames, frame = pytest.importorskip("dask.dataframe"), replicated(3)
+    scattered = frames.from_pandas(frame.sample(frac=1, random_state=0, ignore_index=True), npartitions=4)
+    wanted = pt.discriminant(frame, "group", unit="sample")
+    rule, new = pt.discriminant(scattered, "group", unit="sample"), replicated(1, 100)
+    assert len(wanted.record()["tails"]) == 3
+    np.testing.assert_allclose(rule.typicality(new), wanted.typicality(new), rtol=1e-6)
+
+
+def test_a_group_that_lies_in_one_unit_does_not_let_outsiders_in():
+    frame = replicated(3, 150)
+    frame.loc[frame["group"] == 0, "sample"] = -1
+    rule = pt.discriminant(frame, "group", unit="sample")
+    assert rule.predict(frame.assign(v1=frame["v1"] + 100), reject=0.01).isna().all()
+
+
+def test_replicates_with_few_rows_for_the_variables_lose_few_members():
+    first, last, *_ = rejected(Members((45,) * 3, 30, law="lognormal", fit="shrunk, triplicates"), 10, 5).values()
+    assert max(float(first.strip("*")), float(last.strip("*"))) < 2.2
+
+
+def with_gaps(n):
+    frame = long_tailed(n)
+    return frame.mask((np.random.default_rng(0).random(frame.shape) < 0.3) & (frame.columns != "group"))
+
+
+def test_a_rule_that_uses_incomplete_rows_keeps_the_tails_of_the_complete_ones():
+    frame = with_gaps(400)
+    rule, complete = pt.discriminant(frame, "group"), pt.discriminant(frame.dropna(), "group")
+    assert rule.n > 5 * complete.n
+    for found, wanted in zip(rule.record()["tails"], complete.record()["tails"], strict=True):
+        np.testing.assert_allclose(found["knots"], wanted["knots"])
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        with_gaps(50),
+        with_gaps(400).query("group > 0 or v0.isna() or v1.isna()"),
+        with_gaps(400).assign(v5=lambda rows: rows["group"] + rows["v0"].isna() * rows["v1"].fillna(1)),
+    ],
+    ids=["few", "none in one group", "separated by one variable"],
+)
+def test_complete_rows_that_cannot_stand_for_the_others_are_not_counted(frame):
+    rule, wanted = pt.discriminant(frame, "group"), pt.discriminant(pt.summarize(frame, "group"))
+    np.testing.assert_allclose(rule.typicality(frame.dropna()), wanted.typicality(frame.dropna()))
+
+
 def test_counted_tails_travel_with_the_rule_and_ignore_how_the_rows_came(tmp_path):
     frame, new = long_tailed(), long_tailed(200, 1)
     twice = pd.concat([frame, frame]).sample(frac=1, random_state=0)
@@ -238,3 +311,29 @@ def test_wide_tables_whose_rank_rounding_blurs_can_be_scored():
     members, random = Members((40,) * 3, 200, "wider", fit="shrunk"), np.random.default_rng(12)
     frame = members.rows(random, members.sizes)
     assert pt.discriminant(frame, "group", shrinkage="auto").predict(frame, reject=0.01).notna().all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("law", ["normal", "lognormal", "Likert"])
+@pytest.mark.parametrize(
+    ("sizes", "width", "shrinkage"), [((15,) * 3, 30, None), ((20, 9, 2, 1), 60, "auto"), ((40,) * 3, 200, "auto")]
+)
+def test_with_few_rows_the_order_and_signs_of_columns_and_the_names_of_groups_change_nothing(
+    sizes, width, shrinkage, law, seed
+):
+    members, random = Members(sizes, width, law=law), np.random.default_rng(seed)
+    frame, new = members.rows(random, sizes), members.rows(random, [30] * len(sizes))
+    wanted = pt.discriminant(frame, "group", shrinkage=shrinkage).typicality(new)
+    columns, signs = random.permutation(frame.columns[:-1]), random.choice([-1, 1], width)
+    rule = pt.discriminant(frame[columns] * signs, -frame["group"], shrinkage=shrinkage)
+    np.testing.assert_allclose(rule.typicality(new[columns] * signs).iloc[:, ::-1], wanted, atol=1e-6)
+
+
+def test_with_few_rows_it_does_not_matter_where_a_total_stands():
+    members, random = Members((15,) * 3, 30), np.random.default_rng(0)
+    frame, new = (members.rows(random, [n] * 3).eval("total = v0 + v1") for n in (15, 30))
+    new.loc[0, "total"] += 0.05
+    last, first = (pt.discriminant(rows, "group") for rows in (frame, frame.iloc[:, ::-1]))
+    np.testing.assert_allclose(first.typicality(new), last.typicality(new), atol=1e-6)
+    assert (last.typicality(new).max(axis=1) == 0).tolist() == [True] + [False] * 89
+    assert last.departures(new).abs().idxmax(axis=1)[0] == "total"

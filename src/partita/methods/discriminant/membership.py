@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from partita.inference.counted_tails import LeftOut
+from partita.inference.counted_tails import LeftOut, Part, UnitMeans
 from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
@@ -62,16 +62,24 @@ class Membership:
         return not self.is_shrunk or bool(2 * self.pooled.rank <= counts.sum() - len(counts))
 
     @cached_property
+    def _varying(self) -> Array:
+        return np.flatnonzero(self.pooled.sized.within.diagonal() > self.pooled.sized.noise)
+
+    @cached_property
+    def _free(self) -> Array:
+        return self.pooled.sized.whitening.kept if self._has_true_relations else self._varying
+
+    @cached_property
     def _kept(self) -> Array:
-        scatter = self.pooled.sized
-        varying = np.flatnonzero(scatter.within.diagonal() > scatter.noise)
-        return scatter.whitening.kept if self._has_true_relations else varying
+        """A shrunk distance takes redundant variables too, or it would depend on which of them came last."""
+        is_redundant = len(self._free) < len(self._varying)
+        return self._varying if is_redundant and Spreads.of(self.pooled, self._free).has_few_rows else self._free
 
     @cached_property
     def _relations(self) -> tuple[Array, Array]:
         """The variables that are fixed within groups, and the weights that give their breaks, in tolerances."""
         scatter, values = self.pooled.sized, np.append(self.fitted.centre, self.constants)
-        fixed = np.setdiff1d(np.arange(len(values)), self._kept)
+        fixed = np.setdiff1d(np.arange(len(values)), self._free)
         weights, varying = np.zeros((len(values), len(fixed))), fixed[fixed < self._width]
         if self._has_true_relations:
             weights[: self._width, : len(varying)] = -scatter.regression(varying)
@@ -115,19 +123,24 @@ class Membership:
     def can_count(self) -> bool:
         return bool(len(self._means) <= _MOST_COUNTED_GROUPS and self._kept.size and self._left_out.groups.size)
 
-    def count(self, rows: GroupedRows) -> Array:
-        """How far some fitted rows lie from their groups when each is left out."""
+    def count(self, rows: GroupedRows, units: UnitMeans | None = None) -> Array:
+        """How far some fitted rows lie from their groups when each is left out, with its unit if it has one."""
         spare = self._left_out.groups
         order = np.argsort(rows.groups, kind="stable")
-        order = order[np.isin(rows.groups[order], spare)]
-        groups, gaps = rows.groups[order], rows.values[order]
+        rows = rows.among(order[np.isin(rows.groups[order], spare)])
+        groups, gaps, lines = rows.groups, rows.values, spare.searchsorted(rows.groups)
         gaps -= self._means[groups, : self._width]
-        gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
-        parts = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
-        scores = (own @ self._normal_laws[group].root for group, own in parts)
-        shares = rows.weights[order] / self.pooled.moments.tally.weight[groups, 0]
-        distances = np.concatenate([np.einsum("ij,ij->i", own, own) for own in scores])
-        return self._left_out.count(spare.searchsorted(groups), gaps, distances, shares, rows.frequency[order])
+        shares = rows.weights / self.pooled.moments.tally.weight[groups, 0]
+
+        def part(gaps: Array, shares: Array) -> Part:
+            gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
+            each = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
+            return Part(gaps, np.vstack([own @ self._normal_laws[group].root for group, own in each]), shares)
+
+        if units is None or rows.units is None:
+            return self._left_out.count(lines, part(gaps, shares), None, rows.frequency)
+        means, whole = units.of_rows(rows.units, groups, gaps, shares)
+        return self._left_out.count(lines, part(means, whole), part(gaps - means, shares), rows.frequency)
 
     def _distances(self, rows: Array, groups: slice = slice(None)) -> Iterator[tuple[DistanceLaw, Array]]:
         """Each group's law, and the rows' squared distances from it: infinite for a row that breaks a relation."""
