@@ -60,7 +60,7 @@ class UnitMeans(NamedTuple):
         return np.where(is_shared[:, None], self.gaps[lines], gaps), np.where(is_shared, whole, shares)
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     """For each row, a part of its gaps from its group's mean."""
 
     gaps: Array
@@ -70,7 +70,7 @@ class Part(NamedTuple):
     """Of the group's weight: the unit's for the unit's mean, and the row's for what the row adds to that."""
 
 
-def _dots(first: Part, second: Part) -> Array:
+def _dots(first: Component, second: Component) -> Array:
     return np.asarray(np.einsum("ij,ij->i", first.scores, second.scores))
 
 
@@ -93,7 +93,7 @@ class LeftOut:
         scale = scale * df2 / (df2 - 1) * n**2 / (n**2 - 1)
         return cls(spreads, groups, n, DistanceLaw(np.zeros((0, 0)), scale, df1, df2 - 1, pull))
 
-    def count(self, lines: Array, unit: Part, own: Part | None, frequency: Array) -> Array:
+    def count(self, lines: Array, unit: Component, own: Component | None, frequency: Array) -> Array:
         """Groups × bins. Each row has its group's line, its unit's mean u, and e, its `own` gaps from that.
 
         Without the unit, the row's gaps are e + u / rest, and the scatter loses a multiple of uuᵀ and one of eeᵀ. The

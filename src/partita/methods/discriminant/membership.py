@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from partita.inference.counted_tails import LeftOut, Part, UnitMeans
+from partita.inference.counted_tails import Component, LeftOut, UnitMeans
 from partita.inference.distances import Spreads, distance_laws
 from partita.inference.pooled import Pooled
 from partita.inference.scatter import Scatter
@@ -132,10 +132,10 @@ class Membership:
         gaps -= self._means[groups, : self._width]
         shares = rows.weights / self.pooled.moments.tally.weight[groups, 0]
 
-        def part(gaps: Array, shares: Array) -> Part:
+        def part(gaps: Array, shares: Array) -> Component:
             gaps = gaps if len(self._kept) == self._width else gaps[:, self._kept]
             each = zip(spare, np.split(gaps, groups.searchsorted(spare[1:])), strict=True)
-            return Part(gaps, np.vstack([own @ self._normal_laws[group].root for group, own in each]), shares)
+            return Component(gaps, np.vstack([own @ self._normal_laws[group].root for group, own in each]), shares)
 
         if units is None or rows.units is None:
             return self._left_out.count(lines, part(gaps, shares), None, rows.frequency)
