@@ -190,20 +190,26 @@ class Verdicts:
         tested, (roots, directions) = self.pooled.tested, self.pooled.tested.canonical
         if not (self.is_free.all() and self.of_axes):
             return np.full(len(roots), np.nan)
-        verdicts, p = np.array([self.of_axes.p_value, *textbook[1:]]), tested.whitening.rank
+        p, h = tested.whitening.rank, np.arange(1, len(roots))
+        verdicts = np.array([self.of_axes.p_value, *textbook[1:]])
+        if not h.size:
+            return verdicts
+        # Below, h is the number of axes before the one that is tested.
         on_axes, overall = self._spreads(tested.whitening.coefficients(directions)), self._overall_spreads * p
         centroids = ratio(tested.whitening.whiten(tested.between_root) @ directions, np.sqrt(roots), 0.0)
-        for h in range(1, len(roots)):
-            inflation, df1, df2 = self._allowance((overall - on_axes[:h].sum(axis=0))[None] / (p - h), centroids[:, :h])
+        left = (overall - on_axes.cumsum(axis=0)[h - 1]) / (p - h)[:, None]
+        inflation, df1, df2 = np.hstack([self._allowance(left[[j - 1]], centroids[:, :j]) for j in h])
+        later = np.triu(np.broadcast_to(roots, (len(h), len(roots))), 1)
+        if p > FEW_VARIABLES and tested.df_within >= 5 * p and overall.max() < _ALIKE * p:
+            # A trace spares the inversion of an error that rests on a small group. A wide group would fool it.
+            f = later.sum(axis=1) * (tested.df_within - p - 1) / ((p - h) * (tested.df_between - h) * inflation)
+            adjusted = f_test(f, (p - h) * df1, np.minimum((p - h) * df2, tested.df_within - p))
+        else:
             scale = ratio(tested.df_within * df1, (tested.df_between - h) * inflation * df2)
-            log_wilks = -np.log1p(roots[h:] * scale).sum()
-            adjusted = f_test(*rao_f(log_wilks, p - h, df1, np.maximum(df2 - h, p - h)))["p_value"].item()
-            if p > FEW_VARIABLES and tested.df_within >= 5 * p and overall.max() < _ALIKE * p:
-                # A trace spares the inversion of an error that rests on a small group. A wide group would fool it.
-                f = roots[h:].sum() * (tested.df_within - p - 1) / ((p - h) * (tested.df_between - h) * inflation)
-                adjusted = f_test(f, (p - h) * df1, np.minimum((p - h) * df2, tested.df_within - p))["p_value"].item()
-            verdicts[h] = np.fmax.reduce([verdicts[h], adjusted, verdicts[h - 1]])
-        return verdicts
+            log_wilks = -np.log1p(later * scale[:, None]).sum(axis=1)
+            adjusted = f_test(*rao_f(log_wilks, p - h, df1, np.maximum(df2 - h, p - h)))
+        verdicts[h] = np.fmax(verdicts[h], adjusted["p_value"])
+        return np.fmax.accumulate(verdicts)
 
     def gains(self, textbook: dict[str, Any]) -> Array:
         """What each variable adds to all the others."""
