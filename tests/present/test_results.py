@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import partita as pt
+from partita.present.findings import discriminant_findings
 from partita.present.journal import p_is
 from partita.present.results import results_of
 from tests.helpers import mixed
@@ -87,3 +88,13 @@ def test_every_result_has_paragraphs_with_no_missing_number(name):
     text = " ".join(results_of(RESULTS[name]()))
     assert text
     assert not re.search(r"\bnan\b|\binf\b|= –|\(\)", text)
+
+
+def test_an_axis_claims_only_the_traits_that_its_groups_have():
+    """On the second axis, a and c stand against b; but on each variable b lies between them."""
+    random, groups = np.random.default_rng(0), np.arange(600) % 3
+    values = np.array([[0, 0], [3, 7], [10, 10]])[groups] + random.normal(size=(600, 2))
+    result = pt.discriminant(values, np.array(list("abc"))[groups])
+    assert result.n_clear_axes == 2
+    first, second = (len(re.findall("higher|lower", text)) for text in discriminant_findings(result)[1:])
+    assert (first, second) == (2, 0)

@@ -63,3 +63,10 @@ def test_numbers_that_label_the_rows(penguins, tmp_path):
     for data in (table.reset_index(), tmp_path / "table.parquet", table.astype(pd.SparseDtype(float))):
         close(pt.ca(data).total_inertia, pt.ca(table).total_inertia)
     noted(pt.ca(TABLE.reset_index(drop=True)), "no_row_labels", name="x")
+
+
+def test_row_numbers_beside_the_labels_are_no_counts(tmp_path):
+    table = pt.datasets.caith()
+    table.rename_axis("eyes").reset_index().set_axis(range(1, len(table) + 1)).to_csv(path := tmp_path / "table.csv")
+    assert path.read_text().startswith(",eyes,")
+    close(pt.ca(path).axes["eigenvalue"], pt.ca(table).axes["eigenvalue"])

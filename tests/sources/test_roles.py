@@ -55,3 +55,9 @@ def test_identifiers_stay_out_of_summaries(iris):
     frame = iris.assign(email=[f"person{i}@example.org" for i in range(150)], f=1)
     for summary in (pt.summarize(frame, frequency="f"), pt.summarize(frame.astype({"email": "category"}))):
         assert "email" in summary.schema.set_aside
+
+
+def test_row_names_that_look_like_fractions_are_no_variable(tmp_path):
+    iris = pt.datasets.iris()
+    iris.set_axis([f"{1978 + row // 50}.{row}" for row in range(150)]).to_csv(path := tmp_path / "iris.csv")
+    assert pt.manova(path, "Species").variables.tolist() == iris.columns[:4].tolist()

@@ -43,7 +43,7 @@ from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import Reason, Schema
 
 # A variable with this share of the squared distances leaves the others next to no say.
-_DOMINANT = 0.9
+_DOMINANT = 0.8
 
 
 @public

@@ -93,9 +93,7 @@ def _caveats(result: PermanovaResult) -> list[str]:
         elif note.code in ("few_groupings", "few_permutations"):
             found.append(f"There were too few {note.code.removeprefix('few_')} to find any difference (see the notes).")
         elif note.code == "one_variable_dominates":
-            found.append(
-                f"These distances measure little but {Wording(result.schema).quoted([note.parameters['name']])}."
-            )
+            found.append(f"These distances mostly measure {Wording(result.schema).quoted([note.parameters['name']])}.")
     return found + independence_findings(result)
 
 

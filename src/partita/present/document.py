@@ -154,6 +154,8 @@ class Section:
     plots: list[tuple[Any, str]] = field(default_factory=list)
     """Each a result and a kind of plot."""
     methods: str = ""
+    results: str = ""
+    """What it adds to the Results paragraphs."""
     remark: str = ""
     """What a report says after the findings."""
     terms: Sequence[str] = ()

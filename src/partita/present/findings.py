@@ -138,21 +138,24 @@ def _discriminant_axis(result: DiscriminantResult, h: int) -> str:
     high, low = (joined(map(words.group, end)) for end in ends)
     far = set(centroids.index[centroids.abs() > centroids.abs().max() / 3])
     # Beside groups that lie far out, the order of the others is mostly chance.
+    top, bottom = (result.means.loc[end] for end in ends)
     if len(centroids) > 4 and far <= set(ends[0]):
-        low = "the other groups"
+        low, bottom = "the other groups", result.means.drop(index=ends[0]).mean().to_frame().T
     elif len(centroids) > 4 and far <= set(ends[1]):
-        high = "the other groups"
+        high, top = "the other groups", result.means.drop(index=ends[1]).mean().to_frame().T
     loadings = result.structure_within.iloc[:, h]
     if result.verdict and len(clear := result.clear_variables):
         # Noise that goes with a real difference correlates with its axis too.
         loadings = loadings[loadings.index.isin(clear)]
     # A copy of a variable says nothing more.
     loadings = loadings[~loadings.abs().round(6).duplicated()]
-    leading = loadings[loadings.abs() >= loadings.abs().max() / 2].sort_values(key=np.abs, ascending=False).head(3)
+    leading = loadings[loadings.abs() >= loadings.abs().max() / 2].sort_values(key=np.abs, ascending=False)
+    # A later axis holds what the earlier ones leave, so the groups' own means may not follow it.
+    sides = (top.min() > bottom.max()).astype(int) - (top.max() < bottom.min())
+    true = leading[np.sign(leading) == sides[leading.index]].head(3)
     short = words.variables(loadings.index, 40)
-    traits = joined(
-        f"{_direction(result.schema, str(name), value)} {short[str(name)]}" for name, value in leading.items()
-    )
+    traits = joined(f"{_direction(result.schema, str(name), value)} {short[str(name)]}" for name, value in true.items())
+    traits = traits or f"on a mix of the variables, led by {joined(short[str(x)] for x in leading.index[:3])}"
     strength = degree_of(result.axes["correlation_ratio"].iloc[h])
     if result.shrinkage:
         return (

@@ -74,6 +74,7 @@ def told(result: Description) -> Told:
         whole = " as a whole" if len(shown.markers) else ""
         names = found.unclear["variable"]
         variables = words.quoted(names) if len(names) == 1 else f"any of the {len(names):,} variables"
+        variables = "either variable" if len(names) == 2 else variables
         lead = [f"{groups} do not clearly differ{whole} in {'their profiles' if is_table else variables}."]
     lead += standing_out(result, shown.markers)
     if shown.other is None and len(strongest := pd.concat([found.active, found.clear]).head(1)):

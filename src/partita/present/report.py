@@ -56,5 +56,5 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
             *scales.methods(schema, has_means=not isinstance(result, PermanovaResult)),
             *(section.methods for section in found if section.methods),
         ],
-        results_of(result) if full else [],
+        [*results_of(result), *(section.results for section in found if section.results)] if full else [],
     )

@@ -88,7 +88,8 @@ def _robustness(result: Robustness, full: bool) -> list[Section]:
     listing = Listing("The same tests, other ways", table, reading, most_rows=24)
     ways = [(_METHODS_OF_SUBJECTS if result.counts_subjects else _METHODS)[check] for check in _made(result)]
     methods = f"As a check, the tests were repeated {joined(ways)}." if ways else ""
-    return [Section(TITLE, [_answer(result)], [listing], methods=methods, answers_title=True)]
+    outcome = f"Under the checks{_scope(result)}, {'; '.join(_changes(result)) or 'no finding changes'}." * bool(ways)
+    return [Section(TITLE, [_answer(result)], [listing], methods=methods, results=outcome, answers_title=True)]
 
 
 def _made(result: Robustness) -> list[str]:
@@ -133,9 +134,24 @@ def _ways(result: Robustness, checks: Any, last: str = "and") -> str:
     return joined([{LOGS: logs, RANKS: "on ranks", WITHOUT_OUTLIERS: without}[x] for x in checks], last=last)
 
 
+def _scope(result: Robustness) -> str:
+    """The findings on labels are not checked, so the answer must not seem to cover them."""
+    numeric = result.schema.numeric
+    names = Wording(result.schema).quoted(numeric) if len(numeric) < 3 else "the numeric variables"
+    return f", for {names}" if result.schema.categorical else ""
+
+
+def _changes(result: Robustness) -> list[str]:
+    changes = [_change(result, lines) for lines in _each_finding(result) if not all(x.holds for x in lines)]
+    if len(changes) > _TOLD_CHANGES:
+        changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
+    return changes
+
+
 def _answer(result: Robustness) -> str:
     findings = result.findings
     is_marker = findings["variable"].notna()
+    scope = _scope(result)
     verdicts = "the verdicts" if findings["term"].nunique() > 1 else "the verdict"
     if result.holds:
         if not (made := _made(result)):
@@ -145,14 +161,12 @@ def _answer(result: Robustness) -> str:
         told = f"{what} {'holds' if what == 'the verdict' else 'hold'} {_ways(result, made)}"
         if not findings["is_clear"].any():
             told = f"no clear difference appears {_ways(result, made, 'or')} either"
-        return f"Yes: {told}{'' if result.n_outliers else f', and no {_row(result)} is outlying'}."
-    changes = [_change(result, lines) for lines in _each_finding(result) if not all(x.holds for x in lines)]
-    if len(changes) > _TOLD_CHANGES:
-        changes[_TOLD_CHANGES - 1 :] = [f"{len(changes) - _TOLD_CHANGES + 1} more findings change"]
+        return f"Yes{scope}: {told}{'' if result.n_outliers else f', and no {_row(result)} is outlying'}."
+    changes = _changes(result)
     if not is_marker.all() and findings.loc[~is_marker, "holds"].all():
-        return f"Mostly: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
+        return f"Mostly{scope}: {verdicts} {'hold' if verdicts.endswith('s') else 'holds'}, but {'; '.join(changes)}."
     is_new = (findings["is_clear"] & ~findings["holds"] & ~findings["is_reversed"] & ~is_marker).any()
-    return f"Not wholly: {'; '.join(changes)}.{_OTHER_QUESTIONS * bool(is_new)}"
+    return f"Not wholly{scope}: {'; '.join(changes)}.{_OTHER_QUESTIONS * bool(is_new)}"
 
 
 def _change(result: Robustness, lines: list[Any]) -> str:

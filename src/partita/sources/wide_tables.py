@@ -20,6 +20,7 @@ from partita.sources.dataset import Dataset
 from partita.sources.detect.contents import Contents, Holds
 from partita.sources.detect.flags import flag_notes
 from partita.sources.detect.guess import count_cells
+from partita.sources.detect.identifiers import is_saved_index
 from partita.sources.detect.inquiry import examine
 from partita.sources.detect.special import ColumnFinder
 from partita.sources.detect.spelling import looks_like_number, normalized
@@ -115,7 +116,9 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
             notes.append(Note("no_row_labels", name=source.names[0]))
     # A column with some numbers in it is a column of counts, whose odd cells are to be named.
     others = [name for name in others if name != label_column and not _has_numbers(source, name)]
-    names = [name for name in source.names if name != label_column and name not in others]
+    numbering = [name for name in source.names if name != label_column and is_saved_index(source, name)]
+    no_counts = {label_column, *others, *numbering}
+    names = [name for name in source.names if name not in no_counts]
     notes += flag_notes(contents[name].dropped_flags for name in names if name not in excluded)
     table = _all_rows(source, [name for name in names if name not in excluded])
     counts = np.empty((len(table), len(names)), order="F")
@@ -141,6 +144,7 @@ def wide_table(source: Source, label_column: Any, excluded: list[str]) -> Contin
     set_aside = {
         name: Reason.EXCLUDED if name in excluded else Reason.NOT_NUMERIC for name in others if name not in used
     }
+    set_aside |= dict.fromkeys(numbering, Reason.SAVED_INDEX)
     schema = Schema(set_aside=set_aside, notes=(*source.notes, *notes), files=source.files)
     whole = _without_blank_lines(Contingency(counts, rows, pd.Index(names), schema, indents=indents), excluded)
     return whole if label_column is None else replace(whole, rows=_line_labels(whole.rows, len(whole.rows), "row"))

@@ -59,6 +59,9 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
     variables = names_of(wording, names) if len(names) <= MOST_QUOTED else counted(len(names), "variable")
     variables += scales.as_analysed(result.schema, names)
     kind = f"{'multivariate ' * (len(names) > 1)}analysis of {'covariance' if allowing else 'variance'}"
+    lost = result.all_groups.difference(result.counts.index, sort=False)
+    is_textbook = len(names) == len(result.variables)
+    groups = the_groups(result, len(result.counts)) if is_textbook else groups
     opening = f"{'A' if len(names) > 1 else 'An'} {kind} compared {groups} on {variables}{allowing}"
     found = f"the groups {'differed' if result.differs else 'did not differ significantly'}"
     evidence = p_is(verdict.p_value)
@@ -68,19 +71,19 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
         evidence = textbook(vars(verdict))
     name = f"a {ROBUST}" + (f" ({_VERDICTS[verdict.test]})" if n_tested > 1 else "")
     conclusion = f"by {name}, {_WHAT_IS_ROBUST}, {found}, {evidence}."
-    if len(names) < len(result.variables):
+    if not is_textbook:
         first = [f"{opening}, which did not help to build them (N = {result.basis.n:,}).", conclusion]
     else:
-        wilks, (low, high) = result.tests.iloc[0], result.effect_interval
+        wilks, basis = result.tests.iloc[0], result.basis
         is_same = math.isclose(verdict.p_value, wilks["p_value"], rel_tol=1e-6) and math.isclose(verdict.f, wilks["f"])
         classical = f"The classical test{', scaled for the design,' * result.schema.has_design} gave"
         first = [
             f"{opening} (N = {result.n:,}).",
+            f"No complete row was left in {joined(map(wording.group, lost), MOST_QUOTED)}." if len(lost) else "",
             f"{f'{found},' if is_same else classical} {wilks_of(wilks)}.",
             "" if is_same else conclusion,
-            f"That test rests on {counted(result.basis.n, 'row')}." if result.basis.n != result.n else "",
-            f"The effect size was η² = {effect_text(wilks['effect_size'])}, "
-            f"{100 * (1 - result.alpha):g}% CI [{effect_text(low)}, {effect_text(high)}].",
+            f"That test rests on {basis.n:,} rows in {basis.n_groups:,} groups." if basis.n != result.n else "",
+            _effect_size(wilks["effect_size"], *result.effect_interval, result.alpha),
         ]
     texts = [sentences_of(*first), _effects(result)]
     if with_variables and len(names) > 1:
@@ -88,6 +91,13 @@ def _manova(result: ManovaResult, *, with_variables: bool = True) -> list[str]:
         singly = on_variables(result, tests, is_survey=result.schema.has_design and not result.covariates)
         texts.append(sentences_of("Each variable was then tested by itself.", singly))
     return texts
+
+
+def _effect_size(eta2: float, low: float, high: float, alpha: float) -> str:
+    interval = f"{100 * (1 - alpha):g}% CI [{effect_text(low)}, {effect_text(high)}]"
+    if eta2 <= high:
+        return f"The effect size was η² = {effect_text(eta2)}, {interval}."
+    return f"The sample's effect size, η² = {effect_text(eta2)}, overstates that of the population, {interval}."
 
 
 def _effects(result: ManovaResult) -> str:

@@ -44,7 +44,7 @@ def _evidence(test: Test, *, is_survey: bool) -> str:
     return clauses(textbook(test, f_name), robust(test), _size(test))
 
 
-def _listed(result: Result, tests: pd.DataFrame, quoted: Callable[[Test], str]) -> str:
+def _listed(result: Result, tests: pd.DataFrame, quoted: Callable[[Test], str], last: str = "and") -> str:
     """The variables of a table of tests, the strongest first."""
     sizes = tests.reindex(columns=["eta2", "cramers_v", "correlation"]).astype(float)
     strength = sizes["eta2"].fillna(sizes["cramers_v"] ** 2).fillna(sizes["correlation"] ** 2).to_numpy()
@@ -52,7 +52,7 @@ def _listed(result: Result, tests: pd.DataFrame, quoted: Callable[[Test], str]) 
     shown, wording = shown.head(MOST_QUOTED) if len(shown) < len(tests) else shown, Wording(result.schema)
     items = [f"{wording.variable(test['variable'])} ({quoted(test)})" for _, test in shown.iterrows()]
     rest = [counted(len(tests) - len(shown), "other variable")] if len(shown) < len(tests) else []
-    return joined([*items, *rest], len(items) + 1)
+    return joined([*items, *rest], len(items) + 1, last=last)
 
 
 def on_variables(
@@ -67,7 +67,7 @@ def on_variables(
         found, others = f"{target} was associated with", f"{target} was not significantly associated with"
     text = sentences_of(
         f"{found} {_listed(result, tests[is_clear], quoted)}." if is_clear.any() else "",
-        f"{others} {_listed(result, tests[~is_clear], quoted)}." if not is_clear.all() else "",
+        f"{others} {_listed(result, tests[~is_clear], quoted, 'or')}." if not is_clear.all() else "",
     )
     what = "which allows for unequal spreads, skew, small counts and any weights or design"
     rules = [f"on the {ROBUST} where one is given, {what}"] if f"{ROBUST} p" in text else []

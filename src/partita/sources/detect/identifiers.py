@@ -40,7 +40,7 @@ def distinct_share(census: Cells, source: Source, least_rows: int) -> float:
 def why(inquiry: Inquiry, name: str, holds: Holds, schema: Schema, *, is_one_each: bool) -> Reason | None:
     """Why a column only identifies the rows, if it does."""
     source = inquiry.source
-    if name in source.declared.index:
+    if name in source.declared.index or (holds is Holds.NUMBERS and is_saved_index(source, name)):
         return Reason.SAVED_INDEX
     if holds is Holds.NUMBERS:
         return _why_numbers(inquiry, name, schema, is_one_each=is_one_each)
@@ -51,6 +51,12 @@ def why(inquiry: Inquiry, name: str, holds: Holds, schema: Schema, *, is_one_eac
         is_declared = kind_of(source.head.columns[name]) not in (Kind.CELLS, Kind.OTHER)
         return _why_names(census, source, is_declared=is_declared, is_one_each=is_one_each)
     return None
+
+
+def is_saved_index(source: Source, name: str) -> bool:
+    """pandas and R write their row labels first, under no name. A file without a header has no names at all."""
+    names = source.head.columns
+    return name in ("column_1", "Unnamed: 0") and name == next(iter(names)) and "column_2" not in names
 
 
 def identifying_column(schema: Schema) -> str | None:
@@ -83,10 +89,6 @@ def _why_numbers(inquiry: Inquiry, name: str, schema: Schema, *, is_one_each: bo
     first_rows = inquiry.source.head
     if not inquiry.may_be_whole(name) or not is_whole(values := first_rows.parsed(name)[0]):
         return None
-    names = first_rows.columns
-    # pandas and R write their row labels first, under no name.
-    if name in ("column_1", "Unnamed: 0") and name == next(iter(names)) and "column_2" not in names:
-        return Reason.SAVED_INDEX if inquiry.census(Wholes, name).are_whole else None
     is_present = ~np.isnan(values)
     has_repeats = len(pd.unique(values[is_present])) < is_present.sum()
     if PLAIN_ID.fullmatch(name) or (is_one_each and not has_repeats):
