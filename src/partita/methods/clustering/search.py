@@ -18,7 +18,7 @@ from partita.numerics.partitions import Points, centres_of, nearest, one_of_each
 from partita.numerics.ward import cut, ward
 
 MOST_CLUSTERS = 15
-_MOST_BY_HCPC, _MEASURED_ROWS = 10, 10_000
+_MOST_BY_HCPC, _MEASURED_ROWS, _MOST_COPIES = 10, 10_000, 16
 # Another start replaces Ward's only if it leaves this much less inertia, so that the clusters usually follow the tree.
 _CLEARLY_BETTER = 0.005
 # Relative to the slices of one cloud, a finer cut must leave under this much of the inertia to overrule a coarser one.
@@ -41,17 +41,21 @@ class Rows:
         self.most_clusters = int(np.clip(round(len(self.sample.values) / 2), 2, MOST_CLUSTERS))
 
     @cached_property
-    def _listed(self) -> tuple[Array, Array | None]:
-        """The positions of some rows, with a row that repeats listed as often, and their measurements."""
+    def _listed(self) -> tuple[Points, Array | None]:
+        """Some rows, with a row that repeats listed as often, and their measurements.
+
+        A row is split into copies, which are spread over its step of rounding, so that no one draw decides.
+        """
         positions = self.evidence._replace(values=np.arange(len(self.evidence.values)))
         listed = positions.sample(_MEASURED_ROWS, np.random.default_rng(0)).values
-        return listed, self.cloud.measurements(one_of_each(self.places)[listed])
+        listed = listed.repeat(copies := min(_MEASURED_ROWS // len(listed), _MOST_COPIES))
+        rows = self.evidence.among(listed)._replace(frequency=np.full(len(listed), 1 / copies))
+        return rows, self.cloud.measurements(one_of_each(self.places)[listed])
 
     def is_gap_measured(self, view: View, centres: Array) -> bool:
         """Whether a gap between these clusters is more than that between lumps of equal answers or rounded numbers."""
-        listed, measured = self._listed
-        rows = Points(view.of(self.points.values[listed]), np.ones(len(listed)), self.evidence.weights[listed])
-        return measured is None or (measured.size > 0 and has_gap_in(measured, rows, centres))
+        rows, measured = self._listed
+        return measured is None or (measured.size > 0 and has_gap_in(measured, view.of_points(rows), centres))
 
 
 class Search:
