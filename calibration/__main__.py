@@ -96,6 +96,8 @@ def main():
     tables += [(*table, runs) for table in checks.TABLES]
     tables += [(*table, runs) for table in repeated.TABLES]
     tables += [(*table, max(runs // 2, 1)) for table in distances.TABLES]
+    # A table's seed follows from its place in this list.
+    tables += [(*table, max(runs // 8, 1)) for table in clusters.LATER_TABLES]
     with ProcessPoolExecutor(arguments.workers) as pool:
         jobs = [
             (title, heads, scene, pool.submit(cells, scene, runs, [arguments.seed, t, s]))

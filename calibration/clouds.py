@@ -172,6 +172,12 @@ def _on_a_curve(n, random):
     return radius * np.column_stack([np.cos(angles), np.sin(angles)]) + random.normal(size=(n, 2)), k
 
 
+def _with_a_stray(n, random):
+    values, k = _even(2, 6)(n, random)
+    values[0, 0] = 999
+    return values, k
+
+
 CLASSES = {
     "2 to 4 clusters": _even(2, 4),
     "5 to 8 clusters": _even(5, 8),
@@ -186,4 +192,5 @@ CLASSES = {
     "a split on one variable": _split_on_one,
     "two long parallel clusters": _parallel,
     "3 to 6 along a curve": _on_a_curve,
+    "2 to 6 with one stray 999": _with_a_stray,
 }

@@ -31,6 +31,11 @@ REAL = {
     "wine": lambda: load_wine(as_frame=True).data,
     "penguins": lambda: pt.datasets.penguins().iloc[:, 2:6],
 }
+DISTURBED = {
+    "one row removed": lambda frame, random: frame.sample(len(frame) - 1, random_state=random),
+    "10 % of rows removed": lambda frame, random: frame.sample(frac=0.9, random_state=random),
+    "10 % skipped": lambda frame, random: frame.mask(random.random(frame.shape) < 0.1),
+}
 
 
 def outcomes(cloud, runs, seed):
@@ -69,9 +74,20 @@ def real_clusters(name, runs, seed):
     return {"k": result.k if result.k == 3 else f"**{result.k}**", "Verdict": result.separation}
 
 
+def disturbed_clusters(scene, runs, seed):
+    (name, change), random = scene.split(" | "), np.random.default_rng(seed)
+    frame = REAL[name]()
+    results = [pt.cluster(DISTURBED[change](frame, random)) for _ in range(runs)]
+    right = np.mean([result.k == 3 and result.has_structure for result in results])
+    cells, verdicts = {"Runs": runs, "True k": _percent(right, right < LEAST_FOUND)}, [x.separation for x in results]
+    return cells | {verdict.capitalize(): _percent(verdicts.count(verdict) / runs) for verdict in pt.Separation}
+
+
 TABLES = [
     ("Clusters that are not there", ["Cloud", "Rows"], false_clusters, NULLS),
     ("Clusters that are there", ["Cloud", "Rows"], true_clusters, [Cloud(kind, WITH_CLASSES) for kind in CLASSES]),
     ("Clusters among few rows", ["Cloud", "Rows"], true_clusters, [Cloud(kind, (50, 150)) for kind in AMONG_FEW]),
     ("Clusters of three known kinds", ["Data"], real_clusters, list(REAL)),
 ]
+SUBSAMPLES = [f"{name} | {change}" for name in REAL for change in DISTURBED]
+LATER_TABLES = [("Clusters of known kinds, disturbed", ["Data", "Change"], disturbed_clusters, SUBSAMPLES)]

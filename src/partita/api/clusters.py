@@ -1,5 +1,6 @@
 """From a table without groups to described clusters."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from typing import Unpack
@@ -30,8 +31,10 @@ from partita.sources.detect.special import ColumnFinder
 from partita.sources.files.options import FileOptions
 from partita.sources.opening import open_source
 from partita.sources.origin import Origin
-from partita.sources.sampling import drawn
+from partita.sources.sampling import Drawn, drawn
 from partita.sources.scoring import values_of
+from partita.sources.source import Source
+from partita.sources.wild import wild_values
 from partita.summary.parts.crosstabs import Crosstabs
 from partita.summary.parts.moments import GroupMoments
 from partita.summary.parts.zeros import Zeros
@@ -43,11 +46,15 @@ from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import CLUSTER, Schema
+from partita.vocabulary.transform import Transform
 
 # A smaller file is read once and held, which is faster than to read it for each pass.
 _HELD_CELLS = 2**24
 # Not the user's, or the verdict on a large table would depend on it.
 _SAMPLE_SEED = 0
+
+# Builds the same axes on other numbers, with the notes that say so.
+_Refit = Callable[[Transform, tuple[Note, ...]], Factors]
 
 
 @public
@@ -97,13 +104,13 @@ def cluster(
             raise DataError("no_such_axis", axis=n_axes, count=len(data.axes))
         origin = Origin(dataset.loaded_if_small(_HELD_CELLS) or dataset.source, origin.options)
         factors = replace(data, n_axes=wishes.searched_axes, extras=())
-        return _cluster_rows(origin, dataset.schema, factors, wishes, alpha)
+        return _cluster_rows(origin, dataset.schema, factors, None, wishes, alpha)
     reading = FileOptions.of(options)
     source = open_source(data, reading)
     # An iterator cannot be read again, so its rows are held.
     source = source if source.repeatable else source.holding(source.collect())
 
-    def with_axes(dataset: Dataset) -> tuple[Origin, Schema, Factors]:
+    def with_axes(dataset: Dataset) -> tuple[Origin, Schema, Factors, _Refit | None]:
         extra, chosen = map(ColumnFinder(dataset.source).find_all, (supplementary, options.get("variables")))
         if (held := dataset.loaded_if_small(_HELD_CELLS)) is not None:
             dataset = Dataset(held, dataset.confirmed_schema())
@@ -111,8 +118,15 @@ def cluster(
         wanted = set(schema.expanded(chosen) if options.get("variables") is not None else schema.variables)
         if not (active := [name for name in schema.variables if name in wanted - set(schema.expanded(extra))]):
             raise DataError("no_variable_for_clusters")
-        factors = axes_for_clusters(dataset, active, wishes.searched_axes, choices, origin, are_chosen=bool(chosen))
-        return origin, schema if held else dataset.confirmed_schema(), factors
+
+        def axes(transform: Transform, notes: tuple[Note, ...] = ()) -> Factors:
+            own = dataset if transform is schema.transform else dataset.with_schema(transform=transform)
+            return axes_for_clusters(
+                own, active, wishes.searched_axes, choices, origin, are_chosen=bool(chosen), notes=notes
+            )
+
+        factors, refit = axes(schema.transform), None if hcpc or dataset.source.is_sparse else axes
+        return origin, schema if held else dataset.confirmed_schema(), factors, refit
 
     roles = {**options, "variables": None, "named": options.get("variables")}
     roles |= {"scaled": options.get("variables"), "unscaled": supplementary}
@@ -121,14 +135,14 @@ def cluster(
 
 # Between the passes come small products, for which BLAS would wake threads that then spin.
 @serial_blas()
-def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wishes, alpha: float) -> ClusterResult:
+def _cluster_rows(
+    origin: Origin, schema: Schema, factors: Factors, refit: _Refit | None, wishes: Wishes, alpha: float
+) -> ClusterResult:
     """Fit on a sample, refine on all the rows, and describe in one more pass."""
-    source, active = origin.source, _active_schema(factors)
+    source = origin.source
     assert source is not None
-    scorers = factors.scorers()[0], factors.scoring.inputs
-    sample = drawn(Dataset(source, active), scorers[0], factors.n, SAMPLED_ROWS, _SAMPLE_SEED)
-    if not len(sample.keys):
-        raise DataError("no_row_has_enough")
+    factors, sample, wild = _sampled_past_wild_values(source, factors, refit)
+    active, scorers = _active_schema(factors), (factors.scorers()[0], factors.scoring.inputs)
     points, inputs = (Points(values_of(x, sample.rows).T.copy(), sample.frequency, sample.weights) for x in scorers)
     partition, clusters, undecided = partitioned_by_answers(factors, points, inputs, wishes)
 
@@ -151,7 +165,7 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     summary = tidied(replace(found.summary, ungrouped=0, weightless=0))
     notes = schema.notes if wishes.consolidate else (*schema.notes, Note("not_consolidated"))
     unsure = [Note("undecided_rows", percent=round(100 * undecided))] if undecided else []
-    summary = replace(summary, schema=summary.schema.noting(*source.notes, *notes, *unsure))
+    summary = replace(summary, schema=summary.schema.noting(*source.notes, *notes, *wild, *unsure))
     rows = ClusteredRows(origin, rule, found.sums, found.clusters)
     reader = rows.reader(group_index(summary.groups, summary.schema))
     description = Description(summary, alpha, factors.active, seed=wishes.seed, _reader=reader)
@@ -162,6 +176,28 @@ def _cluster_rows(origin: Origin, schema: Schema, factors: Factors, wishes: Wish
     profiles = MemberProfiles.of(inputs, clusters, len(sizes), list(map(len, factors.scoring.input_levels.values())))
     styles = response_styles(factors, inputs, clusters)
     return ClusterResult(factors, description, partition, profiles, members, _styles=styles, _reader=origin)
+
+
+def _sampled(source: Source, factors: Factors) -> Drawn:
+    sample = drawn(
+        Dataset(source, _active_schema(factors)), factors.scorers()[0], factors.n, SAMPLED_ROWS, _SAMPLE_SEED
+    )
+    if not len(sample.keys):
+        raise DataError("no_row_has_enough")
+    return sample
+
+
+def _sampled_past_wild_values(
+    source: Source, factors: Factors, refit: _Refit | None
+) -> tuple[Factors, Drawn, tuple[Note, ...]]:
+    """A wild value would shrink its column to nothing on the axes, so they are built again with that value capped."""
+    sample, active = _sampled(source, factors), _active_schema(factors)
+    wild = wild_values(Dataset(source, active), sample, factors.scoring.input_variances, factors.n)
+    notes = tuple(one.note(is_capped=refit is not None) for one in wild)
+    if wild and refit:
+        factors = refit(replace(active.transform, bounds={one.name: (one.low, one.high) for one in wild}), notes)
+        sample = _sampled(source, factors)
+    return factors, sample, notes
 
 
 def _active_schema(factors: Factors) -> Schema:

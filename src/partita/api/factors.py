@@ -33,7 +33,7 @@ from partita.vocabulary import options as o
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names, as_texts
-from partita.vocabulary.notes import note_on
+from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import NO_ANSWER, Reason, Schema
 
 F = TypeVar("F", bound=Factors)
@@ -232,7 +232,14 @@ class AxisChoices(NamedTuple):
 
 
 def axes_for_clusters(
-    dataset: Dataset, active: Sequence[str], n_axes: int, choices: AxisChoices, origin: Origin, *, are_chosen: bool
+    dataset: Dataset,
+    active: Sequence[str],
+    n_axes: int,
+    choices: AxisChoices,
+    origin: Origin,
+    *,
+    are_chosen: bool,
+    notes: tuple[Note, ...] = (),
 ) -> Factors:
     """The PCA, MCA or FAMD of the active variables, in streaming passes. Its scorer says which rows get a cluster.
 
@@ -241,7 +248,7 @@ def axes_for_clusters(
     if choices.incomplete == "drop" and choices.missing is None:
         choices = choices._replace(missing="drop")
     others = dict.fromkeys((name for name in dataset.schema.variables if name not in active), Reason.NOT_CHOSEN)
-    schema, skips = replace(dataset.schema.without(others), notes=()), choices.missing != "level"
+    schema, skips = replace(dataset.schema.without(others), notes=notes), choices.missing != "level"
     summary, min_share = _without_mostly_rare(replace(dataset, schema=schema), choices)
     if not are_chosen and choices.has_usual_gaps and (empty := items.mostly_empty(summary)):
         schema = summary.schema.without(dict.fromkeys(empty, Reason.NOT_CHOSEN))
@@ -274,7 +281,8 @@ def rows_of(factors: Factors) -> tuple[Dataset, Origin]:
     if not isinstance(origin, Origin) or origin.source is None or not origin.can_reread:
         raise DataError("axes_have_no_rows")
     limits.CROSSED_VARIABLES.check(len(factors.schema.numeric))
-    return Dataset(origin.source, factors.schema_of_every_column), origin
+    schema = factors.schema_of_every_column
+    return Dataset(origin.source, replace(schema, transform=replace(schema.transform, bounds={}))), origin
 
 
 def _without_mostly_rare(dataset: Dataset, choices: AxisChoices) -> tuple[Summary, float]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from partita.inference.gaps import Thinning, thinning
+from partita.inference.gaps import GAP, NEARLY_EMPTY, Bar, Thinning, thinning
 from partita.numerics import Array
 from partita.numerics.curves import along_curve, in_chain_order
 from partita.numerics.partitions import Points, nearest, two_nearest, without_gaps
@@ -11,10 +11,12 @@ from partita.numerics.partitions import Points, nearest, two_nearest, without_ga
 _ON_CHAIN = 0.85
 # A curve that leaves more than this of the inertia about the first axis is as good as straight.
 _STRAIGHT = 0.75
-# Relative to the centres, rows that are less dense than this between them are not level, or are all but absent.
-_LEVEL, _NEARLY_EMPTY = 0.85, 0.12
+# One that leaves this much of all the inertia runs through a thick cloud, in which a bend seldom makes a gap.
+_THICK = 0.27
+# Relative to the centres, rows that are less dense than this between them are not level.
+_LEVEL = 0.85
 # In standard errors. k-means puts its cuts where rows happen to be few, so each further cut raises the bar.
-_CLEARLY_EMPTY, _CLEAR_DIPS, _CHANCE_PER_CUT = 3.3, 1.3, 0.7
+_CLEAR_DIPS, _CHANCE_PER_CUT = 1.3, 0.7
 
 
 def is_chain(rows: Points, centres: Array) -> bool:
@@ -26,16 +28,18 @@ def is_chain(rows: Points, centres: Array) -> bool:
 def is_band(rows: Points, centres: Array, chain: Array, *, has_gap: bool) -> bool:
     """`chain` are the centres of the cut that best follows any bend. They can be finer than `centres`."""
     direct = _between_neighbours(rows, _chain_labels(rows, centres))
-    if ((direct.dip < _NEARLY_EMPTY * direct.peak) & direct.is_clearer_than(_CLEARLY_EMPTY)).any():
+    if direct.passes(NEARLY_EMPTY).any() or direct.total().passes(NEARLY_EMPTY):
         return False
     labels = _chain_labels(rows, chain)
-    places, left = along_curve(rows, labels)
-    if left >= _STRAIGHT * np.linalg.eigvalsh(rows.covariance())[:-1].sum():
+    (places, left), variances = along_curve(rows, labels), np.linalg.eigvalsh(rows.covariance())
+    if left >= _STRAIGHT * variances[:-1].sum():
         # The simulated clouds were a fair match, so the least sign of thinning is enough.
         return not has_gap and bool(direct.dip.sum() >= _LEVEL * direct.peak.sum())
+    # Two centres cannot follow a bend, so that any cloud would seem thick about their curve.
+    if len(chain) > 2 and left >= _THICK * variances.sum() and direct.total().passes(GAP):
+        return False
     along = _between_neighbours(rows._replace(values=places[:, None]), labels, middle=(5,))
-    total, bar = Thinning(*map(np.sum, along)), _CLEAR_DIPS + _CHANCE_PER_CUT * np.sqrt(len(along.peak))
-    return not (total.dip < _LEVEL * total.peak and total.is_clearer_than(bar))
+    return not along.total().passes(Bar(_LEVEL, _CLEAR_DIPS + _CHANCE_PER_CUT * np.sqrt(len(along.peak))))
 
 
 def _chain_labels(rows: Points, centres: Array) -> Array:

@@ -8,15 +8,27 @@ from partita.numerics import Array
 from partita.numerics.decomposition import ratio
 from partita.numerics.partitions import Points, centres_of, nearest
 
-# In standard errors. Strict, because the clusters and the line between them were chosen on the same rows.
-_CLEAR_DIP = 3.0
-# With fewer rows for each axis, that choice is so free that a dip must be clearer still.
+# With fewer rows for each axis, the line between two clusters is so free that a dip must be clearer still.
 _ROWS_PER_AXIS, _PENALTY = 25, 20
-# At a gap, rows are at most this dense, relative to the thinner of the two centres.
-_DEEP_DIP = 0.55
-_FEWEST_ROWS = 15
+# A smaller cluster shows a gap only if it is an island by itself, and under the second size not even then.
+_FEWEST_ROWS, FEWEST_ALONE = 15, 10
 # Tenths of the way from one centre to another, from −0.2 to 1.2, and a spare bin at each end.
 _BINS = 16
+
+
+class Bar(NamedTuple):
+    """What a dip must be to count."""
+
+    depth: float
+    """The rows are at most this dense there, relative to the thinner of the two centres."""
+    errors: float
+    """They are fewer by so many standard errors."""
+
+
+# Strict, because the clusters and the line between them were chosen on the same rows.
+GAP = Bar(0.55, 3.0)
+# No bend makes a gap like this, and hardly any search through many cuts.
+NEARLY_EMPTY = Bar(0.12, 3.3)
 
 
 class Thinning(NamedTuple):
@@ -26,23 +38,28 @@ class Thinning(NamedTuple):
     dip: Array
     variance: Array
 
-    def is_clearer_than(self, errors: float) -> Array:
-        return np.asarray(self.peak - self.dip > errors * np.sqrt(np.abs(self.variance)))
+    def passes(self, bar: Bar) -> Array:
+        is_clear = self.peak - self.dip > bar.errors * np.sqrt(np.abs(self.variance))
+        return np.asarray(is_clear & (self.dip < bar.depth * self.peak))
+
+    def total(self) -> "Thinning":
+        return Thinning(*map(np.sum, self))
 
 
-def islands(rows: Points, centres: Array) -> Array:
+def islands(rows: Points, centres: Array, bar: Bar = GAP) -> Array:
     """A number for each cluster, from 0. Clusters share one unless a clear gap lies between them.
 
     The rows may have further axes than the centres. A gap can be wider on those, however little inertia they hold.
     """
     seen = rows._replace(values=rows.values[:, : centres.shape[1]])
-    labels, large = _of_large(seen, centres)
-    if len(large) < 2:
-        return np.zeros(len(centres), dtype=np.intp)
-    are_apart = _are_apart(seen, labels)
-    if rows.values.shape != seen.values.shape:
-        are_apart |= _are_apart(rows, labels)
-    return np.asarray(_connected(are_apart)[nearest(centres, large)])
+    return _islands([seen] if rows.values.shape == seen.values.shape else [seen, rows], seen, centres, bar)
+
+
+def too_small(rows: Points, centres: Array, numbers: Array) -> Array:
+    """The clusters that share an island with others, but have so few rows that even an empty gap might not count."""
+    sizes = np.bincount(nearest(rows.values, centres), rows.frequency, len(centres))
+    is_small = sizes < max(_FEWEST_ROWS, _raised(GAP, rows).errors ** 2)
+    return np.flatnonzero(is_small & (np.bincount(numbers)[numbers] > 1))
 
 
 def all_apart(numbers: Array) -> bool:
@@ -50,10 +67,9 @@ def all_apart(numbers: Array) -> bool:
     return bool(numbers.max() + 1 == len(numbers))
 
 
-def has_gap_in(other_values: Array, rows: Points, centres: Array) -> bool:
+def has_gap_in(other_values: Array, rows: Points, centres: Array, bar: Bar) -> bool:
     """Whether the same clusters show a gap in other values of the same rows."""
-    labels, large = _of_large(rows, centres)
-    return len(large) > 1 and bool(_connected(_are_apart(rows._replace(values=other_values), labels)).any())
+    return bool(_islands([rows._replace(values=other_values)], rows, centres, bar).any())
 
 
 def thinning(rows: Points, labels: Array, middle: tuple[int, ...] = (4, 5, 6)) -> Thinning:
@@ -64,11 +80,28 @@ def thinning(rows: Points, labels: Array, middle: tuple[int, ...] = (4, 5, 6)) -
     return Thinning(counts[*pair, end], counts[*pair, between], variances[*pair, end] + variances[*pair, between])
 
 
-def _of_large(rows: Points, centres: Array) -> tuple[Array, Array]:
-    """A cluster too small to show any gap would tie all the others together, so it goes with its neighbour."""
+def _islands(views: list[Points], rows: Points, centres: Array, bar: Bar) -> Array:
+    """A gap in any of the views counts.
+
+    A cluster too small to show its gaps would tie all the others together, so it goes with its neighbour.
+    """
     labels = nearest(rows.values, centres)
-    large = centres[np.bincount(labels, rows.frequency, len(centres)) >= _FEWEST_ROWS]
-    return nearest(rows.values, large) if 1 < len(large) < len(centres) else labels, large
+    sizes = np.bincount(labels, rows.frequency, len(centres))
+    is_judged = sizes >= FEWEST_ALONE
+    while is_judged.sum() > 1:
+        judged = centres[is_judged]
+        labels = labels if is_judged.all() else nearest(rows.values, judged)
+        are_apart = np.any([thinning(view, labels).passes(_raised(bar, view)) for view in views], axis=0)
+        stays = (sizes[is_judged] >= _FEWEST_ROWS) | (are_apart | np.eye(len(judged), dtype=bool)).all(axis=1)
+        if stays.all():
+            return np.asarray(_connected(are_apart)[nearest(centres, judged)])
+        is_judged[is_judged] = stays
+    return np.zeros(len(centres), dtype=np.intp)
+
+
+def _raised(bar: Bar, rows: Points) -> Bar:
+    crowding = max(rows.values.shape[1] / rows.frequency.sum() - 1 / _ROWS_PER_AXIS, 0)
+    return bar._replace(errors=bar.errors + _PENALTY * crowding)
 
 
 def _connected(are_apart: Array) -> Array:
@@ -98,9 +131,3 @@ def _windows(rows: Points, labels: Array) -> tuple[Array, Array]:
         return np.asarray(running[..., 4:15] - running[..., :11])
 
     return windows(mass), windows(mass * rows.weights)
-
-
-def _are_apart(rows: Points, labels: Array) -> Array:
-    pairs = thinning(rows, labels)
-    clear = _CLEAR_DIP + _PENALTY * max(rows.values.shape[1] / rows.frequency.sum() - 1 / _ROWS_PER_AXIS, 0)
-    return np.asarray(pairs.is_clearer_than(clear) & (pairs.dip < _DEEP_DIP * pairs.peak))

@@ -41,7 +41,9 @@ class Structure:
     islands: tuple[int, ...] = ()
     """A number for each of the k clusters. Two clusters have different ones if a clear gap lies between them."""
     is_band: bool = False
-    """The rows run on from one cluster to the next, so tight slices or seeming gaps can come from a bend."""
+    """A bend could explain tight slices and seeming gaps, so only a gap that is nearly empty parts the islands."""
+    too_small: tuple[int, ...] = ()
+    """The clusters, counted from 0, that have too few rows to show a gap. Each has the island of a neighbour."""
 
     def of_band(self) -> "Structure":
         return replace(self, islands=(0,) * self.k, is_band=True)

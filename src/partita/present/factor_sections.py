@@ -150,7 +150,7 @@ def style_sentences(result: ClusterResult) -> list[str]:
 @own_sections.register
 def _clustering(result: ClusterResult, full: bool) -> list[Section]:
     findings, unstable = [separation.verdict(result), separation.evidence(result)], result.unstable
-    findings += style_sentences(result)
+    findings += [*separation.wild_values(result), *style_sentences(result)]
     if len(unstable):
         findings += stability_sentences(result)
     elif result.has_structure:

@@ -34,7 +34,7 @@ _WORDS = {
     "hf_epsilon": "ε (Huynh–Feldt)",
     "high": "Upper limit",
     "hotelling_lawley": "Hotelling–Lawley trace",
-    "is_band": "One even band",
+    "is_band": "Rows follow a band",
     "johansen": "Johansen's test",
     "k": "Clusters",
     "log10_p": "log₁₀ p",

@@ -130,9 +130,8 @@ def _discriminant(result: DiscriminantResult) -> Told:
 def _clustering(result: ClusterResult) -> Told:
     (lead, *rest), points = told(result.description)
     doubt = " ".join(stability_sentences(result))
-    return Told([" ".join([separation.verdict(result), *style_sentences(result), lead]), *rest], points).followed_by(
-        doubt
-    )
+    first = [separation.verdict(result), *separation.wild_values(result), *style_sentences(result), lead]
+    return Told([" ".join(first), *rest], points).followed_by(doubt)
 
 
 @opening.register

@@ -29,7 +29,8 @@ class Transformed(NamedTuple):
 def transformed(chunk: Chunk, names: Sequence[str], transform: Transform) -> Transformed:
     """These variables as they are analysed."""
     scaled = set(transform.names)
-    if not scaled or not (wanted := [name for name in transform.columns_for(names) if name in scaled]):
+    wanted = [name for name in transform.columns_for(names) if name in scaled] if scaled else []
+    if not wanted and not transform.bounds:
         return Transformed(chunk.all_numbers(names))
     logs, totals, parts = {}, np.zeros(len(chunk)), set(transform.parts)
     is_unfit, n_gaps, centre = np.zeros(len(chunk), dtype=bool), np.zeros(len(chunk), np.int32), np.zeros(len(chunk))
@@ -51,8 +52,13 @@ def transformed(chunk: Chunk, names: Sequence[str], transform: Transform) -> Tra
         centre /= len(parts)
         for name in parts:
             logs[name] -= centre
-    numbers = Numbers([logs[name] if name in logs else chunk.numbers(name) for name in names], len(chunk))
+    numbers = Numbers([logs[name] if name in logs else _bounded(chunk, name, transform) for name in names], len(chunk))
     return Transformed(numbers, totals if has_parts else None, is_unfit if is_unfit.any() else None)
+
+
+def _bounded(chunk: Chunk, name: str, transform: Transform) -> Array:
+    values = chunk.numbers(name)
+    return values.astype(float).clip(*transform.bounds[name]) if name in transform.bounds else values
 
 
 def with_zeros_replaced(chunk: Chunk, name: str, transform: Transform) -> Array:

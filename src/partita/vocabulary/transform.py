@@ -20,6 +20,8 @@ class Transform:
     """The fraction of its limit that a cell such as <0.05 stands for."""
     total: float = 1.0
     """What the parts usually add up to. Only a tidy summary knows it."""
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For variables on no other scale, the ends that a value beyond them is taken as. Only `cluster` sets them."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -40,11 +42,16 @@ class Transform:
     def renamed(self, names: Mapping[str, str]) -> Self:
         logged, parts = (tuple(names[name] for name in own if name in names) for own in (self.logged, self.parts))
         zero_as = {names[name]: value for name, value in self.zero_as.items() if name in names}
-        return replace(self, logged=logged, parts=parts, zero_as=zero_as)
+        bounds = {names[name]: ends for name, ends in self.bounds.items() if name in names}
+        return replace(self, logged=logged, parts=parts, zero_as=zero_as, bounds=bounds)
 
     def record(self) -> dict[str, Any]:
-        return asdict(self) | {"zero_as": list(self.zero_as.items())}
+        record, bounds = asdict(self), [[name, *ends] for name, ends in self.bounds.items()]
+        del record["bounds"]
+        record["zero_as"] = list(self.zero_as.items())
+        return record | ({"bounds": bounds} if bounds else {})
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        return cls(**{**record, "zero_as": dict(record.get("zero_as", ()))})
+        bounds = {name: (low, high) for name, low, high in record.get("bounds", ())}
+        return cls(**{**record, "zero_as": dict(record.get("zero_as", ())), "bounds": bounds})

@@ -9,8 +9,9 @@ from sklearn.datasets import make_moons
 
 import partita as pt
 from calibration.clouds import CLASSES, Cloud
-from calibration.clusters import BLURRED, NULLS, REAL, outcomes
+from calibration.clusters import BLURRED, DISTURBED, NULLS, REAL, outcomes
 from partita.present.plots.catalogue import plots_of
+from partita.present.separation import verdict
 from tests.helpers import close, same_frame
 from tests.store.calls import FORMAT_1, FORMAT_2
 
@@ -167,3 +168,50 @@ def test_a_gap_counts_when_it_is_widest_on_axes_that_are_not_kept():
     values[is_far] = 1.3 * values[is_far] + [6.3, *[1.5] * 4, *[0] * 7]
     result = pt.cluster(values)
     assert (result.k, result.separation) == (2, pt.Separation.SEPARATE)
+
+
+@pytest.mark.parametrize("change", DISTURBED)
+def test_the_wines_stay_three_kinds_when_a_few_values_go(change):
+    random, wine = np.random.default_rng(0), REAL["wine"]()
+    results = [pt.cluster(DISTURBED[change](wine, random)) for _ in range(10)]
+    assert sum(result.k == 3 and result.has_structure for result in results) >= 9
+
+
+@pytest.mark.parametrize("k", [None, 2, 8])
+def test_an_island_beside_a_curve_is_separate_and_the_curve_is_not_parted(k, tmp_path):
+    random = np.random.default_rng(0)
+    along, is_island = random.uniform(-1, 1, 1000), np.arange(1000) < 150
+    values = np.where(is_island[:, None], [0, 1.2], np.column_stack([along, along**2]))
+    result = pt.cluster(values + random.normal(0, 0.06, values.shape), k)
+    assert (result.separation, len(set(result.structure.islands))) == (pt.Separation.SEPARATE, 2)
+    assert result.alternatives["islands"].max() == 2
+    assert k == 2 or set(result.labels[is_island]).isdisjoint(result.labels[~is_island])
+    result.save(tmp_path / "saved")
+    assert pt.load(tmp_path / "saved").structure == result.structure
+
+
+@pytest.mark.parametrize(("n_far", "n_islands", "too_small"), [(12, 3, ()), (7, 2, (2,))])
+def test_a_small_far_cluster_shows_its_gap_or_is_too_small_to_judge(n_far, n_islands, too_small, tmp_path):
+    centres = np.repeat([[0, 0, 0], [8, 8, 0], [30, 30, 15]], [300, 300, n_far], axis=0)
+    result = pt.cluster(centres + np.random.default_rng(0).normal(size=centres.shape))
+    assert result.clusters["n"].tolist() == [300, 300, n_far]
+    assert (len(set(result.structure.islands)), result.structure.too_small) == (n_islands, too_small)
+    assert ("cluster 3" in verdict(result), "cluster 2" in verdict(result)) == (bool(too_small), False)
+    result.save(tmp_path / "saved")
+    assert pt.load(tmp_path / "saved").structure == result.structure
+
+
+@pytest.mark.parametrize("kind", ["lumps", "a horseshoe or ring"])
+def test_the_alternatives_count_no_gap_that_the_verdict_rejects(kind):
+    random = np.random.default_rng(0)
+    lumps = np.rint(3 + 0.7 * random.normal(size=(2000, 1)) + random.normal(0, 0.8, (2000, 3))).clip(1, 5)
+    result = pt.cluster(lumps if kind == "lumps" else drawn(kind, 3000))
+    assert (result.has_structure, set(result.alternatives["islands"])) == (False, {1})
+
+
+def test_old_faithfuls_waits_in_whole_minutes_are_of_two_kinds():
+    minutes = [1, 0, 3, 5, 4, 3, 5, 5, 6, 5, 7, 9, 6, 4, 3, 4, 7, 6, 0, 4, 3, 4, 3, 2, 1, 1, 2]
+    minutes += [4, 5, 1, 7, 6, 8, 9, 12, 15, 10, 8, 13, 12, 14, 10, 6, 6, 2, 6, 3, 6, 1, 1, 2, 1, 0, 1]
+    result = pt.cluster(pd.DataFrame({"waiting": np.arange(43.0, 97).repeat(minutes)}))
+    assert (result.clusters["n"].tolist(), result.separation) == ([100, 172], pt.Separation.SEPARATE)
+    assert result.alternatives["islands"].max() == 2

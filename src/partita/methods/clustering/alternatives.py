@@ -62,8 +62,9 @@ class Alternatives:
             # Lumps go on raising the tightness, so its greatest height is no yardstick for a pause after real gaps.
             stops |= is_parted & (rise < _WORTHWHILE_PAST_GAPS)
         # Long or flat clusters gain from being sliced, though no further gap ever shows. One that really holds
-        # several is also wider than the others.
-        needed = np.where(unevenness < _EVEN, _WORTHWHILE_AMONG_EQUALS, _WORTHWHILE_PAST_GAPS)
+        # several is also wider than the others, or gains more from being cut than all the cuts before.
+        among_equals = height.clip(_WORTHWHILE_PAST_GAPS, _WORTHWHILE_AMONG_EQUALS)
+        needed = np.where(unevenness < _EVEN, among_equals, _WORTHWHILE_PAST_GAPS)
         stops |= is_parted & (self.counts == self.islands.max()) & (rise < needed)
         stops &= self.counts >= self.counts[is_parted].max(initial=0)
         return int(self.counts[stops].min(initial=self.counts[-1]))

@@ -62,6 +62,8 @@ class Partition:
     """What each axis is multiplied by when distances are measured."""
     alternatives: Alternatives | None
     """Absent from a file that was saved without them."""
+    seeming_islands: int = 0
+    """The most that any cut showed, whether or not the verdict counts them. It is not saved."""
 
     @property
     def n_axes(self) -> int:
@@ -76,7 +78,7 @@ class Partition:
         test, alternatives = record["structure"], record.get("alternatives")
         return cls(
             **{name: record[name] for name in _ARRAYS},
-            structure=Structure(**test | {"islands": tuple(test.get("islands", ()))}),
+            structure=Structure(**test | {name: tuple(test.get(name, ())) for name in ("islands", "too_small")}),
             stretches=record.get("stretches", np.ones(record["centres"].shape[1])),
             alternatives=Alternatives.from_record(alternatives) if alternatives else None,
         )
@@ -93,18 +95,17 @@ def partitioned(points: Points, cloud: Cloud, wishes: Wishes) -> tuple[Partition
         k = wishes.k or (search.hcpc_k() if wishes.hcpc or test.separation is Separation.SLICES else test.k)
         labels, leaf_clusters = _clusters(search, k, wishes)
         centres = centres_of(search.points, labels)[0]
-        if test.is_band:
-            test = search.structure(k).of_band()
-        elif k == test.k:
+        if k == test.k:
             test = search.with_islands(test, centres)
         else:
-            own = search.with_islands(search.structure(k), centres)
+            own = search.with_islands(search.structure(k, is_band=test.is_band), centres)
             # Cutting real clusters further makes no more of them real, and cutting too few can hide them.
             is_overcut = test.k < min(k, MOST_CLUSTERS)
             shows_better = test.separation is not Separation.SLICES and (
                 is_overcut or own.separation is Separation.SLICES
             )
             test = test if shows_better else own
+        judged = search.as_judged(alternatives, test)
         stabilities = stability(search.sample, centres, wishes.seed)
 
     plain = rows.points._replace(values=rows.points.values[:, : centres.shape[1]] * rows.unit)
@@ -112,7 +113,7 @@ def partitioned(points: Points, cloud: Cloud, wishes: Wishes) -> tuple[Partition
     top, top_clusters = _top_of_tree(search, leaf_clusters, k)
     top[:, 2] *= rows.unit**2
     parts = (centres_of(plain, labels)[0], covariances, top, top_clusters, stabilities, test)
-    return Partition(*parts, search.view.stretches, alternatives), labels[rows.places]
+    return Partition(*parts, search.view.stretches, judged, int(alternatives.islands.max())), labels[rows.places]
 
 
 def _searched(rows: Rows, wishes: Wishes) -> tuple[Search, Alternatives, Structure]:

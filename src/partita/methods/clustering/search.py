@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from partita.inference.bands import is_band, is_chain
-from partita.inference.gaps import all_apart, has_gap_in, islands
+from partita.inference.gaps import GAP, NEARLY_EMPTY, Bar, all_apart, has_gap_in, islands, too_small
 from partita.inference.structure import Comparison, Separation, Structure
 from partita.methods.clustering.alternatives import Alternatives
 from partita.methods.clustering.view import View
@@ -52,10 +52,10 @@ class Rows:
         rows = self.evidence.among(listed)._replace(frequency=np.full(len(listed), 1 / copies))
         return rows, self.cloud.measurements(one_of_each(self.places)[listed])
 
-    def is_gap_measured(self, view: View, centres: Array) -> bool:
+    def is_gap_measured(self, view: View, centres: Array, bar: Bar) -> bool:
         """Whether a gap between these clusters is more than that between lumps of equal answers or rounded numbers."""
         rows, measured = self._listed
-        return measured is None or (measured.size > 0 and has_gap_in(measured, view.of_points(rows), centres))
+        return measured is None or (measured.size > 0 and has_gap_in(measured, view.of_points(rows), centres, bar))
 
 
 class Search:
@@ -76,6 +76,14 @@ class Search:
         """Lumps of equal answers would show gaps on those, so only measurements get them."""
         later = points.values[:, len(self.view.stretches) :] if self._rows.cloud.is_continuous else points.values[:, :0]
         return points._replace(values=np.hstack([self.view.of(points.values), later]))
+
+    @property
+    def _evidence(self) -> Points:
+        return self._rows.evidence._replace(values=self.points.values)
+
+    @cached_property
+    def _whole(self) -> Points:
+        return self._with_later_axes(self._rows.evidence)
 
     @cached_property
     def _whole_sample(self) -> Points:
@@ -131,25 +139,51 @@ class Search:
         resampled = partial(_least_stability, self.sample, self._cuts, seed)
         return Alternatives(within, self._comparison.null_shares(self.most), n_islands, smallest, resampled)
 
-    def structure(self, k: int) -> Structure:
-        return self.with_islands(self._comparison.test(k), self.centres(k)[0])
+    def structure(self, k: int, *, is_band: bool = False) -> Structure:
+        return self.with_islands(replace(self._comparison.test(k), is_band=is_band), self.centres(k)[0])
 
     def with_islands(self, test: Structure, centres: Array, *, are_real: bool = False) -> Structure:
         """On all the rows, so that a rare cluster shows its gap too."""
-        apart = islands(self._with_later_axes(self._rows.evidence), centres)
-        if apart.any() and not are_real and test.separation is Separation.SLICES:
-            apart *= self._rows.is_gap_measured(self.view, centres)
-        return replace(test, islands=tuple(apart.tolist()))
+        are_real |= test.separation is not Separation.SLICES
+        apart = self._islands(self._whole, centres, NEARLY_EMPTY if test.is_band else GAP, are_real=are_real)
+        small = too_small(self._evidence, centres, apart)
+        return replace(test, islands=tuple(apart.tolist()), too_small=tuple(small.tolist()))
+
+    def _islands(self, rows: Points, centres: Array, bar: Bar, *, are_real: bool) -> Array:
+        """Unless the clusters are known to be real, a gap between lumps does not count."""
+        apart = islands(rows, centres, bar)
+        return apart if are_real or not apart.any() else apart * self._rows.is_gap_measured(self.view, centres, bar)
+
+    def as_judged(self, alternatives: Alternatives, verdict: Structure) -> Alternatives:
+        """With only the gaps that count by the rules of the verdict."""
+        counts, bar = alternatives.islands.copy(), NEARLY_EMPTY if verdict.is_band else GAP
+        if verdict.separation is Separation.SLICES:
+            counts[:] = 1
+        elif verdict.is_band or not (verdict.is_clear or self._rows.cloud.is_continuous):
+            for j in np.flatnonzero(counts > 1):
+                counts[j] = 1 + self._islands(self._whole_sample, self._cuts[j], bar, are_real=False).max()
+        counts[alternatives.counts == verdict.k] = len(set(verdict.islands))
+        return replace(alternatives, islands=counts)
 
     def best_structure(self, alternatives: Alternatives) -> Structure:
         best = self._most_distinct(alternatives)
-        return (
-            best.of_band() if best.separation is not Separation.SLICES and self._is_band(alternatives, best) else best
-        )
+        if best.separation is not Separation.SLICES and self._is_band(alternatives, best):
+            best = best.of_band()
+        if best.separation is Separation.SLICES and (k := self._k_of_empty_gaps(alternatives)):
+            return self.structure(k, is_band=best.is_band)
+        return best
+
+    def _k_of_empty_gaps(self, alternatives: Alternatives) -> int | None:
+        """The first cut with the most gaps that are nearly empty. A coarse one can join an island to part of a band."""
+        n_gaps = {
+            k: self._islands(self._whole_sample, self.centres(k)[0], NEARLY_EMPTY, are_real=False).max()
+            for k in alternatives.counts[alternatives.islands > 1].tolist()
+        }
+        return max(n_gaps, key=n_gaps.__getitem__) if any(n_gaps.values()) else None
 
     def _is_band(self, alternatives: Alternatives, best: Structure) -> bool:
         """The simulated clouds are straight, so a bend must be told by the tightest cut that follows it."""
-        rows, counts = self._rows.evidence._replace(values=self.points.values), alternatives.counts
+        rows, counts = self._evidence, alternatives.counts
         own, left = self.centres(best.k)[0], 1 - alternatives.tightness
         is_finer = (counts > best.k) & (counts * _ROWS_PER_LINK <= len(self.sample.values))
         is_finer &= left < _CLEARLY_TIGHTER * left[best.k - 2]

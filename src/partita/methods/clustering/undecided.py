@@ -50,7 +50,7 @@ def _share(is_counted: Array, points: Points) -> float:
 
 
 def _shows_further_gaps(partition: Partition) -> bool:
-    return partition.alternatives is not None and partition.alternatives.islands.max() > _n_real(partition)
+    return partition.seeming_islands > _n_real(partition)
 
 
 def _n_real(partition: Partition) -> int:

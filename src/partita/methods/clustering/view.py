@@ -10,7 +10,7 @@ from partita.numerics.k_means import Clouds
 from partita.numerics.partitions import Points, centres_of, nearest
 
 USUAL_AXES = 5
-_CLEAR_DROP, _KEPT_DISTANCE = 1.3, 0.9
+_CLEAR_DROP, _KEPT_DISTANCE, _MISPLACED = 1.3, 0.9, 0.25
 # An axis with less of the first one's variance may hold little but rounding, and is never stretched.
 _THINNEST = 0.005
 
@@ -46,7 +46,7 @@ def showing_gaps(sample: Points, n_axes: int, most: int, *, may_stretch: bool) -
     """
     cuts = _cuts(sample, most)
     shows_gaps = any(all_apart(apart) for _, apart in cuts) or any(apart.any() for _, apart in cuts[:2])
-    if may_stretch and not shows_gaps and (stretched := _stretched(sample, n_axes, most)):
+    if may_stretch and not shows_gaps and (stretched := _stretched(sample, n_axes, most, [own for own, _ in cuts[:2]])):
         return stretched
     centres, apart = max(cuts, key=lambda cut: cut[1].max())
     if apart.any() and not all_apart(apart):
@@ -58,14 +58,25 @@ def showing_gaps(sample: Points, n_axes: int, most: int, *, may_stretch: bool) -
     return View.plain(max(n_axes, _holding(centres, apart)), centres if all_apart(apart) else None)
 
 
-def _stretched(sample: Points, n_axes: int, most: int) -> View | None:
+def _stretched(sample: Points, n_axes: int, most: int, plain_cuts: list[Array]) -> View | None:
+    """None if that shows no gap, or only one that a cut of the plain axes follows too."""
     variances = sample.covariance().diagonal()
     thick = variances[: np.logical_and.accumulate(variances > _THINNEST * variances[0]).sum()]
     even = View(np.sqrt(thick[0] / thick))
     for centres, apart in reversed(_cuts(even.of_points(sample), min(most, 3))):
         if all_apart(apart):
+            sides = nearest(even.of(sample.values), centres)
+            if any(_is_nested(nearest(sample.values, own), sides, sample.mass) for own in plain_cuts):
+                return None
             return View(even.stretches[: max(n_axes, _holding(centres, apart))], centres / even.stretches)
     return None
+
+
+def _is_nested(labels: Array, sides: Array, mass: Array) -> bool:
+    """Whether each cluster keeps to one side, but for a few rows relative to the smallest side."""
+    shared = np.zeros((labels.max() + 1, sides.max() + 1))
+    np.add.at(shared, (labels, sides), mass)
+    return bool(mass.sum() - shared.max(axis=1).sum() <= _MISPLACED * shared.sum(axis=0).min())
 
 
 def _cuts(sample: Points, most: int) -> list[tuple[Array, Array]]:

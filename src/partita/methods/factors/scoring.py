@@ -87,6 +87,10 @@ class Scoring:
         """What it takes from each number, and from the rank of each scale's step, counted from 0."""
         return {self.joint.columns[j][0]: float(self.joint.means[j]) for j in range(self.joint.n_numeric)}
 
+    @property
+    def input_variances(self) -> dict[str, float]:
+        return {self.joint.columns[j][0]: float(self.joint.variances[j]) for j in range(self.joint.n_numeric)}
+
     @cached_property
     def level_columns(self) -> dict[str, list[int]]:
         """For each active categorical variable that is no scale, the columns of all its levels."""

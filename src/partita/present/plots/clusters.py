@@ -75,10 +75,10 @@ def alternatives(canvas: Canvas, result: ClusterResult) -> None:
     assert table is not None
     counts = table.index.to_numpy()
     panels = {
-        "tightness": "How much tighter than slices of one cloud",
+        "tightness": "Tightness, against one cloud",
         "islands": "Sets of clusters that gaps part",
         "least_stability": "Stability of the least stable cluster",
-        "smallest_share": "Share of the rows in the smallest cluster",
+        "smallest_share": "Share of the smallest cluster",
     }
     axes = dict(zip(panels, canvas.panels(len(panels), 2, 270), strict=True))
     canvas.headline("How many clusters?")

@@ -11,7 +11,7 @@ from partita.present.factor_sections import style_sentences
 from partita.present.formats import figure, percent
 from partita.present.journal import effect_text, p_is
 from partita.present.results.quoting import MOST_AXES, clauses, names_of, paragraphs, robust, sentences_of, textbook
-from partita.present.separation import BAND
+from partita.present.separation import bend, too_small, wild_values
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -83,15 +83,18 @@ def _clustering(result: ClusterResult) -> list[str]:
     gaps = (
         f"Dips in density parted those clusters into {n_islands} sets."
         if n_islands > 1
-        else "No clear dip in density lay between them."
+        else "No clear dip in density was found between them."
     )
     own = sentences_of(
         f"The rows were divided into {result.k} clusters, of sizes {sizes}.",
         *(note for note in result.notes if note.code == "rows_with_few_answers"),
+        *wild_values(result),
         f"A division into {structure.k} was {tighter} than in simulated data without clusters: it left "
         f"{percent(structure.within_share, 1)} of the inertia within clusters, against "
         f"{percent(structure.null_within_share, 1)} ({p_is(structure.p_value)}, judged at {STRUCTURE_LEVEL}).",
-        BAND if structure.is_band else gaps if n_islands else "",
+        gaps if n_islands > 1 or (n_islands and not structure.is_band) else "",
+        bend(structure),
+        too_small(result) if result.has_structure else "",
         f"The clusters' bootstrap stability (mean Jaccard index) was {' to '.join(ends)}.",
         *style_sentences(result),
     )
