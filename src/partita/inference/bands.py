@@ -15,6 +15,8 @@ _STRAIGHT = 0.75
 _THICK = 0.27
 # Relative to the centres, rows that are less dense than this between them are not level.
 _LEVEL = 0.85
+# Fewer links that are level may be those of kinds that touch.
+_FEWEST_LINKS = 4
 # In standard errors. k-means puts its cuts where rows happen to be few, so each further cut raises the bar.
 _CLEAR_DIPS, _CHANCE_PER_CUT = 1.3, 0.7
 
@@ -40,6 +42,16 @@ def is_band(rows: Points, centres: Array, chain: Array, *, has_gap: bool) -> boo
         return False
     along = _between_neighbours(rows._replace(values=places[:, None]), labels, middle=(5,))
     return not along.total().passes(Bar(_LEVEL, _CLEAR_DIPS + _CHANCE_PER_CUT * np.sqrt(len(along.peak))))
+
+
+def is_level_between_gaps(rows: Points, centres: Array) -> bool:
+    """Whether a long chain, but for links that are nearly empty, is as dense between its centres as at them."""
+    if len(centres) <= _FEWEST_LINKS + 1:
+        return False
+    links = _between_neighbours(rows, _chain_labels(rows, centres))
+    is_filled = ~links.passes(NEARLY_EMPTY)
+    is_level = links.dip[is_filled].sum() >= _LEVEL * links.peak[is_filled].sum()
+    return bool(is_level and _FEWEST_LINKS <= is_filled.sum() < len(is_filled))
 
 
 def _chain_labels(rows: Points, centres: Array) -> Array:

@@ -185,6 +185,7 @@ def test_an_island_beside_a_curve_is_separate_and_the_curve_is_not_parted(k, tmp
     result = pt.cluster(values + random.normal(0, 0.06, values.shape), k)
     assert (result.separation, len(set(result.structure.islands))) == (pt.Separation.SEPARATE, 2)
     assert result.alternatives["islands"].max() == 2
+    assert result.structure.k <= 4 or result.structure.k == k
     assert k == 2 or set(result.labels[is_island]).isdisjoint(result.labels[~is_island])
     result.save(tmp_path / "saved")
     assert pt.load(tmp_path / "saved").structure == result.structure

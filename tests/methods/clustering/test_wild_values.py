@@ -34,7 +34,7 @@ def test_strays_are_named_and_hide_no_cluster(n_rows, strays, tmp_path):
     close([float(note.parameters[end]) for end in ("low", "high")], [others.min(), others.max()], rtol=1e-5)
     assert " ".join(str(result).split()).index(note) < 200
     assert wild_notes(result.factors) == [note]
-    described = result.description.numeric.query("variable == 'x'").sort_values("group")
+    described = result.description.numeric_by_group.query("variable == 'x'").sort_values("group")
     close(described["mean"], frame["x"].groupby(result.labels).mean())
     result.save(tmp_path / "saved")
     loaded = pt.load(tmp_path / "saved")

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from partita.inference.bands import is_band, is_chain
+from partita.inference.bands import is_band, is_chain, is_level_between_gaps
 from partita.inference.gaps import GAP, NEARLY_EMPTY, Bar, all_apart, has_gap_in, islands, too_small
 from partita.inference.structure import Comparison, Separation, Structure
 from partita.methods.clustering.alternatives import Alternatives
@@ -169,8 +169,11 @@ class Search:
         best = self._most_distinct(alternatives)
         if best.separation is not Separation.SLICES and self._is_band(alternatives, best):
             best = best.of_band()
-        if best.separation is Separation.SLICES and (k := self._k_of_empty_gaps(alternatives)):
-            return self.structure(k, is_band=best.is_band)
+        is_sliced = best.separation is Separation.SLICES
+        # A band beside an island is cut no finer than it takes to set the island apart.
+        has_band = best.is_band or (not is_sliced and is_level_between_gaps(self._evidence, self.centres(best.k)[0]))
+        if (is_sliced or has_band) and (k := self._k_of_empty_gaps(alternatives)):
+            return self.structure(k, is_band=has_band)
         return best
 
     def _k_of_empty_gaps(self, alternatives: Alternatives) -> int | None:
