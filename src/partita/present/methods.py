@@ -94,6 +94,6 @@ CLUSTERING = (
     "tightness relative to those clouds stops rising, and at least the number that gaps part. Clusters are separate if "
     "the density dips between them on their discriminant line (z > 3, or more with few rows), and otherwise tighter "
     "than slices if k-means leaves less inertia within them than in the clouds (p < 0.001). Neither holds if the "
-    "rows lie along one curve without thinning out. Stability is the mean "
+    "rows follow one curve and are not shown to thin out along it. Stability is the mean "
     "Jaccard overlap over 40 bootstrap samples."
 )
