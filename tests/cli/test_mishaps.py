@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -116,3 +117,10 @@ def test_an_input_that_changes_before_the_page_is_made(kind, change, tmp_path, s
     else:
         path.unlink() if change == "deleted" else os.truncate(path, 0)
     assert [code_of(result.to_html) for result in results] == ["input_changed"] * 2
+
+
+def test_the_cells_to_list_as_missing_can_be_pasted_into_a_shell(run, write):
+    path = write("g,x\n" + "".join(f"{'ab'[i % 2]},{i * 1.5}\n" for i in range(99)) + "a,no data!\nb,it's gone\n")
+    complaint = " ".join(run("describe", path, "--by", "g")[2].split())
+    cells = shlex.split(complaint.partition("--missing-values to ")[2].partition(";")[0])
+    assert run("describe", path, "--by", "g", "--missing-values", *cells)[0] == 0

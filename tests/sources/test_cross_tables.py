@@ -70,3 +70,26 @@ def test_row_numbers_beside_the_labels_are_no_counts(tmp_path):
     table.rename_axis("eyes").reset_index().set_axis(range(1, len(table) + 1)).to_csv(path := tmp_path / "table.csv")
     assert path.read_text().startswith(",eyes,")
     close(pt.ca(path).axes["eigenvalue"], pt.ca(table).axes["eigenvalue"])
+
+
+def counted_combinations():
+    cells = pd.MultiIndex.from_product([["f", "m"], ["fair", "red", "dark"], ["blue", "brown"]], names=[*"ghe"])
+    return cells.to_frame(index=False).assign(Freq=[30, 2, 8, 9, 1, 40, 5, 7, 8, 3, 20, 25])
+
+
+@pytest.mark.parametrize("method", [pt.mca, pt.famd, pt.cluster, lambda data, **x: pt.describe(data, "g", **x)])
+def test_a_line_for_each_combination_is_not_taken_for_one_observation(method, write):
+    frame = counted_combinations()
+    for data in (frame, frame[::-1], write(frame.to_csv(index=False))):
+        with refused("looks_like_a_long_table", name="Freq"):
+            method(data)
+    assert method(frame, frequency="Freq").n == frame["Freq"].sum()
+
+
+def test_a_count_that_was_measured_stays_a_variable():
+    frame = counted_combinations()
+    assert pt.describe(frame, "g", numeric="Freq").numeric["variable"].tolist() == ["Freq"]
+    assert pt.manova(frame, terms="g + h").n == pt.describe_column(frame, "Freq").n == 12
+    noted(pt.describe(pd.concat([frame, frame]), "g"), "may_be_frequency", names=["Freq"])
+    with refused("one_column_of_counts", name="Freq"):
+        pt.describe(frame)

@@ -19,7 +19,7 @@ from partita.vocabulary.errors import DataError
 
 @public
 def describe_column(data: o.Data, column: o.Column, *, alpha: o.Alpha = 0.05, **options: Unpack[o.TieOptions]) -> Ties:
-    """Find the variables and levels tied to a numeric column. Each pair uses the rows that have both.
+    """Find the variables and levels tied to a numeric column. Two numbers use the rows that have both.
 
     Example:
         >>> ties = pt.describe_column(pt.datasets.penguins(), "body_mass_g")

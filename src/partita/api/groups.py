@@ -127,6 +127,8 @@ def describe(
     """
     if by is None and not isinstance(data, Summary) and not is_annotated(data):
         table, rest, _ = read_table(data, None, None, {**options, "keep_totals": keep_totals})
+        if len(table.columns) == 1:
+            raise DataError("one_column_of_counts", name=table.columns[0])
         summary, origin = split(table, rest, keep_totals=keep_totals)[0].as_summary(), Origin()
     else:
         summary, origin = grouped(data, by, options, Description.needs, keep_totals)

@@ -1,5 +1,6 @@
 """Loading the chosen command, running it, and wording what goes wrong."""
 
+import shlex
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -31,7 +32,7 @@ def complaint_from(arguments: Sequence[str]) -> str | None:
         with _short_warnings():
             run(arguments)
     except DataError as error:
-        return plain(_with_flags(str(error)))
+        return plain(_with_flags(_with_shell_words(error)))
     except CycloptsError as error:
         return plain(f"{' '.join(str(error).split())} See `partita --help`.")
     return None
@@ -45,6 +46,12 @@ def _short_warnings() -> Iterator[None]:
         yield
     finally:
         warnings.formatwarning = usual
+
+
+def _with_shell_words(error: DataError) -> str:
+    """A list of cells that is meant to be pasted is written as a shell takes it."""
+    cells = list(error.parameters.get("cells", [error.parameters.get("cell", "")]))
+    return str(error).replace(repr(cells), shlex.quote(",".join(map(str, cells))))
 
 
 def _with_flags(message: str) -> str:

@@ -59,5 +59,5 @@ def predict(
     partita predict model.partita new.csv --output scored.csv
     partita predict model.partita new.csv --output scored.csv --reject 0.01
     """
-    print(f"Scored {counted(saving.predict(model, files, output, **options), 'row')}.", file=sys.stderr)
+    print(f"Went through {counted(saving.predict(model, files, output, **options), 'row')}.", file=sys.stderr)
     announce(output)

@@ -75,7 +75,9 @@ def other_differences(result: Description, found: Differences) -> list[str]:
 def description_finding(result: Description, claims: Claims) -> str:
     groups, words = the_groups(len(result.counts), result.schema), Wording(result.schema)
     found, marked, sentences = differences(result, claims), claims.markers[~claims.markers["active"]], []
-    if len(found.active):
+    if len(found.active) and "column" in result.schema.unnamed:
+        sentences.append(f"{capitalized(groups)} were built on {leaders(found.active, words)}.")
+    elif len(found.active):
         verb = "sets" if len(found.active) == 1 else "set"
         sentences.append(
             f"Of the variables that built {groups}, {leaders(found.active, words)} {verb} them apart most."

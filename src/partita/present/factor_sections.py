@@ -93,10 +93,9 @@ def _factors(result: Factors, full: bool) -> list[Section]:
 def _ties(result: Ties, full: bool) -> list[Section]:
     words = Wording(result.schema)
     numeric, categorical, target = result.numeric, result.categorical, words.variable(result.target, 60)
-    closest = leaders(result.leaders, words)
-    finding = (
-        f"The closest ties of {target} are with {closest}." if closest else f"Nothing is clearly tied to {target}."
-    )
+    closest, verb = leaders(result.leaders, words), "is" if len(result.leaders) == 1 else "are"
+    finding = f"Of the variables that are clearly tied to {target}, the closest {verb} {closest}."
+    finding = finding if closest else f"Nothing is clearly tied to {target}."
     tests = ("p_verdict", "p_adjusted", *("active",) * bool(result.active))
     listings = [
         Listing(
@@ -139,6 +138,14 @@ def stability_sentences(result: ClusterResult) -> list[str]:
     return [f"{cluster_subject(result, unstable)} may not come back in another sample."] if len(unstable) else []
 
 
+def member_sentences(result: ClusterResult) -> list[str]:
+    """The rows of a contingency table have names, and are what the reader wants to know."""
+    if isinstance(result.factors, Factors) or not result.has_rows:
+        return []
+    members = result.labels.groupby(result.labels, observed=True).groups
+    return [f"{cluster_subject(result, [name])} holds {listed(rows, 6)}." for name, rows in members.items()][:10]
+
+
 def style_sentences(result: ClusterResult) -> list[str]:
     """A warning for each cluster that is non-response, or a way of using the scale."""
     return [
@@ -150,7 +157,7 @@ def style_sentences(result: ClusterResult) -> list[str]:
 @own_sections.register
 def _clustering(result: ClusterResult, full: bool) -> list[Section]:
     findings, unstable = [separation.verdict(result), separation.evidence(result)], result.unstable
-    findings += [*separation.wild_values(result), *style_sentences(result)]
+    findings += [*member_sentences(result), *separation.wild_values(result), *style_sentences(result)]
     if len(unstable):
         findings += stability_sentences(result)
     elif result.has_structure:

@@ -191,7 +191,8 @@ def _row_checks(result: RowChecks, full: bool) -> list[Section]:
     reading = "With many rows, even harmless departures have small p-values. Unequal spreads also raise the kurtosis."
     listings = [Listing("Mardia's tests", mardia, reading, ("coefficient", "statistic", "df", "p_value"))]
     if len(outliers):
-        reading = "Rows are named by their index, or counted from 0. Check them for errors."
+        reading = "Rows are named by their index, or counted from 0. Check them for errors. "
+        reading += "All groups are judged by one spread here, so the check of robustness may leave out other rows."
         listings.append(Listing("Outlying rows", outliers, reading, ("group", "distance", "p_adjusted")))
     return [Section("Normality and outliers", [f"Within groups, the rows {shape}, and {far} too far out."], listings)]
 

@@ -128,6 +128,8 @@ def marker_namer(result: Description, most: int = 40) -> Callable[[Any], str]:
         if pd.isna(marker.level):
             return variable
         level = levels.get(str(marker.level)) or plain(marker.level, most)
+        if "column" in result.schema.unnamed:
+            return level
         return f"{variable}{' ' if marker.range == Kind.TAILS else ' = '}{level}"
 
     return name

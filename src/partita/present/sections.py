@@ -75,7 +75,8 @@ def _plots(result: Result, *kinds: str) -> list[tuple[Any, str]]:
 def _columns_line(result: Result, name: Callable[[str], str]) -> str:
     """Which columns were taken as what."""
     schema = result.schema
-    roles = [("Numeric", schema.numeric), ("Categorical", schema.categorical), ("Set aside", tuple(schema.set_aside))]
+    categorical = () if "column" in schema.unnamed else schema.categorical
+    roles = [("Numeric", schema.numeric), ("Categorical", categorical), ("Set aside", tuple(schema.set_aside))]
     return " ".join(f"{role}: {joined(map(name, names), 12)}." for role, names in roles if names)
 
 

@@ -8,6 +8,7 @@ import pyreadstat
 import pytest
 
 import partita as pt
+from partita.present.factor_sections import member_sentences
 from tests.helpers import close, refused, same_frame
 
 pytestmark = pytest.mark.filterwarnings("ignore::partita.DataWarning")
@@ -220,3 +221,12 @@ def test_rows_that_have_a_cluster_already_get_the_same_notes(iris):
     again = pt.cluster(frame, 3, supplementary="cluster")
     first = pt.cluster(iris, 3, supplementary="Species")
     assert [note.code for note in again.notes] == [note.code for note in first.notes]
+
+
+def test_the_clusters_of_a_table_name_its_rows():
+    table = pd.DataFrame([[90, 5, 5], [80, 9, 4], [5, 70, 60], [9, 60, 75]], ["fig", "plum", "oak", "elm"], [*"xyz"])
+    result = pt.cluster(pt.ca(table), 2).named({1: "Trees", 2: "Fruit"})
+    held = dict(zip(result.clusters.index, member_sentences(result), strict=True))
+    assert [[row in held[name] for row in table.index] for name in result.labels] == [
+        [one == other for other in result.labels] for one in result.labels
+    ]

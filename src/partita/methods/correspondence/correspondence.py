@@ -296,7 +296,8 @@ class Correspondence(Model):
         counts = sparse.csr_array((np.ones(len(clusters)), (clusters, np.arange(len(clusters))))) @ self._table.counts
         rows, schema = pd.RangeIndex(1, counts.shape[0] + 1, name=CLUSTER), self.schema
         schema = schema.with_roles({role: () for role in ROLES if role != "by"})
-        return Contingency(counts, rows, self._table.columns, schema).as_summary()
+        summary = Contingency(counts, rows, self._table.columns, schema).as_summary()
+        return replace(summary, schema=replace(summary.schema, unnamed=("row", *summary.schema.unnamed)))
 
     @cached_table
     def observed(self) -> pd.DataFrame:

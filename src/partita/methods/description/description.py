@@ -285,7 +285,7 @@ class Description(SummaryModel, Repeatable):
             *note_on("described_where_present", (numeric[j] for j in np.flatnonzero(n_present < self.n))),
             *note_on("missing_as_level" if self.missing == "level" else "missing_left_out", gapped),
             *(refusal_notes(summary) if self.missing == "drop" else ()),
-            *note_on("built_the_groups", self._active),
+            *note_on("built_the_groups", () if "column" in self.schema.unnamed else self._active),
             *small_cell_notes(
                 {name: test for name, test in self._categories.tests.items() if name not in self._active}
             ),

@@ -114,7 +114,10 @@ class Ties(Result):
         active = set(self.active)
         tested = [name for name in (*self._correlations, *self._by_level) if name not in active]
         cautious = note_on("cautious_ties", tested if self._powers is None else (), times=ASSUMED_INFLATION)
-        return (*super().notes, *note_on("built_the_axes", self.active), *cautious)
+        gapped = note_on(
+            "missing_as_level", (x for x, (labels, _) in self._by_level.items() if MISSING_LEVEL in labels)
+        )
+        return (*super().notes, *gapped, *note_on("built_the_axes", self.active), *cautious)
 
     @cached_table
     def numeric(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from partita.sources.detect import identifiers, questions, repeats
 from partita.sources.detect.census import Ask, Cells
 from partita.sources.detect.choices import Choices
 from partita.sources.detect.contents import Contents, Holds
+from partita.sources.detect.count_columns import refuse_long_table
 from partita.sources.detect.flags import flag_notes
 from partita.sources.detect.inquiry import Inquiry
 from partita.sources.detect.role_censuses import Containers, Total
@@ -126,6 +127,7 @@ def _roles(inquiry: Inquiry, special: Schema, choices: Choices, options: Mapping
         .without(choices.answers_left_out(used))
         .captioned(options.get("captions"), source.names)
     )
+    refuse_long_table(inquiry, schema, {*choices.named, *choices.needed, options.get("target", "")})
     return replace(
         schema, transform=transform_of(inquiry, schema, options), below_limits=below_limits(inquiry, numeric)
     )
