@@ -4,6 +4,8 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Any
 
@@ -102,8 +104,17 @@ def as_texts(names: Any) -> tuple[str, ...]:
     return tuple(map(str, as_list(names)))
 
 
+def _by_value(label: object) -> list[Decimal | str]:
+    """The levels that a label joins, such that 1, 1.0 and '1.00' are equal. Decimals keep long codes apart."""
+    parts: list[Decimal | str] = list(folded(label).split(" / "))
+    for j, part in enumerate(parts):
+        with suppress(InvalidOperation):
+            parts[j] = number if (number := Decimal(part)).is_finite() else part
+    return parts
+
+
 class Names:
-    """Looks names up exactly, then regardless of case and padding if only one matches."""
+    """Looks names up exactly, then regardless of case and padding if only one matches, and levels by their value."""
 
     def __init__(self, known: Iterable[object], noun: str = "column") -> None:
         self.known, self.noun = list(map(str, known)), noun
@@ -116,6 +127,8 @@ class Names:
         if str(wanted) in self._positions:
             return self._positions[str(wanted)]
         alike = [name for name in self.known if folded(name) == folded(wanted)]
+        if not alike and self.noun in ("group", "level"):
+            alike = [name for name in self.known if _by_value(name) == _by_value(wanted)]
         if len(alike) == 1:
             return self._positions[alike[0]]
         if alike:

@@ -327,3 +327,23 @@ def test_a_few_wide_units_do_not_pass_for_an_effect_on_many_variables():
 def test_a_few_wide_rows_do_not_pass_for_an_effect_on_many_variables():
     rows = pd.DataFrame({"a": np.repeat([0, 1, 2], [4, 24, 24]), "b": [0, 1, 2, 3] * 13})
     assert false_claims(rows, 15, 60) <= stats.binom.ppf(0.99, 60, 0.05)
+
+
+DOSES = BLOCKS.assign(b=BLOCKS["b"].map({"b1": 0.5, "b2": 1, "b3": 2, "b4": 4}))
+
+
+@pytest.mark.parametrize(("one", "two"), [(1, 2), (1.0, 2.0), ("1", "2"), ("1.00", np.float32(2))])
+def test_levels_that_are_numbers_are_matched_by_value(one, two):
+    result, named = fitted(DOSES, MODEL), fitted(BLOCKS, MODEL)
+    same_frame(result.contrast({one: 1, two: -1}, term="b").tests, named.contrast({"b2": 1, "b3": -1}, term="b").tests)
+    same_frame(result.term("a", within={"b": one}).tests, named.term("a", within={"b": "b2"}).tests)
+    same_frame(result.contrast(f"a1 / {one}", term="a:b").tests, named.contrast("a1 / b2", term="a:b").tests)
+    with refused("unknown_name", name="3"):
+        result.contrast(3, term="b")
+
+
+def test_the_command_matches_levels_by_value(tmp_path, capsys):
+    DOSES.to_csv(path := tmp_path / "rows.csv", index=False)
+    command("manova", path, "--terms", MODEL, "--exclude", "x", "--term", "b", "--contrast", "1=1,2=-1", "--json")
+    found = json.loads(capsys.readouterr().out)["contrast"]["tests"]["wilks"]["f"]
+    close(found, line(fitted(BLOCKS, MODEL).term("b").pairs, group="b2", other="b3")["f"], rtol=1e-6)
