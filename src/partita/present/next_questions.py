@@ -62,7 +62,8 @@ def _which_groups(result: ManovaResult) -> Section | None:
     if n_pairs > _LISTED_PAIRS:
         return None
     pairs = clearest_pairs_first(result.pairs, result.clear_pairs)
-    finding = [pairs_finding(result, pairs)] if result.differs and n_pairs > 1 else []
+    is_joint = len(result.variables) > 1
+    finding = [pairs_finding(result, pairs, is_joint=is_joint)] if result.differs and n_pairs > 1 else []
     reading = (
         "The clearest and widest gaps come first. The distance is Mahalanobis's, in standard deviations within groups. "
         "The adjustment for many pairs is Holm's."
@@ -79,7 +80,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
     return Section("Which groups?", finding, listings, methods=methods.PAIRS)
 
 
-def pairs_finding(result: Result, pairs: pd.DataFrame) -> str:
+def pairs_finding(result: Result, pairs: pd.DataFrame, *, is_joint: bool = True) -> str:
     """`pairs` has the clear ones first, and then the widest."""
     name, clear = Wording(result.schema).group, pairs[pairs["is_clear"]]
     if len(clear) == len(pairs):
@@ -94,7 +95,7 @@ def pairs_finding(result: Result, pairs: pd.DataFrame) -> str:
         widest = " from ".join(map(name, clear.iloc[0][["group", "other"]]))
         return f"{count}{', most of all' if len(clear) > 1 else ':'} {widest}."
     alike = [f"{name(pair.group)} from {name(pair.other)}" for pair in records(pairs.iloc[len(clear) :][::-1])]
-    return f"{count}; on all variables together, the data do not tell {joined(alike, 2, last='or')}."
+    return f"{count}; {'on all variables together, ' * is_joint}the data do not tell {joined(alike, 2, last='or')}."
 
 
 def _which_variables(result: ManovaResult) -> Section | None:

@@ -105,11 +105,13 @@ def _marginal_averages(result: ManovaResult) -> list[str]:
     # Only in a balanced design without slopes are the model's means the plain averages.
     is_plain = result.counts.nunique() == 1 and not any(term.is_slope for term in result.all_terms.values())
     allowing = "" if is_plain else ", allowing for the other terms"
-    return [
-        f"By {term_findings.term_name(term)}{allowing}: {sentence[0].lower()}{sentence[1:]}"
-        for term in terms[: term_findings.MOST_TERMS]
-        for sentence in [average_sentence(term.schema, term.clear_variables[0], term.means[term.clear_variables[0]])]
-    ]
+    points = []
+    for term in terms[: term_findings.MOST_TERMS]:
+        means = term.means[name := term.clear_variables[0]]
+        by = f"By {term_findings.term_name(term)}{allowing}{term_findings.leaving_out(means)}"
+        sentence = average_sentence(term.schema, name, means)
+        points.append(f"{by}: {sentence[0].lower()}{sentence[1:]}")
+    return points
 
 
 @opening.register

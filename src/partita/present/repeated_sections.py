@@ -14,6 +14,7 @@ from partita.present.findings import capitalized
 from partita.present.formats import contrasted, p_equals, plain
 from partita.present.headings import Headings, Holds
 from partita.present.plain_words import Told
+from partita.present.term_findings import no_marginal_mean
 from partita.present.wording import Wording
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.phrases import counted, joined
@@ -154,6 +155,16 @@ def term_name(term: RepeatedTerm) -> str:
     return f"{Headings(words, words=True).label(term.name, Holds.COLUMNS)}{held}"
 
 
+def lacking_means(term: RepeatedTerm) -> list[str]:
+    means = term.marginal_means
+    return no_marginal_mean(term_name(term), means["group"][means["mean"].isna()].unique())
+
+
+def clear_share(term: RepeatedTerm) -> str:
+    p = term.pairs["p_adjusted"]
+    return f"{(p < term.alpha).sum():,} of {counted(p.count(), 'pair')}{' that can be tested' * p.hasnans}"
+
+
 def contrast_name(result: RepeatedContrast, line: Any) -> str:
     """Of one line of its estimates."""
     words, factors = Wording(result.schema), list(result.term.factors)
@@ -195,13 +206,12 @@ def _term(term: RepeatedTerm, full: bool) -> list[Section]:
     variable = ("variable",) * (means["variable"].nunique() > 1)
     reading = "The levels of the other factors count equally, and any covariates stand at their means."
     listings = [Listing(f"Marginal means: {name}", means, reading, (*variable, "group", "mean", "se", "low", "high"))]
-    findings = []
+    findings = lacking_means(term)
     if means["variable"].value_counts().max() <= _MOST_PAIRED ** len(term.factors):
         reading = f"One level less the other. Each set of {1 - term.alpha:.0%} intervals holds together."
         columns = (*variable, "at", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
         listings.append(Listing(f"Pairs: {name}", term.differences, reading + scales.of_ratios(term.schema), columns))
-        n_clear = (term.pairs["p_adjusted"] < term.alpha).sum()
-        findings = [f"For {name}, there is a clear difference in {n_clear:,} of {counted(len(term.pairs), 'pair')}."]
+        findings.append(f"For {name}, there is a clear difference in {clear_share(term)}.")
     if term.is_over_occasions and (term.trends["trend"] != "linear").any():
         reading = "A positive linear trend rises along the levels, and a negative quadratic one peaks in the middle."
         columns = (*variable, "at", "trend", "estimate", "low", "high", "p_verdict", "p_adjusted")

@@ -1,8 +1,12 @@
 """What is said of the terms of a MANOVA: in a finding, and in the opening of a report."""
 
+from collections.abc import Sized
+
+import pandas as pd
+
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.term import TermResult
-from partita.present.findings import degree_of, verdict_evidence
+from partita.present.findings import degree_of, listed, verdict_evidence
 from partita.present.formats import figure, plain
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import joined
@@ -81,6 +85,21 @@ def averaging(result: ManovaResult) -> list[str]:
     if len(inside) < 2:
         return []
     return [f"Since they interact, the effects of {joined(map(term_name, inside), 4)} by themselves are only averages."]
+
+
+def lacking_means(term: TermResult) -> list[str]:
+    return no_marginal_mean(term_name(term), term.levels_without_mean)
+
+
+def no_marginal_mean(name: str, levels: Sized) -> list[str]:
+    why = "it would need a combination that no row has"
+    return [f"There is no marginal mean for {name} at {listed(levels, 6)}: {why}."] if len(levels) else []
+
+
+def leaving_out(means: "pd.Series[float]") -> str:
+    """A clause for a sentence on the range of these means, which covers only the levels that have one."""
+    lacking = means.index[means.isna()]
+    return f", leaving out {listed(lacking, 6)} (no marginal mean)" if len(lacking) else ""
 
 
 def trend_findings(term: TermResult) -> list[str]:

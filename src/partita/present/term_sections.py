@@ -17,6 +17,7 @@ def terms_section(result: ManovaResult, full: bool) -> Section:
     found, listings = [*term_findings.findings(result), *basis_findings(result)], next_questions.effects(result)[1]
     if not full:
         main = [term for term in clear_terms(result) if not term.is_block][:3]
+        found += [sentence for term in main for sentence in term_findings.lacking_means(term)]
         listings += [listing for term in main for listing in _means(term)]
     plots = [(result, "he")] if result.is_reduced and len(result.variables) > 1 else []
     return Section(
@@ -53,9 +54,12 @@ def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
     reading = "η² is partial: the term's share of what it and the error make up."
     listings.append(Listing(f"{name} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
     listings += _means(term)
+    found += (lacking := term_findings.lacking_means(term))
     if term.differs and has_few_pairs(term):
         pairs = clearest_pairs_first(term.pairs, term.clear_pairs)
-        found += [next_questions.pairs_finding(term, pairs)] if term.n_pairs > 1 else []
+        if term.n_pairs > 1:
+            said = next_questions.pairs_finding(term, pairs, is_joint=len(term.variables) > 1)
+            found.append(f"Among the other levels, {said[0].lower()}{said[1:]}" if lacking else said)
         reading = "The distance is Mahalanobis's, in standard deviations of the error. The adjustment is Holm's."
         listings += [Listing(f"Pairs of {name}", pairs, reading, PAIR_COLUMNS)] * (term.n_pairs > 1)
         listings += _differences(term) if full else []

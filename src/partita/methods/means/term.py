@@ -196,6 +196,11 @@ class TermResult(FollowUp):
             raise DataError("term_has_no_levels", name=self.name)
         return self._levels
 
+    @property
+    def levels_without_mean(self) -> "pd.Index[Any]":
+        """Those whose marginal mean needs an empty cell. The term's test covers them, but its pairs do not."""
+        return self._levels.index[:0] if self.is_slope else self._levels.index.delete(self._levels.estimable)
+
     @cached_table
     def levels(self) -> pd.DataFrame:
         """For each line of `means`, its level of each factor."""

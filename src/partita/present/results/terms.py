@@ -9,7 +9,7 @@ from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.journal import effect_text, p_is
 from partita.present.results.quoting import Test, clauses, has, paragraphs, robust, sentences_of, textbook, wilks_of
-from partita.present.term_findings import MOST_TERMS, TYPES, clear_terms, subject_of, term_name
+from partita.present.term_findings import MOST_TERMS, TYPES, clear_terms, lacking_means, leaving_out, subject_of, term_name
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -72,11 +72,12 @@ def _follow_up(term: TermResult) -> str:
         ]
         each += [counted(len(clear) - 4, "other variable")] * (len(clear) > 4)
         sentences.append(f"Taken singly, the effect of {subject_of(term)} was significant on {joined(each, 5)}.")
+    sentences += (lacking := lacking_means(term))
     if has_few_pairs(term) and len(clear):
         sentences.append(_means_sentence(term, clear[0]))
     if has_few_pairs(term) and term.n_pairs > 1 and term.clear_pairs is not None:
         some = {0: "none", term.n_pairs: "each"}.get(term.clear_pairs.sum(), f"{term.clear_pairs.sum():,}")
-        count = f"{some} of the {term.n_pairs:,} pairs of levels"
+        count = f"{some} of the {term.n_pairs:,} pairs of {'the other ' * bool(lacking)}levels"
         together = "on all variables together, " * (len(term.variables) > 1)
         sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
     if term.has_trends:
@@ -92,4 +93,5 @@ def _means_sentence(term: TermResult, name: str) -> str:
         for x, label in [(means.iloc[0], f"{100 * (1 - term.alpha):g}% CI "), (means.iloc[-1], "")]
     )
     kind = "marginal geometric mean" if term.schema.transform.scale_of(name) else "marginal mean"
-    return f"By {term_name(term)}, the {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."
+    by = f"By {term_name(term)}{leaving_out(term.means[name])}"
+    return f"{by}, the {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."

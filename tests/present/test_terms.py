@@ -1,0 +1,34 @@
+"""What is said of terms must hold for the figures in their tables."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import partita as pt
+from partita.present.formats import figure
+from partita.present.report import report_of
+from partita.present.sections import all_findings
+from tests.helpers import close, codes, noted, same_frame
+from tests.methods.means.test_terms import BLOCKS, MODEL, UNBALANCED, Y, fitted
+
+
+def test_a_range_of_means_names_the_level_that_it_leaves_out():
+    rows = BLOCKS.assign(y1=BLOCKS["y1"] + 20 * BLOCKS["b"].str[1].astype(int)).query("a != 'a1' or b != 'b4'")
+    result = fitted(rows, "a*b")
+    term, report = result.term("b"), report_of(result)
+    assert list(term.levels_without_mean) == ["b4"]
+    assert term.means["y1"].idxmax() == "b3"
+    assert not len(fitted(rows, "a + b").term("b").levels_without_mean)
+    ranges = [text for text in (*report.points, *report.results) if "b1" in text and "b3" in text]
+    assert len(ranges) == 2
+    for text in (*ranges, " ".join(all_findings(result)), " ".join(all_findings(term))):
+        assert "b4" in text
+
+
+def test_repeated_measures_count_only_the_pairs_that_have_means():
+    term = pt.manova(BLOCKS.query("a != 'a1' or b != 'b4'"), terms="a*b", repeated="y{time}").term("b")
+    lacking, pairs = all_findings(term)
+    assert "b4" in lacking
+    assert re.findall(r"\d+", pairs)[-1] == "3"
