@@ -32,3 +32,10 @@ def test_repeated_measures_count_only_the_pairs_that_have_means():
     lacking, pairs = all_findings(term)
     assert "b4" in lacking
     assert re.findall(r"\d+", pairs)[-1] == "3"
+
+
+def test_the_joint_effect_size_comes_before_any_variable_is_named():
+    term = fitted(BLOCKS.assign(y1=BLOCKS["y1"] + 20 * (BLOCKS["b"] == "b1")), MODEL).term("b")
+    before, after = all_findings(term)[0].split(figure(term.effect_interval[0], 2), 1)
+    assert not any(name in before for name in Y)
+    assert [name for name in Y if name in after] == sorted(term.clear_variables)

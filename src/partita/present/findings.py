@@ -50,7 +50,8 @@ def manova_finding(result: ManovaResult) -> str:
     groups, names, verdict = the_groups(result.basis.n_groups, result.schema), result.tested_variables, result.verdict
     if verdict is None:
         return f"Every numeric variable helped to build {groups}, so no test can say whether their means differ."
-    words, clear = Wording(result.schema), result.clear_variables
+    # One variable has no test of its own beside the verdict.
+    words, clear = Wording(result.schema), result.clear_variables if len(names) > 1 else names[:0]
     other = "other " * (len(names) < len(result.variables))
     variables = words.listed(names) if len(names) < 3 else f"the {len(names):,} {other}numeric variables"
     allowing = f", allowing for {words.listed(result.adjusted_for)}" if result.covariates else ""

@@ -43,15 +43,17 @@ def finding(term: TermResult) -> str:
     words, names, clear = Wording(term.schema), term.tested_variables, term.clear_variables
     evidence = verdict_evidence(term.verdict)
     if not term.differs:
-        singly = f" Taken singly, it has one on {words.listed(clear)}." if len(clear) else ""
+        singly = f" Taken singly, it has one on {words.listed(clear)}." if len(clear) and len(names) > 1 else ""
         return f"There is no clear effect of {subject_of(term)} ({evidence}).{singly}"
-    on = f"{len(clear):,} of the {len(names):,} variables, most of all {words.listed(clear[:2])}"
-    if 0 < len(clear) <= 3 or len(names) == 1:
-        on = words.listed(clear if len(clear) else names)
-    elif len(clear) == len(names):
-        on = f"all {len(names):,} variables, most of all {words.listed(clear[:2])}"
-    elif not len(clear):
-        on = "the variables taken together, though not clearly on any one alone"
+    # The size and the evidence are those of all the variables, so the single ones are named after them.
+    on, singly = f"the {len(names):,} variables together", ", though not clearly on any one alone"
+    if len(names) == 1:
+        on, singly = words.listed(names), ""
+    elif len(clear) > 3:
+        some = "each" if len(clear) == len(names) else f"{len(clear):,}"
+        singly = f", and a clear one on {some} of them, most of all {words.listed(clear[:2])}"
+    elif len(clear):
+        singly = f", and a clear one on {words.listed(clear)}"
     size = ""
     if len(names) == len(term.variables):
         low, high = term.effect_interval
@@ -60,7 +62,7 @@ def finding(term: TermResult) -> str:
         eta2 = f"= {limits[0]}" if limits[0] == limits[1] else f"between {limits[0]} and {limits[1]}"
         evidence = f"partial η² {eta2}; {evidence}"
     subject = subject_of(term).replace("the interaction", "The interaction", term.is_interaction)
-    return f"{subject} has a {size or 'clear '}effect on {on} ({evidence})."
+    return f"{subject} has a {size or 'clear '}effect on {on} ({evidence}){singly}."
 
 
 def findings(result: ManovaResult) -> list[str]:
