@@ -39,3 +39,19 @@ def test_the_joint_effect_size_comes_before_any_variable_is_named():
     before, after = all_findings(term)[0].split(figure(term.effect_interval[0], 2), 1)
     assert not any(name in before for name in Y)
     assert [name for name in Y if name in after] == sorted(term.clear_variables)
+
+
+def test_type_3_says_that_it_tests_a_factor_where_the_covariate_is_0():
+    rows = UNBALANCED.assign(x=UNBALANCED["x"] + 50)
+    result = fitted(rows, "a*x + b", ss_type=3)
+    assert {name: x.tested_at_zero for name, x in result.all_terms.items() if x.tested_at_zero} == {
+        "a": {"x": pytest.approx(rows["x"].mean())}
+    }
+    for report in map(report_of, (result, result.term("a"))):
+        for text in (report.opening[0], report.sections[0].findings, report.results):
+            assert "x = 0" in str(text)
+    assert not fitted(rows, "a*x + b").term("a").tested_at_zero
+    assert not result.term("a", within={"b": "b1"}).tested_at_zero
+    centred = fitted(rows.assign(x=rows["x"] - rows["x"].mean()), "a*x + b", ss_type=3)
+    assert not centred.term("a").tested_at_zero
+    close(centred.term("a").means, result.term("a").means)

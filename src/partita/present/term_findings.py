@@ -1,6 +1,6 @@
 """What is said of the terms of a MANOVA: in a finding, and in the opening of a report."""
 
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 
 import pandas as pd
 
@@ -27,8 +27,24 @@ def term_name(term: TermResult) -> str:
     return f"{name} at {held}" if held else name
 
 
+def at_zero(term: TermResult) -> str:
+    """What follows the term's name wherever its test is spoken of."""
+    zeros = joined(f"{Wording(term.schema).variable(name)} = 0" for name in term.tested_at_zero)
+    return f" at {zeros}" if zeros else ""
+
+
+def uncentred(terms: Iterable[TermResult]) -> list[str]:
+    affected = [term for term in terms if term.tested_at_zero]
+    if not affected:
+        return []
+    words, means = Wording(affected[0].schema), {k: x for term in affected for k, x in term.tested_at_zero.items()}
+    held = joined(f"{words.variable(name)} = {figure(mean)}" for name, mean in means.items())
+    tested = joined(term_name(term) + at_zero(term) for term in affected)
+    return [f"Type III tests {tested}, while marginal means and pairs are at the average, {held}."]
+
+
 def subject_of(term: TermResult) -> str:
-    return f"the interaction {term_name(term)}" if term.is_interaction else term_name(term)
+    return f"{'the interaction ' * term.is_interaction}{term_name(term)}{at_zero(term)}"
 
 
 def clear_terms(result: ManovaResult) -> list[TermResult]:
@@ -69,7 +85,7 @@ def findings(result: ManovaResult) -> list[str]:
     clear = clear_terms(result)
     found = [finding(term) for term in clear[:MOST_TERMS]]
     if rest := clear[MOST_TERMS:]:
-        found.append(f"There is also a clear effect of {joined(map(term_name, rest), 4)}.")
+        found.append(f"There is also a clear effect of {joined((term_name(x) + at_zero(x) for x in rest), 4)}.")
     others = [term for term in result.all_terms.values() if not term.differs]
     if any(term.verdict is None for term in others):
         return ["Every numeric variable helped to build the groups, so no term is tested."]
@@ -84,9 +100,13 @@ def averaging(result: ManovaResult) -> list[str]:
     terms = result.all_terms.values()
     crossed = [term for term in terms if term.differs and term.is_interaction]
     inside = [x for x in terms if not x.is_interaction and any(x.name in other.columns for other in crossed)]
-    if len(inside) < 2:
-        return []
-    return [f"Since they interact, the effects of {joined(map(term_name, inside), 4)} by themselves are only averages."]
+    names = [term_name(x) for x in inside if len(inside) > 1 and not x.tested_at_zero]
+    found = uncentred(terms)
+    if len(names) > 1:
+        found.append(f"Since they interact, the effects of {joined(names, 4)} by themselves are only averages.")
+    elif names:
+        found.append(f"Since it is in an interaction, the effect of {names[0]} by itself is only an average.")
+    return found
 
 
 def lacking_means(term: TermResult) -> list[str]:
@@ -130,8 +150,10 @@ def lead(result: ManovaResult) -> str:
             else "for the variables taken together"
         )
         first, others = words.quoted(term.columns[-1:]), words.quoted(term.columns[:-1])
-        is_crossed, whole = term.is_interaction and not term.nested_in, f"‘{term_name(term)}’ matters, {on}."
-        sentences.append(f"The effect of {first} depends on {others}, {on}." if is_crossed else whole)
-    if others := joined((f"‘{term_name(x)}’" for x in result.all_terms.values() if not x.differs), 5, last="or"):
+        is_crossed = term.is_interaction and not term.nested_in
+        claim = f"The effect of {first} depends on {others}" if is_crossed else f"‘{term_name(term)}’ matters"
+        sentences.append(f"{claim}{at_zero(term)}, {on}.")
+    unclear = (f"‘{term_name(x)}’{at_zero(x)}" for x in result.all_terms.values() if not x.differs)
+    if others := joined(unclear, 5, last="or"):
         sentences.append(f"There is no clear effect of {others}.")
     return " ".join(sentences) if result.verdict else findings(result)[0]

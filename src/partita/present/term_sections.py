@@ -43,16 +43,17 @@ def _term(result: TermResult, full: bool) -> list[Section]:
 
 
 def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
-    found, listings = [term_findings.finding(term)] * is_alone, list[Listing]()
+    found, listings = [term_findings.finding(term), *term_findings.uncentred([term])] * is_alone, list[Listing]()
     name = term_name(term)
+    tested = name + term_findings.at_zero(term)
     if is_alone:
         reading = "Four ways to compare the term's scatter with the error's. The effect size runs from 0 to 1."
         listings.append(
-            Listing(f"Tests of {name}", term.tests, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))
+            Listing(f"Tests of {tested}", term.tests, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))
         )
     singly = term.univariate.sort_values("eta2", ascending=False, kind="stable")
     reading = "η² is partial: the term's share of what it and the error make up."
-    listings.append(Listing(f"{name} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
+    listings.append(Listing(f"{tested} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
     listings += _means(term)
     found += (lacking := term_findings.lacking_means(term))
     if term.differs and has_few_pairs(term):

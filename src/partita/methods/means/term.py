@@ -102,6 +102,11 @@ class TermResult(FollowUp):
         return {name: self._terms.coding.levels[name][k] for name, k in self._levels.held.items()}
 
     @property
+    def tested_at_zero(self) -> dict[str, float]:
+        """The covariates that are 0 in its tests, each with the mean at which its marginal means hold it."""
+        return {} if self.held else self._terms.tested_at_zero(self.columns)
+
+    @property
     def variables(self) -> "pd.Index[str]":
         return self._model.variables
 

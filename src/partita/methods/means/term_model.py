@@ -24,6 +24,8 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 
 INTERCEPT: Term = ()
+# In standard deviations: what rounding may leave of a centred covariate's mean.
+_CENTRED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,16 @@ class TermModel:
         """Type II tests a term after those that do not contain it, and type III after all others."""
         others = [other for other in self._all_terms if other != term]
         return self.after([term], [other for other in others if self.ss_type == 3 or not set(term) < set(other)])
+
+    def tested_at_zero(self, term: Term) -> dict[str, float]:
+        """Type III tests factors where a covariate that they interact with is 0. The means of those not centred."""
+        if self.ss_type == 2 or self.covariate_of(term):
+            return {}
+        crossed = {self.covariate_of(other) for other in self.terms if set(term) < set(other)}
+        lines = self.textbook.described.lines
+        spreads = np.linalg.norm(lines.regressors[:, 1:], axis=0) / np.sqrt(lines.scatter.n)
+        each = zip(self.cells.covariates, lines.covariate_means.tolist(), spreads, strict=True)
+        return {name: mean for name, mean, spread in each if name in crossed and abs(mean) > _CENTRED * spread}
 
     @property
     def overall(self) -> LinearHypothesis:

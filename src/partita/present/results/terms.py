@@ -9,7 +9,7 @@ from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.journal import effect_text, p_is
 from partita.present.results.quoting import Test, clauses, has, paragraphs, robust, sentences_of, textbook, wilks_of
-from partita.present.term_findings import MOST_TERMS, TYPES, clear_terms, lacking_means, leaving_out, subject_of, term_name
+from partita.present.term_findings import MOST_TERMS, TYPES, at_zero, uncentred, clear_terms, lacking_means, leaving_out, subject_of, term_name
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -24,7 +24,7 @@ def _term(result: TermResult) -> list[str]:
         return []
     followed = _follow_up(result) if result.differs else ""
     rules = _corrections(result.alpha) if followed and len(result.variables) > 1 else ""
-    return [sentences_of(effect_sentence(result), followed, rules)]
+    return [sentences_of(effect_sentence(result), *uncentred([result]), followed, rules)]
 
 
 def of_all_terms(result: ManovaResult) -> Iterator[str]:
@@ -37,6 +37,7 @@ def of_all_terms(result: ManovaResult) -> Iterator[str]:
             f"{kind} of {variables}{scales.as_analysed(result.schema, names, end=',')} had the terms "
             f"{joined(map(term_name, terms), len(terms))} (N = {result.n:,}). Each was tested {TYPES[result.ss_type]}.",
             *(effect_sentence(term) for term in terms),
+            *uncentred(terms),
             "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
             "any weights or design.",
         ]
@@ -60,7 +61,7 @@ def effect_sentence(term: TermResult) -> str:
     figures = f"{_of_term(wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
     figures = f"robust test {p_is(wilks['p_verdict'])}" if has_active else figures
     subject = f"The {term_name(term)} interaction" if term.is_interaction else f"The effect of {term_name(term)}"
-    return f"{subject} was {'significant' if term.differs else 'not significant'} ({figures})."
+    return f"{subject}{at_zero(term)} was {'significant' if term.differs else 'not significant'} ({figures})."
 
 
 def _follow_up(term: TermResult) -> str:
