@@ -55,3 +55,29 @@ def test_type_3_says_that_it_tests_a_factor_where_the_covariate_is_0():
     centred = fitted(rows.assign(x=rows["x"] - rows["x"].mean()), "a*x + b", ss_type=3)
     assert not centred.term("a").tested_at_zero
     close(centred.term("a").means, result.term("a").means)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "options", "is_graded"),
+    [
+        ("diet", [1, 2, 3, 4], {}, False),
+        ("herd", [101, 205, 310, 417], {}, False),
+        ("Site", [10, 20, 30, 40], {}, False),
+        ("area", ["1 North", "2 East", "3 South", "4 West"], {}, False),
+        ("dose", [0, 50, 100, 150], {"covariates": "dose", "categorical": "dose"}, False),
+        ("week_of_trial", [1, 2, 3, 4], {}, True),
+        ("nitrogen", [0, 50, 100, 150], {}, True),
+        ("salt", [0.5, 1, 2, 4], {}, True),
+        ("layer", ["0-10", "11-30", "31-60", "61-90"], {}, True),
+        ("stage", pd.Categorical([1, 2, 3, 4], ordered=True), {}, True),
+    ],
+)
+def test_trends_are_claimed_only_over_amounts(name, levels, options, is_graded):
+    step = BLOCKS["b"].str[1].astype(int) - 1
+    rows = BLOCKS.assign(y1=BLOCKS["y1"] + 20 * step, **{name: pd.Series(levels).array[step.to_numpy()]})
+    result = pt.manova(rows, terms=f"a + {name}", variables=Y, **options)
+    term = result.term(name)
+    assert term.is_graded == is_graded == (result.by_term.trends is not None)
+    assert term.trend_tests.loc["linear", "p_verdict"] < 0.001
+    # The verdict and the pairs come first.
+    assert (len(all_findings(term)) > 2 - term.is_block) == is_graded

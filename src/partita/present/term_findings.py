@@ -125,7 +125,7 @@ def leaving_out(means: "pd.Series[float]") -> str:
 
 
 def trend_findings(term: TermResult) -> list[str]:
-    if not (term.differs and term.has_trends):
+    if not (term.differs and term.is_graded):
         return []
     words, trends = Wording(term.schema), term.trends
     clear = trends[trends["p_adjusted"] < term.alpha].sort_values("p_verdict", kind="stable")

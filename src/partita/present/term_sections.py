@@ -66,7 +66,7 @@ def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
         listings += _differences(term) if full else []
     found += term_findings.trend_findings(term)
     if full and term.differs:
-        listings += _trends_and_axes(term)
+        listings += _trends_and_axes(term, with_trends=term.has_trends if is_alone else term.is_graded)
     has_means = not term.is_slope and term.n_pairs > 0
     kinds = ["interaction" if len(term.factors) > 1 else "means"] * has_means
     kinds += ["he"] * (is_alone and len(term.variables) > 1)
@@ -107,9 +107,9 @@ def _differences(term: TermResult) -> list[Listing]:
     return [Listing(title, clear, reading + scales.of_ratios(term.schema), DIFFERENCE_COLUMNS)] if len(clear) else []
 
 
-def _trends_and_axes(term: TermResult) -> list[Listing]:
+def _trends_and_axes(term: TermResult, *, with_trends: bool) -> list[Listing]:
     listings, name = [], term_name(term)
-    if term.has_trends:
+    if with_trends:
         reading = (
             "A linear trend is a steady rise or fall over the levels, a quadratic one a bend, and a cubic one two."
         )

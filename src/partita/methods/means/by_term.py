@@ -48,7 +48,7 @@ class ByTerm:
 
     @cached_table
     def trends(self) -> pd.DataFrame | None:
-        return self._stacked(lambda term: term.trends, lambda term: term.has_trends and not term.is_block)
+        return self._stacked(lambda term: term.trends, lambda term: term.is_graded)
 
     @cached_table
     def axes(self) -> pd.DataFrame | None:

@@ -1,6 +1,8 @@
 """The levels of a term, and the weights that give their marginal means."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +12,7 @@ import pandas as pd
 
 from partita.inference.linear import LeastSquares, LinearHypothesis, orthonormal
 from partita.methods.means.coding import Points
-from partita.methods.means.formula import Term
+from partita.methods.means.formula import Term, names_a_block
 from partita.methods.means.term_model import TermModel
 from partita.numerics import Array
 from partita.rows.labels import group_name
@@ -19,6 +21,25 @@ from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 
 TRENDS = ("linear", "quadratic", "cubic")
+_FIRST_NUMBER, _RANGE = re.compile(r"\d+([.,]\d+)?"), re.compile(r"\d\s*(-|–|to)\s*\d")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_CODE_WORDS = re.compile(
+    r"id|no|nr|code|block|batch|rep|plate|site|plot|field|farm|station|lab|cent(er|re)|school|region|subject|patient"
+)
+_AMOUNT_WORDS = re.compile(
+    r"(dos(e|age)|conc(entration)?|rate|time|min(ute)?|hour|day|week|month|year|visit|age|temp(erature)?|depth|ph)s?"
+)
+
+
+def are_amounts(factor: str, labels: Sequence[object]) -> bool:
+    """Whether levels that begin with numbers measure something. Whole ones may only name their levels."""
+    words, texts = [word.lower() for word in _WORD.findall(factor)], list(map(str, labels))
+    if any(map(_CODE_WORDS.fullmatch, words[-1:])) or names_a_block(factor):
+        return False
+    if any(map(_AMOUNT_WORDS.fullmatch, words)) or any(map(_RANGE.search, texts)):
+        return True
+    numbers = [float(found[0].replace(",", ".")) for found in map(_FIRST_NUMBER.search, texts) if found]
+    return not all(x.is_integer() for x in numbers) or math.gcd(*map(int, numbers)) > 1
 
 
 @dataclass(frozen=True)

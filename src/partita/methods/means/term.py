@@ -16,7 +16,7 @@ from partita.inference.original_units import with_ratios
 from partita.methods.means import formula
 from partita.methods.means.contrast import Contrast, TermContrast, contrast_weights
 from partita.methods.means.flat import by_variable
-from partita.methods.means.levels import TRENDS, Levels
+from partita.methods.means.levels import TRENDS, Levels, are_amounts
 from partita.methods.means.model import FollowUp
 from partita.methods.means.term_axes import TermAxes
 from partita.methods.means.term_model import TermModel
@@ -308,6 +308,13 @@ class TermResult(FollowUp):
             return False
         are_numbered = all(str(label).lstrip("<>≤≥-= ")[:1].isdigit() for label in self._levels.index)
         return are_numbered or self.factors[0] in self.schema.orders
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether its trends mean something: the levels are amounts or have a declared order, and are no blocks."""
+        if not self.has_trends or self.is_block:
+            return False
+        return self.factors[0] in self.schema.orders or are_amounts(self.factors[0], self._levels.index.tolist())
 
     @property
     def _polynomials(self) -> Array:

@@ -81,7 +81,7 @@ def _follow_up(term: TermResult) -> str:
         count = f"{some} of the {term.n_pairs:,} pairs of {'the other ' * bool(lacking)}levels"
         together = "on all variables together, " * (len(term.variables) > 1)
         sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
-    if term.has_trends:
+    if term.is_graded:
         sentences.append(f"The linear trend over the levels gave {_of_term(term.trend_tests.iloc[0])}.")
     return " ".join(sentences)
 
