@@ -81,3 +81,20 @@ def test_trends_are_claimed_only_over_amounts(name, levels, options, is_graded):
     assert term.trend_tests.loc["linear", "p_verdict"] < 0.001
     # The verdict and the pairs come first.
     assert (len(all_findings(term)) > 2 - term.is_block) == is_graded
+
+
+@pytest.mark.parametrize(("terms", "ss_type"), [("x + a + b", 2), ("a*x + b", 2), ("a*x + b", 3)])
+def test_the_printed_slopes_are_those_that_the_finding_tests(terms, ss_type):
+    result = fitted(UNBALANCED, terms, ss_type=ss_type)
+    term, tests = result.term("x"), ["p_verdict", "p_adjusted"]
+    (printed,) = (x.frame for x in report_of(term).sections[0].listings if "slope" in x.frame)
+    close(printed[tests], term.univariate[tests])
+    close(printed["slope"], (fitted(UNBALANCED, "x + a + b") if ss_type == 2 else result).term("x").slopes["slope"])
+
+
+def test_a_slope_that_is_not_clear_has_0_in_its_interval():
+    usual = fitted(UNBALANCED, "a*x + b").term("a:x").slopes
+    for p in usual["p_verdict"][usual["p_verdict"].between(0.001, 0.4)]:
+        slopes = fitted(UNBALANCED, "a*x + b", alpha=0.999 * p).term("a:x").slopes
+        unclear = slopes[slopes["p_verdict"] >= p]
+        assert (unclear["low"] * unclear["high"] <= 0).all()

@@ -80,15 +80,7 @@ def _means(term: TermResult) -> list[Listing]:
     order = term.univariate["eta2"].sort_values(ascending=False, kind="stable").index
     try:
         if term.is_slope:
-            reading = (
-                f"The change in each variable for one unit of the covariate, with its {1 - term.alpha:.0%} interval."
-            )
-            columns = ("variable", "group", "slope", "low", "high", "p_verdict")
-            title = f"Slopes of {term_name(term)}"
-            title += " on the variables" * scales.is_scaled(term.schema) + scales.as_analysed(
-                term.schema, term.variables
-            )
-            return [Listing(title, term.slopes, reading, columns)]
+            return [_slopes(term)]
         means = term.means[order]
     except DataError:
         return []
@@ -97,6 +89,18 @@ def _means(term: TermResult) -> list[Listing]:
     scale = term.within_sd.drop(list(term.schema.transform.names), errors="ignore").to_dict()
     title = scales.means_title(term.schema, f"Marginal means by {term_name(term)}")
     return [Listing(title, means, reading + scales.of_means(term.schema), scale=scale)]
+
+
+def _slopes(term: TermResult) -> Listing:
+    reading = (
+        f"The change in each variable for one unit of the covariate, with its own {1 - term.alpha:.0%} interval. "
+        "A slope is clear if its adjusted p-value is small, which allows for the number of slopes."
+    )
+    title = f"Slopes of {term_name(term)}{' on the variables' * scales.is_scaled(term.schema)}"
+    title += scales.as_analysed(term.schema, term.variables)
+    title += " (each tested against 0, not against the others)" * bool(term.factors)
+    columns = ("variable", "group", "slope", "low", "high", "p_verdict", "p_adjusted")
+    return Listing(title, term.tested_slopes, reading, columns)
 
 
 def _differences(term: TermResult) -> list[Listing]:

@@ -57,7 +57,8 @@ class TermResult(FollowUp):
 
     @property
     def exported(self) -> tuple[str, ...]:
-        levels = ("slopes",) if self.is_slope else ("marginal_means", "pairs", "differences", "centroids")
+        slopes = ("slopes",) if self.factors else ("slopes", "tested_slopes")
+        levels = slopes if self.is_slope else ("marginal_means", "pairs", "differences", "centroids")
         trends = ("trend_tests", "trends") if self.has_trends else ()
         return ("name", "verdict", "tests", "univariate", *levels, *trends, "axes", "coefficients", "structure_within")
 
@@ -248,10 +249,31 @@ class TermResult(FollowUp):
     @cached_table
     def slopes(self) -> pd.DataFrame:
         """The covariate's slope on each variable, as it is analysed; in an interaction, at each level."""
+        self._require_slope()
+        return self._slope_table(self._estimates)
+
+    @cached_table
+    def tested_slopes(self) -> pd.DataFrame:
+        """The slopes that the term's tests are about. In `a*x`, type II gives `x` the slope that `a + x` has."""
+        self._require_slope()
+        if self.factors:
+            return self.slopes
+        weights = self._terms.as_slope(self._weights, self.columns[0])
+        return self._slope_table(linear_estimates.tested_estimates(self._terms.verdicts, weights, self.alpha))
+
+    def _require_slope(self) -> None:
         if not self.is_slope:
             raise DataError("term_has_no_slopes", name=self.name)
-        table = by_variable(self.variables, {"group": self._levels.index} if self.factors else {}, self._estimates)
-        return table.rename(columns={"estimate": "slope"})
+
+    def _slope_table(self, columns: dict[str, Array]) -> pd.DataFrame:
+        table = by_variable(self.variables, {"group": self._levels.index} if self.factors else {}, columns)
+        # An interval must not rule out a slope of 0 that the verdict allows.
+        zero = pd.Series(np.where(table["p_verdict"] >= self.alpha, 0, np.nan))
+        return table.rename(columns={"estimate": "slope"}).assign(
+            low=table["low"].clip(upper=zero),
+            high=table["high"].clip(lower=zero),
+            p_adjusted=benjamini_hochberg(table["p_verdict"].to_numpy()),
+        )
 
     @property
     def n_pairs(self) -> int:

@@ -191,6 +191,11 @@ class TermModel:
             points.append(self.coding.averaged(term, factors) * at)
         return fit.weights_for(np.hstack(points))
 
+    def as_slope(self, weights: Array, covariate: str) -> Array:
+        """The weights of a test of the covariate, scaled to give its slope: 1, on the covariate itself."""
+        values = self.textbook.described.lines.regressors[:, 1 + self._place(covariate)]
+        return np.asarray(weights / (weights @ values))
+
     def residuals(self, values: Array, cells: Array) -> Array:
         """Of centred rows of the variables and the covariates, given the position of each one's cell."""
         fit, (variables, covariates) = self.textbook.described, np.split(values, [len(self.cells.variables)], axis=1)
