@@ -98,3 +98,22 @@ def test_a_slope_that_is_not_clear_has_0_in_its_interval():
         slopes = fitted(UNBALANCED, "a*x + b", alpha=0.999 * p).term("a:x").slopes
         unclear = slopes[slopes["p_verdict"] >= p]
         assert (unclear["low"] * unclear["high"] <= 0).all()
+
+
+def test_an_f_that_is_scaled_for_units_is_not_quoted_as_the_classical_one():
+    rows = BLOCKS.assign(plot=BLOCKS["block"] + BLOCKS["a"])
+    plain, in_units = fitted(rows, MODEL), fitted(rows, MODEL, unit="plot")
+    assert (plain.term("a").tests.loc["wilks", "df2"], in_units.term("a").tests.loc["wilks", "df2"]) == (62, 18)
+    noted(in_units.term("a"), "design", df=11)
+    for result in (plain, in_units):
+        assert result.term("a").is_scaled_for_design == (result is in_units)
+        for part in (result, result.term("b"), result.contrast("b1", term="b")):
+            before_f = set(re.findall(r"(\w+) F\(", " ".join(report_of(part).results)))
+            assert before_f == ({"scaled"} if result is in_units else set())
+
+
+def test_a_term_alone_has_the_methods_of_its_model_once():
+    result = fitted(BLOCKS, MODEL, ss_type=3)
+    (alone,) = report_of(result.term("b")).methods
+    assert all(name in alone for name in ("block", "a × b", "III", *Y))
+    assert report_of(result.including(result.term("b"))).methods.count(alone) == 1

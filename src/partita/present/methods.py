@@ -2,7 +2,10 @@
 
 from partita.methods.correspondence.stability import MapStability
 from partita.methods.description.description import Description
-from partita.methods.means.manova import ManovaResult
+from partita.methods.means.term import TermResult
+from partita.present.term_findings import TYPES, term_name
+from partita.present.wording import Wording
+from partita.vocabulary.phrases import joined
 
 MANOVA = (
     "Groups were compared by a multivariate analysis of variance. Wilks' Λ was tested with Rao's F, and its effect "
@@ -23,17 +26,28 @@ CA = (
 )
 
 
-def terms(result: ManovaResult) -> str:
-    order = "all terms that do not contain it (type II)" if result.ss_type == 2 else "all others (type III)"
+def terms(term: TermResult) -> str:
+    """Of the model that the term is in."""
+    names, variables = list(map(term_name, term.model_terms)), Wording(term.schema).listed(term.variables, 12)
+    scaled = (
+        " Each F was scaled for dependent rows: the sums of squares of every term were divided by the variable's one "
+        "design effect, and the error's degrees of freedom were limited by the number of units."
+    )
     return (
-        f"A multivariate linear model was fitted, and each term was tested against its error after {order}. Wilks' Λ "
-        "was tested with Rao's F, and its effect size is the partial η² = 1 − Λ^(1/s), for s axes. Conclusions rest on "
+        f"A {'multivariate ' * (len(term.variables) > 1)}linear model of {variables} was fitted, with the "
+        f"term{'s' * (len(names) > 1)} {joined(names, len(names))}. Each term was tested against the model's error, "
+        f"{TYPES[term.ss_type]}. Wilks' Λ was tested with Rao's F, and its effect size is the partial "
+        f"η² = 1 − Λ^(1/s), for s axes.{scaled * term.is_scaled_for_design} Conclusions rest on "
         "a robust test (the verdict): Wilks' test with Brown and Forsythe's adjustment for unequal covariances. Those "
         "came from each cell's own rows or, where cells were small, from the residuals (a sandwich estimate: HC2, or "
         "CR2 for sampling units). With too few rows for it, the variables' own tests were joined by Simes's rule. "
         "Marginal means give equal weight to the levels of the other factors. Their intervals, and the simultaneous "
         "ones of their differences, are the wider of the classical and the robust ones."
     )
+
+
+def held_term(term: TermResult) -> str:
+    return f"The effect of {term_name(term)} was tested on the model's estimates at that level, against the same error."
 
 
 def resamples(result: MapStability) -> str:

@@ -54,7 +54,7 @@ def report_of(result: Result, title: str | None = None, *, full: bool = True) ->
         all_notes(result, with_captions=True),
         [
             *scales.methods(schema, has_means=not isinstance(result, PermanovaResult)),
-            *(section.methods for section in found if section.methods),
+            *dict.fromkeys(section.methods for section in found if section.methods),
         ],
         [*results_of(result), *(section.results for section in found if section.results)] if full else [],
     )

@@ -1,5 +1,7 @@
 """The sections of a MANOVA with several terms: which have an effect, and then what each one does."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from partita.methods.means.by_term import has_few_pairs
@@ -25,7 +27,7 @@ def terms_section(result: ManovaResult, full: bool) -> Section:
         found,
         listings,
         plots=plots,
-        methods=methods.terms(result),
+        methods=methods.terms(next(iter(result.all_terms.values()))),
         terms=(terms.PARTIAL_ETA2, terms.P_VALUE),
     )
 
@@ -39,7 +41,8 @@ def follow_ups(result: ManovaResult) -> list[Section]:
 
 @own_sections.register
 def _term(result: TermResult, full: bool) -> list[Section]:
-    return [_section(result, full=full, is_alone=True)]
+    how = f"{methods.terms(result)} {methods.held_term(result)}" if result.held else methods.terms(result)
+    return [replace(_section(result, full=full, is_alone=True), methods=how)]
 
 
 def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:

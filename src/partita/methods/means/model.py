@@ -350,5 +350,10 @@ class FollowUp(Result):
         return self._model.schema
 
     @property
+    def is_scaled_for_design(self) -> bool:
+        """Whether each F, with its degrees of freedom and `p_value`, is scaled for the units or the strata."""
+        return self._model.sampling.layout is not None
+
+    @property
     def n(self) -> int:
         return self._model.n

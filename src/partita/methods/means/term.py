@@ -25,6 +25,7 @@ from partita.numerics import Array
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Label, Schema
 
 
@@ -78,6 +79,19 @@ class TermResult(FollowUp):
     def schema(self) -> Schema:
         """Its groups are the term's levels."""
         return replace(self._model.schema, by=self.factors or self._model.schema.by)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*super().notes, *self._model.sampling.notes)
+
+    @property
+    def ss_type(self) -> int:
+        return self._terms.ss_type
+
+    @property
+    def model_terms(self) -> list[Self]:
+        """All the terms of its model."""
+        return [self.of(self._terms, term, self.alpha) for term in self._terms.testable]
 
     @property
     def name(self) -> str:

@@ -14,6 +14,7 @@ from partita.present.results.quoting import (
     MOST_QUOTED,
     ROBUST,
     clauses,
+    f_name_of,
     has,
     names_of,
     paragraphs,
@@ -117,7 +118,7 @@ def _contrast(result: Contrast) -> list[str]:
         " against ".join(joined(map(plain, weights.index[side])) for side in (weights > 0, weights < 0))
         for _, weights in result.weights.iterrows()
     )
-    evidence = clauses(wilks_of(wilks), robust(wilks), f"η² = {effect_text(wilks['effect_size'])}")
+    evidence = clauses(wilks_of(wilks, f_name_of(result)), robust(wilks), f"η² = {effect_text(wilks['effect_size'])}")
     return [f"The contrast of {'; '.join(sides)} was {found} ({evidence})."] if has(wilks, "p_verdict") else []
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from partita.methods.means.model import FollowUp
 from partita.methods.result import Result
 from partita.present.journal import p_is, statistic
 from partita.present.wording import Wording
@@ -65,5 +66,9 @@ def the_groups(result: Result, count: int) -> str:
     return f"the {count:,} groups" + ("" if result.schema.unnamed else f" of {Wording(result.schema).by()}")
 
 
-def wilks_of(test: Test) -> str:
-    return ", ".join(filter(None, [statistic("Wilks' Λ", test["statistic"]), textbook(test)]))
+def f_name_of(result: FollowUp) -> str:
+    return "scaled F" if result.is_scaled_for_design else "F"
+
+
+def wilks_of(test: Test, f_name: str = "F") -> str:
+    return ", ".join(filter(None, [statistic("Wilks' Λ", test["statistic"]), textbook(test, f_name)]))

@@ -8,14 +8,22 @@ from partita.methods.means.term import TermResult
 from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.journal import effect_text, p_is
-from partita.present.results.quoting import Test, clauses, has, paragraphs, robust, sentences_of, textbook, wilks_of
+from partita.present.results.quoting import Test, clauses, f_name_of, has, paragraphs, robust, sentences_of, textbook, wilks_of
 from partita.present.term_findings import MOST_TERMS, TYPES, at_zero, uncentred, clear_terms, lacking_means, leaving_out, subject_of, term_name
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
 
-def _of_term(test: Test) -> str:
-    return clauses(wilks_of(test) if has(test, "statistic") else textbook(test), robust(test))
+def _quoted(term: TermResult, test: Test) -> str:
+    return clauses((wilks_of if has(test, "statistic") else textbook)(test, f_name_of(term)), robust(test))
+
+
+def _basis(term: TermResult) -> str:
+    scaled = " A scaled F allows roughly for dependent rows, and is neither the classical nor a split-plot F."
+    return (
+        "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
+        f"any weights or design.{scaled * term.is_scaled_for_design}"
+    )
 
 
 @paragraphs.register
@@ -24,7 +32,7 @@ def _term(result: TermResult) -> list[str]:
         return []
     followed = _follow_up(result) if result.differs else ""
     rules = _corrections(result.alpha) if followed and len(result.variables) > 1 else ""
-    return [sentences_of(effect_sentence(result), *uncentred([result]), followed, rules)]
+    return [sentences_of(effect_sentence(result), *uncentred([result]), followed, _basis(result), rules)]
 
 
 def of_all_terms(result: ManovaResult) -> Iterator[str]:
@@ -38,8 +46,7 @@ def of_all_terms(result: ManovaResult) -> Iterator[str]:
             f"{joined(map(term_name, terms), len(terms))} (N = {result.n:,}). Each was tested {TYPES[result.ss_type]}.",
             *(effect_sentence(term) for term in terms),
             *uncentred(terms),
-            "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
-            "any weights or design.",
+            _basis(terms[0]),
         ]
     )
     followed = [_follow_up(term) for term in clear_terms(result)[:MOST_TERMS] if not term.is_block]
@@ -58,7 +65,7 @@ def _corrections(alpha: float) -> str:
 def effect_sentence(term: TermResult) -> str:
     wilks = term.tests.iloc[0]
     has_active = len(term.tested_variables) < len(term.variables)
-    figures = f"{_of_term(wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
+    figures = f"{_quoted(term, wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
     figures = f"robust test {p_is(wilks['p_verdict'])}" if has_active else figures
     subject = f"The {term_name(term)} interaction" if term.is_interaction else f"The effect of {term_name(term)}"
     return f"{subject}{at_zero(term)} was {'significant' if term.differs else 'not significant'} ({figures})."
@@ -69,7 +76,7 @@ def _follow_up(term: TermResult) -> str:
     if len(term.variables) > 1 and len(clear):
         tests = term.univariate.loc[clear[:4]].iterrows()
         each = [
-            f"{words.variable(x)} ({_of_term(test)}; partial η² = {effect_text(test['eta2'])})" for x, test in tests
+            f"{words.variable(x)} ({_quoted(term, test)}; partial η² = {effect_text(test['eta2'])})" for x, test in tests
         ]
         each += [counted(len(clear) - 4, "other variable")] * (len(clear) > 4)
         sentences.append(f"Taken singly, the effect of {subject_of(term)} was significant on {joined(each, 5)}.")
@@ -82,7 +89,7 @@ def _follow_up(term: TermResult) -> str:
         together = "on all variables together, " * (len(term.variables) > 1)
         sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
     if term.is_graded:
-        sentences.append(f"The linear trend over the levels gave {_of_term(term.trend_tests.iloc[0])}.")
+        sentences.append(f"The linear trend over the levels gave {_quoted(term, term.trend_tests.iloc[0])}.")
     return " ".join(sentences)
 
 
