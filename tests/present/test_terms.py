@@ -117,3 +117,11 @@ def test_a_term_alone_has_the_methods_of_its_model_once():
     (alone,) = report_of(result.term("b")).methods
     assert all(name in alone for name in ("block", "a × b", "III", *Y))
     assert report_of(result.including(result.term("b"))).methods.count(alone) == 1
+
+
+@pytest.mark.parametrize(("scale", "column"), [(None, "difference"), ("log", "ratio")])
+def test_a_term_of_repeated_measures_has_methods_and_results(scale, column):
+    term = pt.manova(pt.datasets.iris(), "Species", repeated="{part}.Length", scale=scale).term("Species:part")
+    report = report_of(term)
+    assert len(report.methods) == 1 + bool(scale)
+    assert all(figure(value, 3) in report.results[0] for value in term.differences[column])

@@ -1,5 +1,6 @@
 """What is said of repeated measures: the findings and the tables."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -28,6 +29,15 @@ _METHODS = (
     "robust test (the verdict). For a term with several contrasts, it is Brunner's ANOVA-type test on each group's own "
     "covariance, corrected for skew. Several variables, and a covariate's slopes, are joined by Simes's rule. For any "
     "other term, it is Wilks' test with Brown and Forsythe's adjustment."
+)
+_FOLLOW_UPS = (
+    "Marginal means of the repeated measures give equal weight to the levels of the other factors, and hold any "
+    "covariates at their means. They rest on the subjects who had every value. Their comparisons use a robust test, "
+    "which allows for unequal spreads and skew and does not assume sphericity."
+)
+_PAIRS = (
+    "The intervals and p-values of pairs are simultaneous for one variable at one level of any other factors: by "
+    "Tukey's range between subjects, and by Bonferroni's rule within them."
 )
 _SPHERICITY = (
     "Sphericity means that all differences between occasions vary equally. The plain F test assumes it, and the "
@@ -160,6 +170,10 @@ def lacking_means(term: RepeatedTerm) -> list[str]:
     return no_marginal_mean(term_name(term), means["group"][means["mean"].isna()].unique())
 
 
+def has_few_pairs(term: RepeatedTerm) -> bool:
+    return bool(term.marginal_means["variable"].value_counts().max() <= _MOST_PAIRED ** len(term.factors))
+
+
 def clear_share(term: RepeatedTerm) -> str:
     p = term.pairs["p_adjusted"]
     return f"{(p < term.alpha).sum():,} of {counted(p.count(), 'pair')}{' that can be tested' * p.hasnans}"
@@ -172,7 +186,12 @@ def contrast_name(result: RepeatedContrast, line: Any) -> str:
     name += f" on {words.variable(line['variable'])}"
     if "across" in line:
         name += f", compared for {words.variable(factors.pop())} {plain(line['across'], 80)},"
-    return name + (f" at {' / '.join(map(words.variable, factors))} = {plain(line['at'], 60)}" if "at" in line else "")
+    return name + at_levels(result.term, factors, line)
+
+
+def at_levels(term: RepeatedTerm, factors: Sequence[str], line: Any) -> str:
+    names = " / ".join(map(Wording(term.schema).variable, factors))
+    return f" at {names} = {plain(line['at'], 60)}" if "at" in line else ""
 
 
 @own_sections.register
@@ -197,7 +216,7 @@ def _contrast(result: RepeatedContrast, full: bool) -> list[Section]:
         *["p_adjusted"] * (len(table) > 1),
     )
     title = f"Contrasts: {term_name(term)}{scales.as_analysed(term.schema, term.schema.numeric)}"
-    return [Section("A contrast", [finding], [Listing(title, table, reading, columns)])]
+    return [Section("A contrast", [finding], [Listing(title, table, reading, columns)], methods=_FOLLOW_UPS)]
 
 
 @own_sections.register
@@ -207,7 +226,7 @@ def _term(term: RepeatedTerm, full: bool) -> list[Section]:
     reading = "The levels of the other factors count equally, and any covariates stand at their means."
     listings = [Listing(f"Marginal means: {name}", means, reading, (*variable, "group", "mean", "se", "low", "high"))]
     findings = lacking_means(term)
-    if means["variable"].value_counts().max() <= _MOST_PAIRED ** len(term.factors):
+    if has_few_pairs(term):
         reading = f"One level less the other. Each set of {1 - term.alpha:.0%} intervals holds together."
         columns = (*variable, "at", "group", "other", "difference", "ratio", "low", "high", "p_adjusted")
         listings.append(Listing(f"Pairs: {name}", term.differences, reading + scales.of_ratios(term.schema), columns))
@@ -217,7 +236,7 @@ def _term(term: RepeatedTerm, full: bool) -> list[Section]:
         columns = (*variable, "at", "trend", "estimate", "low", "high", "p_verdict", "p_adjusted")
         title = f"Trends: {name}{scales.as_analysed(term.schema, term.schema.numeric)}"
         listings.append(Listing(title, term.trends, reading, columns))
-    return [Section(f"A closer look at {name}", findings, listings)]
+    return [Section(f"A closer look at {name}", findings, listings, methods=f"{_FOLLOW_UPS} {_PAIRS}")]
 
 
 def opening(result: RepeatedResult) -> Told:

@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 
 from partita.methods.repeated.repeated import RepeatedResult
-from partita.methods.repeated.term import RepeatedContrast
+from partita.methods.repeated.term import RepeatedContrast, RepeatedTerm
 from partita.present import scales
-from partita.present.formats import figure
+from partita.present.formats import figure, plain
 from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
-from partita.present.repeated_sections import contrast_name, flat, wilks_tests
-from partita.present.results.quoting import MOST_QUOTED, ROBUST, paragraphs, sentences_of, wilks_of
+from partita.present.repeated_sections import at_levels, clear_share, contrast_name, flat, has_few_pairs, lacking_means, term_name, wilks_tests
+from partita.present.results.quoting import MOST_QUOTED, ROBUST, has, paragraphs, sentences_of, wilks_of
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -52,6 +52,26 @@ def _contrast(result: RepeatedContrast) -> list[str]:
         evidence = f"{100 * (1 - term.alpha):g}% CI {low} to {high}; {ROBUST} {p_is(line['p_verdict'])}"
         sentences.append(f"{contrast_name(result, line)} was {value}{scale} ({evidence}).")
     return [sentences_of(*sentences, "These p-values are not adjusted for their number." * (len(table) > 1))]
+
+
+@paragraphs.register
+def _term(result: RepeatedTerm) -> list[str]:
+    if not has_few_pairs(result):
+        return []
+    table = result.differences
+    clear = table[table["p_adjusted"] < result.alpha].sort_values("p_adjusted", kind="stable")
+    share = f"For {term_name(result)}, the difference was significant in {clear_share(result)}"
+    sentences = [f"{share} (N = {counted(result.n, 'subject')}).", *lacking_means(result)]
+    sentences += [f"The {MOST_QUOTED} clearest differences follow."] * (len(clear) > MOST_QUOTED)
+    return [sentences_of(*sentences, *(_difference(result, line) for _, line in clear.head(MOST_QUOTED).iterrows()))]
+
+
+def _difference(term: RepeatedTerm, line: Any) -> str:
+    words, (kind, link) = Wording(term.schema), ("ratio", "over") if has(line, "ratio") else ("difference", "less")
+    value, low, high = (figure(line[name], 3) for name in (kind, "low", "high"))
+    pair = f"{words.variable(term.factors[-1])} {plain(line['group'], 60)} {link} {plain(line['other'], 60)}"
+    evidence = f"simultaneous {100 * (1 - term.alpha):g}% CI {low} to {high}; adjusted {p_is(line['p_adjusted'])}"
+    return f"The {kind} in {words.variable(line['variable'])}, {pair}, was {value}{at_levels(term, term.factors[:-1], line)} ({evidence})."
 
 
 def _multivariate(test: Any) -> str:
