@@ -320,3 +320,18 @@ def test_several_contrasts_cross_a_second_repeated_factor_each_by_itself():
     with pytest.raises(pt.DataError) as error:
         result.term("hour").contrast(hours[0], across=phase)
     assert error.value.code == "nothing_to_cross"
+
+
+@pytest.mark.parametrize("pattern", ["{variable}{month}", "{month}{variable}"])
+def test_a_pattern_without_a_separator_parts_at_the_number(pattern):
+    cells = [{"variable": name, "month": month} for name in ("weight", "b2m") for month in (12, 0.5, 1, 2)]
+    cells = cells if pattern.startswith("{variable}") else cells[:4]
+    values = np.random.default_rng(0).normal(size=(20, len(cells)))
+    got, wanted = (
+        pt.manova(pd.DataFrame(values, columns=[form.format(**cell) for cell in cells]), repeated=form)
+        for form in (pattern, "{variable}_{month}")
+    )
+    assert got.levels == {"month": (0.5, 1, 2, 12)}
+    same_frame(got.means, wanted.means)
+    with refused("pattern_lacks_separator"):
+        pt.manova(pd.DataFrame(values[:, :2], columns=["weightpre", "weightpost"]), repeated=pattern)

@@ -30,6 +30,8 @@ from partita.vocabulary.schema import Label, Schema
 
 T = TypeVar("T")
 _SLOT = re.compile(r"\{([^{}]+)\}")
+# Names in braces with nothing between them part where a number begins or ends, but not at its decimal point.
+_SEAM = r"(?:(?<=\D)(?<!\d\.)(?=\d)|(?<=\d)(?=\D)(?!\.\d))"
 _VARIABLE, _UNNAMED = "variable", "value"
 
 Long = dict[str, list[Any]]
@@ -69,13 +71,15 @@ def layout_of(repeated: Any, names: Sequence[str], reserved: Sequence[str]) -> L
 
 def _by_pattern(pattern: str, names: Sequence[str]) -> Wide:
     pieces = _SLOT.split(pattern)
-    slots, expression = pieces[1::2], re.compile("(.+)".join(map(re.escape, pieces[::2])))
+    slots, between = pieces[1::2], [re.escape(piece) or _SEAM for piece in pieces[2:-1:2]]
+    expression = re.compile("(.+)".join([re.escape(pieces[0]), *between, re.escape(pieces[-1])]))
     factors = tuple(slot for slot in slots if slot != _VARIABLE)
-    if not factors or len(set(slots)) < len(slots) or not all(pieces[2:-1:2]):
+    if not factors or len(set(slots)) < len(slots):
         raise DataError("unclear_repeated")
     columns = {found.groups(): name for name in names if (found := expression.fullmatch(name))}
     if not columns:
-        raise DataError("pattern_fits_no_column", pattern=pattern, known=names)
+        code = "pattern_lacks_separator" if _SEAM in between else "pattern_fits_no_column"
+        raise DataError(code, pattern=pattern, known=names)
     texts = {slot: list(dict.fromkeys(parts[j] for parts in columns)) for j, slot in enumerate(slots)}
     for name in factors:
         levels = _as_levels(name, texts[name])
