@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +9,7 @@ import partita as pt
 from partita.present.formats import figure
 from partita.present.report import report_of
 from partita.present.sections import all_findings
-from tests.helpers import close, codes, noted, same_frame
+from tests.helpers import close, noted
 from tests.methods.means.test_terms import BLOCKS, MODEL, UNBALANCED, Y, fitted
 
 

@@ -30,8 +30,8 @@ def terms(term: TermResult) -> str:
     """Of the model that the term is in."""
     names, variables = list(map(term_name, term.model_terms)), Wording(term.schema).listed(term.variables, 12)
     scaled = (
-        " Each F was scaled for dependent rows: the sums of squares of every term were divided by the variable's one "
-        "design effect, and the error's degrees of freedom were limited by the number of units."
+        " Each F was scaled for how the rows were collected: the terms' sums of squares were divided by a design "
+        "effect that all factors share, and the error's degrees of freedom were limited by the number of units."
     )
     return (
         f"A {'multivariate ' * (len(term.variables) > 1)}linear model of {variables} was fitted, with the "

@@ -56,7 +56,9 @@ def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
         )
     singly = term.univariate.sort_values("eta2", ascending=False, kind="stable")
     reading = "η² is partial: the term's share of what it and the error make up."
-    listings.append(Listing(f"{tested} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
+    listings.append(
+        Listing(f"{tested} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted"))
+    )
     listings += _means(term)
     found += (lacking := term_findings.lacking_means(term))
     if term.differs and has_few_pairs(term):

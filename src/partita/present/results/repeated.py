@@ -10,7 +10,16 @@ from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.headings import Headings, Holds
 from partita.present.journal import effect_text, p_is, statistic
-from partita.present.repeated_sections import at_levels, clear_share, contrast_name, flat, has_few_pairs, lacking_means, term_name, wilks_tests
+from partita.present.repeated_sections import (
+    at_levels,
+    clear_share,
+    contrast_name,
+    flat,
+    has_few_pairs,
+    lacking_means,
+    term_name,
+    wilks_tests,
+)
 from partita.present.results.quoting import MOST_QUOTED, ROBUST, has, paragraphs, sentences_of, wilks_of
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
@@ -71,7 +80,8 @@ def _difference(term: RepeatedTerm, line: Any) -> str:
     value, low, high = (figure(line[name], 3) for name in (kind, "low", "high"))
     pair = f"{words.variable(term.factors[-1])} {plain(line['group'], 60)} {link} {plain(line['other'], 60)}"
     evidence = f"simultaneous {100 * (1 - term.alpha):g}% CI {low} to {high}; adjusted {p_is(line['p_adjusted'])}"
-    return f"The {kind} in {words.variable(line['variable'])}, {pair}, was {value}{at_levels(term, term.factors[:-1], line)} ({evidence})."
+    at = at_levels(term, term.factors[:-1], line)
+    return f"The {kind} in {words.variable(line['variable'])}, {pair}, was {value}{at} ({evidence})."
 
 
 def _multivariate(test: Any) -> str:

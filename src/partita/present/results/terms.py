@@ -8,8 +8,28 @@ from partita.methods.means.term import TermResult
 from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.journal import effect_text, p_is
-from partita.present.results.quoting import Test, clauses, f_name_of, has, paragraphs, robust, sentences_of, textbook, wilks_of
-from partita.present.term_findings import MOST_TERMS, TYPES, at_zero, uncentred, clear_terms, lacking_means, leaving_out, subject_of, term_name
+from partita.present.results.quoting import (
+    Test,
+    clauses,
+    f_name_of,
+    has,
+    paragraphs,
+    robust,
+    sentences_of,
+    textbook,
+    wilks_of,
+)
+from partita.present.term_findings import (
+    MOST_TERMS,
+    TYPES,
+    at_zero,
+    clear_terms,
+    lacking_means,
+    leaving_out,
+    subject_of,
+    term_name,
+    uncentred,
+)
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
@@ -19,7 +39,7 @@ def _quoted(term: TermResult, test: Test) -> str:
 
 
 def _basis(term: TermResult) -> str:
-    scaled = " A scaled F allows roughly for dependent rows, and is neither the classical nor a split-plot F."
+    scaled = " A scaled F allows roughly for the design, and is neither the classical nor a split-plot F."
     return (
         "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
         f"any weights or design.{scaled * term.is_scaled_for_design}"
@@ -76,11 +96,12 @@ def _follow_up(term: TermResult) -> str:
     if len(term.variables) > 1 and len(clear):
         tests = term.univariate.loc[clear[:4]].iterrows()
         each = [
-            f"{words.variable(x)} ({_quoted(term, test)}; partial η² = {effect_text(test['eta2'])})" for x, test in tests
+            f"{words.variable(x)} ({_quoted(term, test)}; partial η² = {effect_text(test['eta2'])})"
+            for x, test in tests
         ]
         each += [counted(len(clear) - 4, "other variable")] * (len(clear) > 4)
         sentences.append(f"Taken singly, the effect of {subject_of(term)} was significant on {joined(each, 5)}.")
-    sentences += (lacking := lacking_means(term))
+    sentences += (lacking := lacking_means(term) if has_few_pairs(term) else [])
     if has_few_pairs(term) and len(clear):
         sentences.append(_means_sentence(term, clear[0]))
     if has_few_pairs(term) and term.n_pairs > 1 and term.clear_pairs is not None:
