@@ -174,6 +174,16 @@ def test_trust(penguins):
     assert any("year" in doubt for doubt in doubts(gapped).slight)
 
 
+def test_trust_counts_units_and_not_their_rows(complete):
+    nests = complete.assign(nest=complete["species"].astype(str) + (complete.index % 6).astype(str))
+    result = pt.analyze(nests, "species", unit="nest")
+    assert result.description.unit_counts().tolist() == [6, 6, 6]
+    assert trust.doubts(result.description, result.manova).slight
+    terms = pt.manova(nests, terms="species + sex", unit="nest", exclude="year")
+    assert terms.unit_counts("sex").to_dict() == nests.groupby("sex", observed=True)["nest"].nunique().to_dict()
+    assert any("Adelie" in doubt and "female" not in doubt for doubt in trust.doubts(None, terms).slight)
+
+
 @settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(0, 1000), st.integers(2, 5))
 def test_the_order_of_the_rows_changes_no_word(seed, n_groups):

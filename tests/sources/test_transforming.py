@@ -72,6 +72,8 @@ def test_a_column_that_is_mostly_below_its_limit(write):
     with refused("not_a_number", name="y"):
         pt.describe(path, "g")
     noted(pt.describe(path, "g", below_limit=1), "mostly_below_limit", names=["y"])
+    with_gaps = write(path.read_text() + "a,1,\nb,2,NA\n" * 20)
+    noted(pt.describe(with_gaps, "g", below_limit=1), "mostly_below_limit", names=["y"])
     close(pt.read(path, below_limit=0.5)["y"][:3], [2, 3, 0.25])
 
 

@@ -14,6 +14,7 @@ from partita.rows.reader import Reader, Scorer
 from partita.rows.snapshot import snapshot
 from partita.store import archive
 from partita.store.archive import Record
+from partita.summary.parts.design import Design
 from partita.summary.parts.quantiles import Quantiles
 from partita.summary.summary import Summary
 from partita.vocabulary import options
@@ -237,6 +238,16 @@ class SummaryModel(Model):
     def all_groups(self) -> "pd.Index[Any]":
         """Every group of the data, even one that this method has no row of."""
         return group_index(self._summary.groups, self._summary.schema)
+
+    def unit_counts(self, factor: str | None = None) -> "pd.Series[int] | None":
+        """How many units have rows in each group, or at each level of one factor. None where rows are the units."""
+        summary, design = self._summary, self._summary.part(Design)
+        if not (summary.schema.unit and design and design.cells):
+            return None
+        labels, by = self.all_groups, summary.schema.by
+        if factor and len(by) > 1:
+            labels = pd.Index([cast(tuple[Any, ...], group)[by.index(factor)] for group in summary.groups])
+        return pd.Series(design.cells.units).groupby(labels.take(design.cells.groups), sort=False).nunique()
 
     def _contents(self) -> Record:
         # The bins can hold every value, and a result is passed around more freely than a summary.

@@ -138,12 +138,13 @@ def stability_sentences(result: ClusterResult) -> list[str]:
     return [f"{cluster_subject(result, unstable)} may not come back in another sample."] if len(unstable) else []
 
 
-def member_sentences(result: ClusterResult) -> list[str]:
+def member_listings(result: ClusterResult) -> list[Listing]:
     """The rows of a contingency table have names, and are what the reader wants to know."""
     if isinstance(result.factors, Factors) or not result.has_rows:
         return []
     members = result.labels.groupby(result.labels, observed=True).groups
-    return [f"{cluster_subject(result, [name])} holds {listed(rows, 6)}." for name, rows in members.items()][:10]
+    table = pd.DataFrame({"rows": [listed(members[name], 6) for name in result.clusters.index]}, result.clusters.index)
+    return [Listing("Members", table, "The rows of the table that each cluster holds.", ("rows",))]
 
 
 def style_sentences(result: ClusterResult) -> list[str]:
@@ -157,13 +158,13 @@ def style_sentences(result: ClusterResult) -> list[str]:
 @own_sections.register
 def _clustering(result: ClusterResult, full: bool) -> list[Section]:
     findings, unstable = [separation.verdict(result), separation.evidence(result)], result.unstable
-    findings += [*member_sentences(result), *separation.wild_values(result), *style_sentences(result)]
+    findings += [*separation.wild_values(result), *style_sentences(result)]
     if len(unstable):
         findings += stability_sentences(result)
     elif result.has_structure:
         findings.append("Each comes back in resamples of the rows.")
     reading = f"Stability is the mean overlap with the best match in a resample. From {STABLE} up, a cluster is stable."
-    listings = [Listing("Clusters", result.clusters, reading, ("n", "share", "stability"))]
+    listings = [Listing("Clusters", result.clusters, reading, ("n", "share", "stability")), *member_listings(result)]
     listings += separation.alternatives_listings(result) if full else []
     if full and result.has_rows:
         reading = "The rows nearest to each cluster's centre, by their label or counted from 0."

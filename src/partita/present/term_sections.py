@@ -1,5 +1,7 @@
 """The sections of a MANOVA with several terms: which have an effect, and then what each one does."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from partita.methods.means.by_term import has_few_pairs
@@ -17,6 +19,7 @@ def terms_section(result: ManovaResult, full: bool) -> Section:
     found, listings = [*term_findings.findings(result), *basis_findings(result)], next_questions.effects(result)[1]
     if not full:
         main = [term for term in clear_terms(result) if not term.is_block][:3]
+        found += [sentence for term in main for sentence in term_findings.lacking_means(term)]
         listings += [listing for term in main for listing in _means(term)]
     plots = [(result, "he")] if result.is_reduced and len(result.variables) > 1 else []
     return Section(
@@ -24,7 +27,7 @@ def terms_section(result: ManovaResult, full: bool) -> Section:
         found,
         listings,
         plots=plots,
-        methods=methods.terms(result),
+        methods=methods.terms(next(iter(result.all_terms.values()))),
         terms=(terms.PARTIAL_ETA2, terms.P_VALUE),
     )
 
@@ -38,30 +41,37 @@ def follow_ups(result: ManovaResult) -> list[Section]:
 
 @own_sections.register
 def _term(result: TermResult, full: bool) -> list[Section]:
-    return [_section(result, full=full, is_alone=True)]
+    how = f"{methods.terms(result)} {methods.held_term(result)}" if result.held else methods.terms(result)
+    return [replace(_section(result, full=full, is_alone=True), methods=how)]
 
 
 def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
-    found, listings = [term_findings.finding(term)] * is_alone, list[Listing]()
+    found, listings = [term_findings.finding(term), *term_findings.uncentred([term])] * is_alone, list[Listing]()
     name = term_name(term)
+    tested = name + term_findings.at_zero(term)
     if is_alone:
         reading = "Four ways to compare the term's scatter with the error's. The effect size runs from 0 to 1."
         listings.append(
-            Listing(f"Tests of {name}", term.tests, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))
+            Listing(f"Tests of {tested}", term.tests, reading, ("statistic", *F_TEST, "p_verdict", "effect_size"))
         )
     singly = term.univariate.sort_values("eta2", ascending=False, kind="stable")
     reading = "η² is partial: the term's share of what it and the error make up."
-    listings.append(Listing(f"{name} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted")))
+    listings.append(
+        Listing(f"{tested} on each variable", singly, reading, ("eta2", *F_TEST, "p_verdict", "p_adjusted"))
+    )
     listings += _means(term)
+    found += (lacking := term_findings.lacking_means(term))
     if term.differs and has_few_pairs(term):
         pairs = clearest_pairs_first(term.pairs, term.clear_pairs)
-        found += [next_questions.pairs_finding(term, pairs)] if term.n_pairs > 1 else []
+        if term.n_pairs > 1:
+            said = next_questions.pairs_finding(term, pairs, is_joint=len(term.variables) > 1)
+            found.append(f"Among the other levels, {said[0].lower()}{said[1:]}" if lacking else said)
         reading = "The distance is Mahalanobis's, in standard deviations of the error. The adjustment is Holm's."
         listings += [Listing(f"Pairs of {name}", pairs, reading, PAIR_COLUMNS)] * (term.n_pairs > 1)
         listings += _differences(term) if full else []
     found += term_findings.trend_findings(term)
     if full and term.differs:
-        listings += _trends_and_axes(term)
+        listings += _trends_and_axes(term, with_trends=term.has_trends if is_alone else term.is_graded)
     has_means = not term.is_slope and term.n_pairs > 0
     kinds = ["interaction" if len(term.factors) > 1 else "means"] * has_means
     kinds += ["he"] * (is_alone and len(term.variables) > 1)
@@ -75,15 +85,7 @@ def _means(term: TermResult) -> list[Listing]:
     order = term.univariate["eta2"].sort_values(ascending=False, kind="stable").index
     try:
         if term.is_slope:
-            reading = (
-                f"The change in each variable for one unit of the covariate, with its {1 - term.alpha:.0%} interval."
-            )
-            columns = ("variable", "group", "slope", "low", "high", "p_verdict")
-            title = f"Slopes of {term_name(term)}"
-            title += " on the variables" * scales.is_scaled(term.schema) + scales.as_analysed(
-                term.schema, term.variables
-            )
-            return [Listing(title, term.slopes, reading, columns)]
+            return [_slopes(term)]
         means = term.means[order]
     except DataError:
         return []
@@ -94,6 +96,18 @@ def _means(term: TermResult) -> list[Listing]:
     return [Listing(title, means, reading + scales.of_means(term.schema), scale=scale)]
 
 
+def _slopes(term: TermResult) -> Listing:
+    reading = (
+        f"The change in each variable for one unit of the covariate, with its own {1 - term.alpha:.0%} interval. "
+        "A slope is clear if its adjusted p-value is small, which allows for the number of slopes."
+    )
+    title = f"Slopes of {term_name(term)}{' on the variables' * scales.is_scaled(term.schema)}"
+    title += scales.as_analysed(term.schema, term.variables)
+    title += " (each tested against 0, not against the others)" * bool(term.factors)
+    columns = ("variable", "group", "slope", "low", "high", "p_verdict", "p_adjusted")
+    return Listing(title, term.tested_slopes, reading, columns)
+
+
 def _differences(term: TermResult) -> list[Listing]:
     table = term.differences.sort_values("p_adjusted", kind="stable", ignore_index=True)
     clear = table[table["p_adjusted"] < term.alpha]
@@ -102,9 +116,9 @@ def _differences(term: TermResult) -> list[Listing]:
     return [Listing(title, clear, reading + scales.of_ratios(term.schema), DIFFERENCE_COLUMNS)] if len(clear) else []
 
 
-def _trends_and_axes(term: TermResult) -> list[Listing]:
+def _trends_and_axes(term: TermResult, *, with_trends: bool) -> list[Listing]:
     listings, name = [], term_name(term)
-    if term.has_trends:
+    if with_trends:
         reading = (
             "A linear trend is a steady rise or fall over the levels, a quadratic one a bend, and a cubic one two."
         )

@@ -41,11 +41,7 @@ class Doubts(NamedTuple):
 def doubts(description: Description | None, manova: ManovaResult | None, wide: WideVerdict | None = None) -> Doubts:
     result = description or manova
     assert result is not None
-    words, counts, found = Wording(result.schema), result.counts, Doubts([], [])
-    if manova and manova.is_reduced and not description:
-        # A level's mean rests on all its rows, however few lie in each cell.
-        levels = [term.counts for term in manova.all_terms.values() if term.n_pairs and not term.is_block]
-        counts = pd.concat([own[own > 0] for own in levels if own.index.name in manova.schema.by] or [counts])
+    words, found, (counts, noun) = Wording(result.schema), Doubts([], []), _sizes(result)
     if may_be_dependent(result):
         found.grave.append("the rows were taken as independent though they may not be, which overstates differences")
     if result.active:
@@ -69,7 +65,7 @@ def doubts(description: Description | None, manova: ManovaResult | None, wide: W
     if len(small := counts.index[counts < _SMALL_GROUP]):
         which = "every group has" if len(small) == len(counts) else joined(map(words.group, small), 3)
         which += "" if len(small) == len(counts) else " has" if len(small) == 1 else " have"
-        found.slight.append(f"{which} under {_SMALL_GROUP} rows, so that real differences there may go unseen")
+        found.slight.append(f"{which} under {_SMALL_GROUP} {noun}, so that real differences there may go unseen")
     uneven = marked_in_range(description, Kind.MISSING) if description else []
     if manova:
         uneven += list(manova.basis.gaps.index[manova.basis.gaps < manova.alpha])
@@ -78,6 +74,18 @@ def doubts(description: Description | None, manova: ManovaResult | None, wide: W
             f"some groups lack {words.quoted(uneven)} more often than others, so their values may not be typical"
         )
     return found
+
+
+def _sizes(result: Description | ManovaResult) -> tuple["pd.Series[int]", str]:
+    """What each mean rests on, and what those are called. A level's rests on all its cells, however small they are."""
+    levels = {}
+    if isinstance(result, ManovaResult) and result.is_reduced:
+        counts = [term.counts for term in result.all_terms.values() if term.n_pairs and not term.is_block]
+        levels = {str(own.index.name): own[own > 0] for own in counts if own.index.name in result.schema.by}
+    if (units := result.unit_counts()) is None:
+        return pd.concat([*levels.values()] or [result.counts]), "rows"
+    by_factor = [own for own in map(result.unit_counts, levels) if own is not None]
+    return pd.concat(by_factor or [units]), f"units of ‘{Wording(result.schema).variable(result.schema.unit)}’"
 
 
 def trust_sections(

@@ -16,7 +16,7 @@ from partita.inference.original_units import with_ratios
 from partita.methods.means import formula
 from partita.methods.means.contrast import Contrast, TermContrast, contrast_weights
 from partita.methods.means.flat import by_variable
-from partita.methods.means.levels import TRENDS, Levels
+from partita.methods.means.levels import TRENDS, Levels, are_amounts
 from partita.methods.means.model import FollowUp
 from partita.methods.means.term_axes import TermAxes
 from partita.methods.means.term_model import TermModel
@@ -25,6 +25,7 @@ from partita.numerics import Array
 from partita.vocabulary import limits, options
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Label, Schema
 
 
@@ -57,7 +58,8 @@ class TermResult(FollowUp):
 
     @property
     def exported(self) -> tuple[str, ...]:
-        levels = ("slopes",) if self.is_slope else ("marginal_means", "pairs", "differences", "centroids")
+        slopes = ("slopes",) if self.factors else ("slopes", "tested_slopes")
+        levels = slopes if self.is_slope else ("marginal_means", "pairs", "differences", "centroids")
         trends = ("trend_tests", "trends") if self.has_trends else ()
         return ("name", "verdict", "tests", "univariate", *levels, *trends, "axes", "coefficients", "structure_within")
 
@@ -77,6 +79,19 @@ class TermResult(FollowUp):
     def schema(self) -> Schema:
         """Its groups are the term's levels."""
         return replace(self._model.schema, by=self.factors or self._model.schema.by)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*super().notes, *self._model.sampling.notes)
+
+    @property
+    def ss_type(self) -> int:
+        return self._terms.ss_type
+
+    @property
+    def model_terms(self) -> list[Self]:
+        """All the terms of its model."""
+        return [self.of(self._terms, term, self.alpha) for term in self._terms.testable]
 
     @property
     def name(self) -> str:
@@ -100,6 +115,11 @@ class TermResult(FollowUp):
     def held(self) -> dict[str, Label]:
         """The level that each factor of `within` is held at."""
         return {name: self._terms.coding.levels[name][k] for name, k in self._levels.held.items()}
+
+    @property
+    def tested_at_zero(self) -> dict[str, float]:
+        """The covariates that are 0 in its tests, each with the mean at which its marginal means hold it."""
+        return {} if self.held else self._terms.tested_at_zero(self.columns)
 
     @property
     def variables(self) -> "pd.Index[str]":
@@ -196,6 +216,11 @@ class TermResult(FollowUp):
             raise DataError("term_has_no_levels", name=self.name)
         return self._levels
 
+    @property
+    def levels_without_mean(self) -> "pd.Index[Any]":
+        """Those whose marginal mean needs an empty cell. The term's test covers them, but its pairs do not."""
+        return self._levels.index[:0] if self.is_slope else self._levels.index.delete(self._levels.estimable)
+
     @cached_table
     def levels(self) -> pd.DataFrame:
         """For each line of `means`, its level of each factor."""
@@ -238,10 +263,31 @@ class TermResult(FollowUp):
     @cached_table
     def slopes(self) -> pd.DataFrame:
         """The covariate's slope on each variable, as it is analysed; in an interaction, at each level."""
+        self._require_slope()
+        return self._slope_table(self._estimates)
+
+    @cached_table
+    def tested_slopes(self) -> pd.DataFrame:
+        """The slopes that the term's tests are about. In `a*x`, type II gives `x` the slope that `a + x` has."""
+        self._require_slope()
+        if self.factors:
+            return self.slopes
+        weights = self._terms.as_slope(self._weights, self.columns[0])
+        return self._slope_table(linear_estimates.tested_estimates(self._terms.verdicts, weights, self.alpha))
+
+    def _require_slope(self) -> None:
         if not self.is_slope:
             raise DataError("term_has_no_slopes", name=self.name)
-        table = by_variable(self.variables, {"group": self._levels.index} if self.factors else {}, self._estimates)
-        return table.rename(columns={"estimate": "slope"})
+
+    def _slope_table(self, columns: dict[str, Array]) -> pd.DataFrame:
+        table = by_variable(self.variables, {"group": self._levels.index} if self.factors else {}, columns)
+        # An interval must not rule out a slope of 0 that the verdict allows.
+        zero = pd.Series(np.where(table["p_verdict"] >= self.alpha, 0, np.nan))
+        return table.rename(columns={"estimate": "slope"}).assign(
+            low=table["low"].clip(upper=zero),
+            high=table["high"].clip(lower=zero),
+            p_adjusted=benjamini_hochberg(table["p_verdict"].to_numpy()),
+        )
 
     @property
     def n_pairs(self) -> int:
@@ -298,6 +344,13 @@ class TermResult(FollowUp):
             return False
         are_numbered = all(str(label).lstrip("<>≤≥-= ")[:1].isdigit() for label in self._levels.index)
         return are_numbered or self.factors[0] in self.schema.orders
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether its trends mean something: the levels are amounts or have a declared order, and are no blocks."""
+        if not self.has_trends or self.is_block:
+            return False
+        return self.factors[0] in self.schema.orders or are_amounts(self.factors[0], self._levels.index.tolist())
 
     @property
     def _polynomials(self) -> Array:

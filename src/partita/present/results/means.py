@@ -13,11 +13,11 @@ from partita.present.results.distances import wide_results
 from partita.present.results.quoting import (
     MOST_QUOTED,
     ROBUST,
+    both_tests,
     clauses,
     has,
     names_of,
     paragraphs,
-    robust,
     sentences_of,
     textbook,
     the_groups,
@@ -117,7 +117,7 @@ def _contrast(result: Contrast) -> list[str]:
         " against ".join(joined(map(plain, weights.index[side])) for side in (weights > 0, weights < 0))
         for _, weights in result.weights.iterrows()
     )
-    evidence = clauses(wilks_of(wilks), robust(wilks), f"η² = {effect_text(wilks['effect_size'])}")
+    evidence = clauses(both_tests(result, wilks), f"η² = {effect_text(wilks['effect_size'])}")
     return [f"The contrast of {'; '.join(sides)} was {found} ({evidence})."] if has(wilks, "p_verdict") else []
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from partita.methods.means.model import FollowUp
 from partita.methods.result import Result
 from partita.present.journal import p_is, statistic
 from partita.present.wording import Wording
@@ -67,3 +68,11 @@ def the_groups(result: Result, count: int) -> str:
 
 def wilks_of(test: Test) -> str:
     return ", ".join(filter(None, [statistic("Wilks' Λ", test["statistic"]), textbook(test)]))
+
+
+def both_tests(result: FollowUp, test: Test) -> str:
+    """Under a design, one scaled F fits neither the effects between units nor those within, so it is not quoted."""
+    if result.is_scaled_for_design:
+        wilks = statistic("Wilks' Λ", test["statistic"]) if has(test, "statistic") else ""
+        return clauses(wilks, f"{ROBUST} {p_is(test['p_verdict'])}" if has(test, "p_verdict") else "")
+    return clauses((wilks_of if has(test, "statistic") else textbook)(test), robust(test))

@@ -8,14 +8,29 @@ from partita.methods.means.term import TermResult
 from partita.present import scales
 from partita.present.formats import figure, plain
 from partita.present.journal import effect_text, p_is
-from partita.present.results.quoting import Test, clauses, has, paragraphs, robust, sentences_of, textbook, wilks_of
-from partita.present.term_findings import MOST_TERMS, TYPES, clear_terms, subject_of, term_name
+from partita.present.results.quoting import (
+    both_tests,
+    paragraphs,
+    sentences_of,
+)
+from partita.present.term_findings import (
+    MOST_TERMS,
+    TYPES,
+    at_zero,
+    clear_terms,
+    lacking_means,
+    leaving_out,
+    subject_of,
+    term_name,
+    uncentred,
+)
 from partita.present.wording import Wording
 from partita.vocabulary.phrases import counted, joined
 
-
-def _of_term(test: Test) -> str:
-    return clauses(wilks_of(test) if has(test, "statistic") else textbook(test), robust(test))
+_BASIS = (
+    "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
+    "any weights or design."
+)
 
 
 @paragraphs.register
@@ -24,7 +39,7 @@ def _term(result: TermResult) -> list[str]:
         return []
     followed = _follow_up(result) if result.differs else ""
     rules = _corrections(result.alpha) if followed and len(result.variables) > 1 else ""
-    return [sentences_of(effect_sentence(result), followed, rules)]
+    return [sentences_of(effect_sentence(result), *uncentred([result]), followed, _BASIS, rules)]
 
 
 def of_all_terms(result: ManovaResult) -> Iterator[str]:
@@ -37,8 +52,8 @@ def of_all_terms(result: ManovaResult) -> Iterator[str]:
             f"{kind} of {variables}{scales.as_analysed(result.schema, names, end=',')} had the terms "
             f"{joined(map(term_name, terms), len(terms))} (N = {result.n:,}). Each was tested {TYPES[result.ss_type]}.",
             *(effect_sentence(term) for term in terms),
-            "Significance was judged on the robust test where one is given, which allows for unequal spreads, skew and "
-            "any weights or design.",
+            *uncentred(terms),
+            _BASIS,
         ]
     )
     followed = [_follow_up(term) for term in clear_terms(result)[:MOST_TERMS] if not term.is_block]
@@ -57,10 +72,10 @@ def _corrections(alpha: float) -> str:
 def effect_sentence(term: TermResult) -> str:
     wilks = term.tests.iloc[0]
     has_active = len(term.tested_variables) < len(term.variables)
-    figures = f"{_of_term(wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
+    figures = f"{both_tests(term, wilks)}; partial η² = {effect_text(wilks['effect_size'])}"
     figures = f"robust test {p_is(wilks['p_verdict'])}" if has_active else figures
     subject = f"The {term_name(term)} interaction" if term.is_interaction else f"The effect of {term_name(term)}"
-    return f"{subject} was {'significant' if term.differs else 'not significant'} ({figures})."
+    return f"{subject}{at_zero(term)} was {'significant' if term.differs else 'not significant'} ({figures})."
 
 
 def _follow_up(term: TermResult) -> str:
@@ -68,19 +83,21 @@ def _follow_up(term: TermResult) -> str:
     if len(term.variables) > 1 and len(clear):
         tests = term.univariate.loc[clear[:4]].iterrows()
         each = [
-            f"{words.variable(x)} ({_of_term(test)}; partial η² = {effect_text(test['eta2'])})" for x, test in tests
+            f"{words.variable(x)} ({both_tests(term, test)}; partial η² = {effect_text(test['eta2'])})"
+            for x, test in tests
         ]
         each += [counted(len(clear) - 4, "other variable")] * (len(clear) > 4)
         sentences.append(f"Taken singly, the effect of {subject_of(term)} was significant on {joined(each, 5)}.")
+    sentences += (lacking := lacking_means(term) if has_few_pairs(term) else [])
     if has_few_pairs(term) and len(clear):
         sentences.append(_means_sentence(term, clear[0]))
     if has_few_pairs(term) and term.n_pairs > 1 and term.clear_pairs is not None:
         some = {0: "none", term.n_pairs: "each"}.get(term.clear_pairs.sum(), f"{term.clear_pairs.sum():,}")
-        count = f"{some} of the {term.n_pairs:,} pairs of levels"
+        count = f"{some} of the {term.n_pairs:,} pairs of {'the other ' * bool(lacking)}levels"
         together = "on all variables together, " * (len(term.variables) > 1)
         sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
-    if term.has_trends:
-        sentences.append(f"The linear trend over the levels gave {_of_term(term.trend_tests.iloc[0])}.")
+    if term.is_graded:
+        sentences.append(f"The linear trend over the levels gave {both_tests(term, term.trend_tests.iloc[0])}.")
     return " ".join(sentences)
 
 
@@ -92,4 +109,5 @@ def _means_sentence(term: TermResult, name: str) -> str:
         for x, label in [(means.iloc[0], f"{100 * (1 - term.alpha):g}% CI "), (means.iloc[-1], "")]
     )
     kind = "marginal geometric mean" if term.schema.transform.scale_of(name) else "marginal mean"
-    return f"By {term_name(term)}, the {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."
+    by = f"By {term_name(term)}{leaving_out(term.means[name])}"
+    return f"{by}, the {kind} of {Wording(term.schema).variable(name)} ran from {low} to {high}."

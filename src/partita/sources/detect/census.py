@@ -165,16 +165,17 @@ class BelowLimits:
 
     count: int
     n_rows: int
+    """Those that have a value."""
 
     @classmethod
     def of(cls, chunk: Chunk, name: str, *_: Any) -> tuple[Self, Column]:
-        column = chunk.columns[name]
+        column, n_rows = chunk.columns[name], int(np.count_nonzero(~np.isnan(chunk.parsed(name)[0])))
         if kind_of(column) is not Kind.CELLS:
-            return cls(0, len(chunk)), column
+            return cls(0, n_rows), column
         text, counts = Cells.of(chunk, name)[0].text.items()
         cells = normalized(text)
         is_gap = chunk.spelling.are_gaps(cells).to_numpy(zero_copy_only=False)
-        return cls(int(counts[without_signs(cells)[1] & ~is_gap].sum()), len(chunk)), column
+        return cls(int(counts[without_signs(cells)[1] & ~is_gap].sum()), n_rows), column
 
     def add(self, other: Self) -> None:
         self.count, self.n_rows = self.count + other.count, self.n_rows + other.n_rows
