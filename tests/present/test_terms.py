@@ -123,3 +123,11 @@ def test_a_term_of_repeated_measures_has_methods_and_results(scale, column):
     report = report_of(term)
     assert len(report.methods) == 1 + bool(scale)
     assert all(figure(value, 3) in report.results[0] for value in term.differences[column])
+
+
+def test_on_one_variable_the_pairs_agree_with_their_intervals():
+    rows = BLOCKS.assign(y1=BLOCKS["y1"] + BLOCKS["b"].str[1].astype(int))
+    for result in (pt.manova(rows, "b", variables="y1"), pt.manova(rows, terms=MODEL, variables="y1").term("b")):
+        is_apart = result.differences["low"] * result.differences["high"] > 0
+        assert 0 < is_apart.sum() < len(is_apart)
+        assert result.clear_pairs.tolist() == is_apart.tolist()

@@ -193,7 +193,7 @@ def _sampled_past_wild_values(
     """A wild value would shrink its column to nothing on the axes, so they are built again with that value capped."""
     sample, active = _sampled(source, factors), _active_schema(factors)
     wild = wild_values(Dataset(source, active), sample, factors.scoring.input_variances, factors.n)
-    notes = tuple(one.note(is_capped=refit is not None) for one in wild)
+    notes = tuple(one.note(is_capped=refit is not None, is_date=one.name in factors.schema.dates) for one in wild)
     if wild and refit:
         factors = refit(replace(active.transform, bounds={one.name: (one.low, one.high) for one in wild}), notes)
         sample = _sampled(source, factors)

@@ -9,6 +9,7 @@ import numpy as np
 
 from partita.api.summaries import grouped, require_by, with_variables
 from partita.methods.means import formula
+from partita.methods.means.levels import names_an_amount
 from partita.rows.batch import unite
 from partita.sources.dataset import Dataset, on_dataset
 from partita.sources.detect.identifiers import PLAIN_ID
@@ -136,6 +137,6 @@ def _is_measurement(source: Source, name: str) -> bool:
         return False
     if (distinct % 1).any():
         return True
-    are_counted = distinct[0] in (0, 1) and distinct[-1] < 1.25 * len(distinct)
+    are_counted = distinct[0] in (0, 1) and distinct[-1] < 1.25 * len(distinct) and not names_an_amount(name)
     are_even = np.bincount(counts)[2:].max(initial=0) >= 0.75 * len(distinct)
     return not (are_counted or are_even or formula.names_a_block(name) or PLAIN_ID.fullmatch(name))

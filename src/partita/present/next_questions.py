@@ -66,7 +66,7 @@ def _which_groups(result: ManovaResult) -> Section | None:
     finding = [pairs_finding(result, pairs, is_joint=is_joint)] if result.differs and n_pairs > 1 else []
     reading = (
         "The clearest and widest gaps come first. The distance is Mahalanobis's, in standard deviations within groups. "
-        "The adjustment for many pairs is Holm's."
+        "The adjustment for many pairs is Holm's or, with one variable, the studentized range's."
     )
     listings = [Listing("Pairs of groups", pairs, reading, PAIR_COLUMNS)]
     if n_pairs * len(result.variables) <= _LISTED_INTERVALS:

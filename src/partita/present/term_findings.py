@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sized
 
+import numpy as np
 import pandas as pd
 
 from partita.methods.means.manova import ManovaResult
@@ -9,6 +10,7 @@ from partita.methods.means.term import TermResult
 from partita.present.findings import degree_of, listed, verdict_evidence
 from partita.present.formats import figure, plain
 from partita.present.wording import Wording
+from partita.vocabulary.amounts import exact_values
 from partita.vocabulary.phrases import joined
 
 MOST_TERMS = 8
@@ -132,11 +134,13 @@ def trend_findings(term: TermResult) -> list[str]:
     linear, bent = clear[clear["trend"] == "linear"], clear["variable"][clear["trend"] != "linear"].unique()
     sides = {"rise": linear["variable"][linear["estimate"] > 0], "fall": linear["variable"][linear["estimate"] < 0]}
     clauses = [f"{words.listed(x, 5)} {verb}{'s' * (len(x) == 1)}" for verb, x in sides.items() if len(x)]
-    first, last = (plain(term.means.index[k], 40) for k in (0, -1))
+    values = exact_values(term.means.index.tolist())
+    first, last = (plain(term.means.index[k], 40) for k in (np.argsort(values)[[0, -1]] if values else (0, -1)))
     found = (
         [f"As {term_name(term)} goes from {first} to {last}, {', while '.join(clauses)} overall."] if clauses else []
     )
-    return found + [f"The course of {words.listed(bent, 5)} is not a straight line."] * (len(bent) > 0)
+    course = "is not a straight line" if values else "does not take equal steps from level to level"
+    return found + [f"The course of {words.listed(bent, 5)} {course}."] * (len(bent) > 0)
 
 
 def lead(result: ManovaResult) -> str:

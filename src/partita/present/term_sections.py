@@ -66,7 +66,8 @@ def _section(term: TermResult, *, full: bool, is_alone: bool) -> Section:
         if term.n_pairs > 1:
             said = next_questions.pairs_finding(term, pairs, is_joint=len(term.variables) > 1)
             found.append(f"Among the other levels, {said[0].lower()}{said[1:]}" if lacking else said)
-        reading = "The distance is Mahalanobis's, in standard deviations of the error. The adjustment is Holm's."
+        reading = "The distance is Mahalanobis's, in standard deviations of the error. "
+        reading += "The adjustment is Holm's or, with one variable, the studentized range's."
         listings += [Listing(f"Pairs of {name}", pairs, reading, PAIR_COLUMNS)] * (term.n_pairs > 1)
         listings += _differences(term) if full else []
     found += term_findings.trend_findings(term)

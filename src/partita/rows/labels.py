@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
+from partita.vocabulary.amounts import amounts
 from partita.vocabulary.names import trimmed
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
@@ -63,9 +64,11 @@ def clean_label(label: Label) -> Label:
 
 
 def natural_order(labels: set[Label]) -> list[Label]:
-    """Numbers by value; text as people sort it, 'site 2' before 'Site 10'."""
+    """Numbers by value; text as people sort it, 'site 2' before 'Site 10' and '30 min' before '1 h'."""
     if not any(isinstance(label, str) for label in labels):
         return sorted(labels)
+    if values := amounts(labels):
+        return [label for _, label in sorted(zip(values, labels, strict=True))]
     return sorted(labels, key=lambda text: (_DIGITS.sub(lambda run: run[0].zfill(18), text.casefold()), text))
 
 

@@ -12,6 +12,7 @@ from partita.sources.batches import to_batch
 from partita.sources.chunk import Chunk
 from partita.sources.dataset import Dataset
 from partita.sources.sampling import Drawn
+from partita.vocabulary.dates import date_text
 from partita.vocabulary.notes import Note
 from partita.vocabulary.schema import Schema
 
@@ -30,9 +31,9 @@ class Wild(NamedTuple):
     high: float
     """The ends of the other values."""
 
-    def note(self, *, is_capped: bool) -> Note:
-        values = [f"{value:.15g}" for value in np.unique(self.values)]
-        ends = {"low": f"{self.low:g}", "high": f"{self.high:g}"}
+    def note(self, *, is_capped: bool, is_date: bool) -> Note:
+        values = [date_text(value) if is_date else f"{value:.15g}" for value in np.unique(self.values)]
+        ends = {end: date_text(x) if is_date else f"{x:g}" for end, x in (("low", self.low), ("high", self.high))}
         return Note("wild_values_capped" if is_capped else "wild_values_kept", name=self.name, values=values, **ends)
 
 
@@ -41,7 +42,7 @@ def wild_values(dataset: Dataset, sample: Drawn, variances: dict[str, float], n:
     names = [name for name in dataset.schema.numeric if not dataset.schema.transform.scale_of(name)]
     most = int(min(np.clip(n // 1000, _FEW_ROWS, _MOST_ROWS), n // _ROWS_PER_STRAY))
     columns = {name: sample.rows.numbers(name) for name in names}
-    if sample.is_whole:
+    if sample.is_whole and sample.frequency.sum() == n:
         tails = {name: _tails(values, sample.frequency, most) for name, values in columns.items()}
     elif doubtful := [name for name in names if _is_doubtful(columns[name], variances[name])]:
         schema = replace(dataset.schema, numeric=tuple(doubtful))

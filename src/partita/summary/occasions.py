@@ -11,6 +11,7 @@ import numpy as np
 from partita.numerics import Array
 from partita.store.archive import Record
 from partita.vocabulary import limits
+from partita.vocabulary.amounts import exact_values
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.schema import Label
 
@@ -82,9 +83,8 @@ class Occasions:
 
 
 def steps(levels: tuple[Label, ...]) -> Array:
-    """Where the levels lie: at their own values if they are numbers, and otherwise evenly, in their order."""
-    are_numbers = all(isinstance(level, int | float) and np.isfinite(level) for level in levels)
-    return np.array(levels if are_numbers else range(len(levels)), dtype=float)
+    """Where the levels lie: at their own values if they are exact amounts, and otherwise evenly, in their order."""
+    return np.array(exact_values(levels) or range(len(levels)), dtype=float)
 
 
 def polynomials(levels: tuple[Label, ...], most: int | None = None) -> Array:

@@ -66,3 +66,18 @@ def test_a_long_tail_a_rare_cluster_and_a_declared_code_are_not_wild():
     assert not wild_notes(pt.cluster(planted(600, *random.normal(200, 1, 20))[0]))
     assert not wild_notes(pt.cluster(planted(600, 999)[0], missing_values=999))
     assert not wild_notes(pt.cluster(planted(600, 999)[0], frequency=np.append(50, np.ones(599))))
+
+
+def test_a_stray_in_a_row_that_gets_no_cluster_and_in_a_new_row():
+    frame, _ = planted(600, 999)
+    frame.loc[0, ["y", "z"]] = np.nan
+    result = pt.cluster(frame)
+    assert (result.n, result.k, len(wild_notes(result))) == (599, 3, 1)
+    assert (result.typicality([[8, 0, 0], [999, 0, 0], [-999, 0, 0]]) < 0.01).tolist() == [False, True, True]
+
+
+def test_a_stray_date_is_named_as_a_date():
+    frame = planted(600)[0].assign(day=pd.date_range("2020-01-01", periods=600))
+    frame.loc[5, "day"] = pd.Timestamp("1900-01-01")
+    (note,) = wild_notes(pt.cluster(frame, variables=list(frame)))
+    assert (note.parameters["values"], note.parameters["low"]) == (("1900-01-01",), "2020-01-01")

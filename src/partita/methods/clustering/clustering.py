@@ -239,7 +239,9 @@ class ClusterResult(Model):
             return [nearest]
         inputs = self.factors.scoring.inputs if isinstance(self.factors, Factors) else on_axes
         compute = partial(typicality_of, inputs.compute, nearest.compute, self._profiles)
-        return [nearest, replace(on_axes, compute=compute, outputs=pd.Index([TYPICALITY]), is_one_column=True)]
+        # A wild value is capped to find the cluster, but is just what makes a row atypical.
+        as_given = replace(on_axes, transform=replace(on_axes.transform, bounds={}))
+        return [nearest, replace(as_given, compute=compute, outputs=pd.Index([TYPICALITY]), is_one_column=True)]
 
     def tree(self) -> tuple[Array, Array]:
         """The top of Ward's tree in scipy's linkage format, and the cluster of each of its leaves, counted from 0."""

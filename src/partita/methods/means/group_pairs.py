@@ -14,6 +14,12 @@ from partita.numerics import Array
 from partita.vocabulary import limits
 
 
+def as_its_intervals(pairs: pd.DataFrame, differences: Callable[[], pd.DataFrame], n_variables: int) -> pd.DataFrame:
+    """On one variable, a pair differs just when its simultaneous interval says so, which Holm's method may not."""
+    has_intervals = n_variables == 1 and 1 < len(pairs) <= limits.INTERVALS.most
+    return pairs.assign(p_adjusted=differences()["p_adjusted"]) if has_intervals else pairs
+
+
 @dataclass(frozen=True)
 class GroupPairs:
     model: MeansModel
@@ -27,7 +33,8 @@ class GroupPairs:
         pooled = self.model.pooled
         squared = pooled.described.squared_distances()
         distances = {"distance": np.sqrt(squared), "squared_distance": squared}
-        return pd.DataFrame(self._names | distances | pooled.test_pairs() | self.model.verdicts.pairs())
+        table = pd.DataFrame(self._names | distances | pooled.test_pairs() | self.model.verdicts.pairs())
+        return as_its_intervals(table, self.differences, len(self.model.variables))
 
     def differences(self) -> pd.DataFrame:
         return self._intervals(lambda: self.model.verdicts.differences(self.alpha))

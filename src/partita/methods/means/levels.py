@@ -17,29 +17,36 @@ from partita.methods.means.term_model import TermModel
 from partita.numerics import Array
 from partita.rows.labels import group_name
 from partita.summary.occasions import polynomials
+from partita.vocabulary.amounts import exact_values
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.names import Names
 
 TRENDS = ("linear", "quadratic", "cubic")
-_FIRST_NUMBER, _RANGE = re.compile(r"\d+([.,]\d+)?"), re.compile(r"\d\s*(-|–|to)\s*\d")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _CODE_WORDS = re.compile(
     r"id|no|nr|code|block|batch|rep|plate|site|plot|field|farm|station|lab|cent(er|re)|school|region|subject|patient"
 )
 _AMOUNT_WORDS = re.compile(
-    r"(dos(e|age)|conc(entration)?|rate|time|min(ute)?|hour|day|week|month|year|visit|age|temp(erature)?|depth|ph)s?"
+    r"(dos(e|age)|conc(entration)?|rate|time|min(ute)?|hour|day|week|month|y(ea)?r|visit|age|temp(erature)?|depth|ph"
+    r"|score)s?"
 )
+
+
+def names_an_amount(factor: str) -> bool:
+    return any(_AMOUNT_WORDS.fullmatch(word.lower()) for word in _WORD.findall(factor)) and not _names_a_code(factor)
+
+
+def _names_a_code(factor: str) -> bool:
+    return any(_CODE_WORDS.fullmatch(word.lower()) for word in _WORD.findall(factor)[-1:]) or names_a_block(factor)
 
 
 def are_amounts(factor: str, labels: Sequence[object]) -> bool:
     """Whether levels that begin with numbers measure something. Whole ones may only name their levels."""
-    words, texts = [word.lower() for word in _WORD.findall(factor)], list(map(str, labels))
-    if any(map(_CODE_WORDS.fullmatch, words[-1:])) or names_a_block(factor):
+    if _names_a_code(factor):
         return False
-    if any(map(_AMOUNT_WORDS.fullmatch, words)) or any(map(_RANGE.search, texts)):
+    if names_an_amount(factor) or not (numbers := exact_values(labels)):
         return True
-    numbers = [float(found[0].replace(",", ".")) for found in map(_FIRST_NUMBER.search, texts) if found]
-    return not all(x.is_integer() for x in numbers) or math.gcd(*map(int, numbers)) > 1
+    return any(x % 1 for x in numbers) or math.gcd(*map(int, numbers)) > 1 or not str(labels[-1])[-1].isdigit()
 
 
 @dataclass(frozen=True)
@@ -136,5 +143,5 @@ class Levels:
 
     @property
     def polynomials(self) -> Array:
-        """Trends × levels, as R's `contr.poly` gives them. Levels that are numbers are spaced as those numbers."""
+        """Trends × levels, as R's `contr.poly` gives them. Levels that are amounts are spaced as those amounts."""
         return polynomials(tuple(self.index.tolist()), len(TRENDS)).T[1:]

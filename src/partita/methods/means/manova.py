@@ -324,7 +324,7 @@ class ManovaResult(SummaryModel, Repeatable):
     @cached_table
     @_of_the_model
     def pairs(self) -> pd.DataFrame:
-        """Each pair's Mahalanobis distance, Hotelling's test, and the verdict with Holm's adjustment."""
+        """Each pair's Mahalanobis distance, Hotelling's test, and the verdict, adjusted for all pairs."""
         return self._pairs.tests()
 
     @cached_table

@@ -16,6 +16,7 @@ from partita.inference.original_units import with_ratios
 from partita.methods.means import formula
 from partita.methods.means.contrast import Contrast, TermContrast, contrast_weights
 from partita.methods.means.flat import by_variable
+from partita.methods.means.group_pairs import as_its_intervals
 from partita.methods.means.levels import TRENDS, Levels, are_amounts
 from partita.methods.means.model import FollowUp
 from partita.methods.means.term_axes import TermAxes
@@ -23,6 +24,7 @@ from partita.methods.means.term_model import TermModel
 from partita.methods.result import cached_table
 from partita.numerics import Array
 from partita.vocabulary import limits, options
+from partita.vocabulary.amounts import amounts
 from partita.vocabulary.checking import public
 from partita.vocabulary.errors import DataError
 from partita.vocabulary.notes import Note
@@ -300,9 +302,10 @@ class TermResult(FollowUp):
 
     @cached_table
     def pairs(self) -> pd.DataFrame:
-        """Each pair of levels: its Mahalanobis distance, Hotelling's test, and the verdict with Holm's adjustment."""
+        """Each pair of levels: its Mahalanobis distance, Hotelling's test, and the verdict, adjusted for all pairs."""
         names, weights = self._pairs()
-        return pd.DataFrame(names | linear_estimates.pairs(self._terms.verdicts, weights))
+        table = pd.DataFrame(names | linear_estimates.pairs(self._terms.verdicts, weights))
+        return as_its_intervals(table, lambda: self.differences, len(self.variables))
 
     @cached_table
     def clear_pairs(self) -> "pd.Series[bool] | None":
@@ -339,11 +342,10 @@ class TermResult(FollowUp):
 
     @property
     def has_trends(self) -> bool:
-        """Whether the levels are three or more and have an order: as numbers, as a scale, or led by numbers."""
+        """Whether the levels are three or more and have an order: as numbers, as amounts, or as a scale."""
         if self.is_slope or len(self.factors) != 1 or not 2 < len(self._levels.estimable) == len(self._levels.index):
             return False
-        are_numbered = all(str(label).lstrip("<>≤≥-= ")[:1].isdigit() for label in self._levels.index)
-        return are_numbered or self.factors[0] in self.schema.orders
+        return bool(amounts(self._levels.index.tolist())) or self.factors[0] in self.schema.orders
 
     @property
     def is_graded(self) -> bool:

@@ -6,7 +6,7 @@ from partita.methods.means.by_term import has_few_pairs
 from partita.methods.means.manova import ManovaResult
 from partita.methods.means.term import TermResult
 from partita.present import scales
-from partita.present.formats import figure, plain
+from partita.present.formats import figure, plain, without_noise
 from partita.present.journal import effect_text, p_is
 from partita.present.results.quoting import (
     both_tests,
@@ -95,7 +95,8 @@ def _follow_up(term: TermResult) -> str:
         some = {0: "none", term.n_pairs: "each"}.get(term.clear_pairs.sum(), f"{term.clear_pairs.sum():,}")
         count = f"{some} of the {term.n_pairs:,} pairs of {'the other ' * bool(lacking)}levels"
         together = "on all variables together, " * (len(term.variables) > 1)
-        sentences.append(sentences_of(f"{together}{count} differed after Holm's adjustment."))
+        how = "after Holm's adjustment" if together else "by simultaneous intervals (studentized range)"
+        sentences.append(sentences_of(f"{together}{count} differed {how}."))
     if term.is_graded:
         sentences.append(f"The linear trend over the levels gave {both_tests(term, term.trend_tests.iloc[0])}.")
     return " ".join(sentences)
@@ -104,6 +105,7 @@ def _follow_up(term: TermResult) -> str:
 def _means_sentence(term: TermResult, name: str) -> str:
     table = term.marginal_means
     means = table[table["variable"] == name].dropna(subset="mean").sort_values("mean", kind="stable")
+    means = means.assign(mean=without_noise(means["mean"], means["high"] - means["low"]))
     low, high = (
         f"{figure(x['mean'], 4)} ({label}{figure(x['low'], 4)} to {figure(x['high'], 4)}) for {plain(x['group'], 60)}"
         for x, label in [(means.iloc[0], f"{100 * (1 - term.alpha):g}% CI "), (means.iloc[-1], "")]
