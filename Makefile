@@ -35,7 +35,7 @@ calibrate: .venv/.installed
 	$(BIN)/python -m calibration $(OPTIONS)
 	$(if $(OPTIONS),,$(BIN)/python -m calibration.maps)
 
-# Needs R with MASS, FactoMineR, ca, car, survey, vegan and jsonlite.
+# Needs R with MASS, FactoMineR, ca, car, emmeans, survey, vegan and jsonlite.
 frozen:
 	cd tests/frozen && for script in *.R; do LANG=C.UTF-8 Rscript $$script || exit 1; done
 
