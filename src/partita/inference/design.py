@@ -94,6 +94,10 @@ class Layout:
         """A lone unit is measured from the overall mean, which counts its stratum's own gap as chance."""
         return np.asarray((1 - self.sampled_shares("")) * ratio(self.n_units, self.n_units - 1, 1.0))
 
+    @property
+    def is_census(self) -> bool:
+        return not self._factors.any()
+
     @cached_property
     def strata(self) -> Array:
         """Of each cell."""

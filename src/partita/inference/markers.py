@@ -50,8 +50,10 @@ def marker_log_p(estimates: Estimates) -> Array:
     smaller = np.minimum(np.minimum(a.size, b.size) / clustering, fewest_df + 1)
     doubtful = ~is_nearly_normal(smaller, skewness)
     z, gamma = _under_one_law(a, b)
-    z, gamma = ratio(z, np.sqrt(design_effect), np.inf)[doubtful], (gamma * np.sqrt(clustering))[doubtful]
-    z = np.minimum(z, 1e150)
+    z = ratio(z, np.sqrt(design_effect), np.inf)
+    if estimates.samples_units:
+        z = np.minimum(z, _among_like_units(estimates, gap, variance))
+    z, gamma = np.minimum(z[doubtful], 1e150), (gamma * np.sqrt(clustering))[doubtful]
     guard = log_two_sided_normal(z)
     # Skew thickens the long tail only beyond one sd, and the short one only within it.
     is_thicker = ~np.where(gamma < 0, z >= 1, z <= 1)
@@ -80,6 +82,22 @@ def _under_one_law(a: Sides, b: Sides) -> tuple[Array, Array]:
         variance = ratio(squares, size - 1, 0.0) * (a.h2 + b.h2)
         gamma = np.sign(gap) * cubes * (a.h3 - b.h3) * ratio(size, (size - 1) * (size - 2) * variance**1.5, 0.0)
     return ratio(np.abs(gap), np.sqrt(variance), 0.0), np.where(np.isfinite(gamma), gamma, 0)
+
+
+def _among_like_units(estimates: Estimates, gap: Array, variance: Array) -> Array:
+    """The gap's z if the units of both sides vary alike. A few units can agree by chance, however their rows vary."""
+    a, b, (own, rest, _, most_df) = estimates.sides, estimates.sides.rest, estimates.errors
+    sides = (a, own), (b, rest)
+    # A mean's variance goes as (1 − ρ) / rows + ρ / units, where ρ is the correlation within a unit.
+    excess = sum(units.df * (ratio(units.cautious, rows.variance, 1.0) - 1) for rows, units in sides)
+    rho = ratio(excess, sum(units.df * (rows.size / (units.df + 1) - 1) for rows, units in sides), 0.0).clip(0, 1)
+    of_own, of_rest = ((1 - rho) * rows.h2 + rho / (units.df + 1) for rows, units in sides)
+    scale = ratio(own.df * ratio(own.cautious, of_own) + rest.df * ratio(rest.cautious, of_rest), own.df + rest.df)
+    # What shared units cancel of the gap's own variance, they cancel of the pooled one too.
+    pooled = scale * (of_own + of_rest) * ratio(variance, own.cautious + rest.cautious)
+    df = np.maximum(np.minimum(own.df + rest.df, most_df), 1)
+    # Wallace's normal equivalent of Student's t. Units that tie exactly give the most that dealing them out could.
+    return np.asarray(np.sqrt(np.where(pooled > 0, (df - 0.5) * np.log1p(ratio(gap**2, df * pooled)), df + 1)))
 
 
 def survey_t_tests(estimates: Estimates) -> dict[str, Array]:

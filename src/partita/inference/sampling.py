@@ -181,6 +181,11 @@ class Estimates:
     assumed_effects: Any = 1
     """Design effects, for variables whose totals by unit are not known."""
 
+    @property
+    def samples_units(self) -> bool:
+        """Whether the errors come from the totals of units, and these are no census."""
+        return bool(self.totals and not self.totals.layout.by_rows and not self.totals.layout.is_census)
+
     @cached_property
     def errors(self) -> Errors:
         if self.totals:
