@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from partita.numerics import Array
-from partita.vocabulary.amounts import amounts
+from partita.vocabulary.amounts import amounts, is_like_an_amount
 from partita.vocabulary.names import trimmed
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import MISSING_LEVEL, Label, Schema
@@ -67,9 +67,12 @@ def natural_order(labels: set[Label]) -> list[Label]:
     """Numbers by value; text as people sort it, 'site 2' before 'Site 10' and '30 min' before '1 h'."""
     if not any(isinstance(label, str) for label in labels):
         return sorted(labels)
-    if values := amounts(labels):
-        return [label for _, label in sorted(zip(values, labels, strict=True))]
-    return sorted(labels, key=lambda text: (_DIGITS.sub(lambda run: run[0].zfill(18), text.casefold()), text))
+    by_name = sorted(labels, key=lambda text: (_DIGITS.sub(lambda run: run[0].zfill(18), text.casefold()), text))
+    measured = list(filter(is_like_an_amount, by_name))
+    if not (values := amounts(measured)) or values == sorted(values):
+        return by_name
+    by_value = [label for _, label in sorted(zip(values, measured, strict=True))]
+    return list(dict.fromkeys([*by_value, *by_name]))
 
 
 def spelling_key(text: str) -> str:
