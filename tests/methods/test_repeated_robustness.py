@@ -102,7 +102,7 @@ def test_needs_the_same_subjects(tmp_path):
         with refused("robustness_needs_rows"):
             other.robustness()
     values = wide().dropna()[Y].to_numpy().copy()
-    result = pt.manova(pd.DataFrame(values, columns=Y, copy=False), repeated={"time": Y})
+    result = pt.manova(values, repeated={"time": [f"x{j}" for j in range(len(Y))]})
     values[0, 0] += 1
     with refused("rows_have_changed"):
         result.robustness()
