@@ -188,7 +188,7 @@ def test_bad_input():
     with refused("no_variable_to_describe"):
         pt.describe(0 * matrix, groups)
     for data in (matrix, annotated(matrix, obs)):
-        with refused("unknown_data"):
+        with refused("needs_dense_rows"):
             pt.manova(data, groups)
     matrix.data[0] = np.inf
     with refused("infinite_value", name=f"x{matrix.indices[0]}"):
@@ -307,3 +307,12 @@ def test_units_with_equal_totals_have_no_variance_however_they_are_summed():
     wanted = pt.describe(values, groups, unit=units).numeric["p_verdict"]
     for same in (sparse.csr_array(values), values + 1, values * 0.1 + 100):
         close(pt.describe(same, groups, unit=units).numeric["p_verdict"], wanted, rtol=1e-8)
+
+
+@pytest.mark.parametrize("form", ["coo", "csr"])
+def test_entries_of_one_cell_add_up_beyond_their_type(form):
+    values, columns = np.array([100, 100, 5, 6], "int8"), [0, 0, 0, 0]
+    places = (([0, 0, 1, 12], columns),) if form == "coo" else (columns, [0, 2, *[3] * 11, *[4] * 8])
+    matrix = getattr(sparse, f"{form}_array")((values, *places), shape=(20, 1))
+    close(pt.describe(matrix, np.repeat(["a", "b"], 10)).numeric_by_group["mean"], [20.5, 0.6])
+    assert matrix.nnz == 4

@@ -21,8 +21,9 @@ from partita.methods.distances.measures import (
     variances,
 )
 from partita.methods.distances.permanova import PermanovaResult
-from partita.methods.distances.ready import check_distances, distance_keys
+from partita.methods.distances.ready import check_distances, distance_keys, look_like_distances
 from partita.methods.distances.space import Space
+from partita.methods.distances.strays import stray_columns
 from partita.methods.requirements import require_groups
 from partita.numerics.gram import is_sparse
 from partita.rows.held import have_equal_weights, settled_order, value_keys
@@ -39,6 +40,7 @@ from partita.vocabulary import limits
 from partita.vocabulary import options as o
 from partita.vocabulary.checking import public, refuse_unused
 from partita.vocabulary.errors import DataError
+from partita.vocabulary.names import as_list
 from partita.vocabulary.notes import Note, note_on
 from partita.vocabulary.schema import Reason, Schema
 
@@ -70,7 +72,8 @@ def permanova(
     require_by(data, by)
     distance = distance_named(distance)
     held = _held(data, {**options, "by": by}, distance, keep_totals)
-    held = _with_used_groups(_with_distances(held) if distance == PRECOMPUTED else _complete(held))
+    held = _with_distances(held) if distance == PRECOMPUTED else _measurements(_complete(held), options, keep_totals)
+    held = _with_used_groups(held)
     rows, schema = held.rows, held.schema
     limits.DISTANCE_PERMUTATIONS.check(max(round(rows.frequency.sum()), 100) ** 2 * permutations)
 
@@ -145,6 +148,19 @@ def _complete(held: HeldRows) -> HeldRows:
         counts = {"count": round(frequency[~is_complete].sum()), "total": round(frequency.sum())}
         schema = schema.noting(Note("rows_dropped", **counts, columns=columns))
     return replace(held.with_values(values[:, np.flatnonzero(~is_empty)]), schema=schema).among(is_complete)
+
+
+def _measurements(held: HeldRows, options: Mapping[str, Any], keep_totals: bool) -> HeldRows:
+    """Without the columns that measure nothing, unless the user has named them."""
+    values, schema = held.rows.values, held.schema
+    if look_like_distances(values):
+        raise DataError("look_like_distances")
+    named = {*map(str, as_list(options.get("variables"))), *map(str, as_list(options.get("numeric")))}
+    strays = stray_columns(values, schema.numeric, keep_totals=keep_totals or bool(schema.transform.names))
+    if not (strays := {name: reason for name, reason in strays.items() if name not in named}):
+        return held
+    kept = [j for j, name in enumerate(schema.numeric) if name not in strays]
+    return replace(held.with_values(values[:, kept]), schema=schema.without(strays))
 
 
 def _with_used_groups(held: HeldRows) -> HeldRows:

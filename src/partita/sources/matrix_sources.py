@@ -81,10 +81,11 @@ def _checked(matrix: Any) -> Any:
     if isinstance(matrix, np.ndarray):
         matrix = np.ascontiguousarray(in_native_order(matrix))
     else:
-        given, matrix = matrix, sparse.csr_array(matrix)
-        if not (given if given.format == "csr" else matrix).has_canonical_format:
-            matrix = matrix.copy()
+        if not getattr(matrix, "has_canonical_format", True):
+            # Entries of one cell add up, which a small type could not hold.
+            matrix = matrix.astype(bool if matrix.dtype.kind == "b" else float)
             matrix.sum_duplicates()
+        matrix = sparse.csr_array(matrix)
     return matrix.astype(np.uint8) if matrix.dtype.kind == "b" else matrix
 
 

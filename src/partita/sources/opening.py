@@ -38,7 +38,7 @@ def open_source(data: Any, options: FileOptions) -> Source:
     if is_instance(data, "pyspark.sql", "DataFrame"):
         return SparkFrame(data, spelling)
     if hasattr(data, "tocsr") or is_annotated(data):
-        raise DataError("unknown_data", kind=type(data).__name__)
+        raise DataError("needs_dense_rows", kind=type(data).__name__)
     stream = _stream(data, spelling)
     schema = paths[0].schema if isinstance(paths[0], pa.Table | pa.RecordBatch | pa.RecordBatchReader) else None
     stream.declared = replace(stream.declared, index=saved_index(stream.names, schema))

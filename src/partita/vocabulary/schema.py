@@ -59,6 +59,8 @@ class Reason(StrEnum):
     IN_THE_MODEL = auto()
     SAME_ON_ALL_OCCASIONS = auto()
     SAME_FOR_ALL_SUBJECTS = auto()
+    SUM_OF_OTHERS = auto()
+    BLOCK_NUMBERS = auto()
 
 
 class Answer(NamedTuple):

@@ -297,3 +297,22 @@ def test_a_sorted_frame_of_distances_is_matched_by_its_labels():
     frame = pd.DataFrame(np.linalg.norm(points[:, None] - points, axis=2), names, names).assign(site=np.arange(12) % 3)
     result = pt.permanova(frame.sort_values("site"), "site", distance="precomputed")
     close(result.r2, pt.permanova(points, frame["site"].to_numpy()).r2)
+
+
+@pytest.mark.parametrize("name", ["Total", "individuals"])
+def test_totals_and_blocks_are_no_species(name):
+    rows = FRAME.assign(**{name: COUNTS.sum(axis=1)}, block=np.arange(len(FRAME)) % 3 + 1)
+    result = pt.permanova(rows, "g", "braycurtis")
+    assert result.schema.set_aside == {name: "sum_of_others", "block": "block_numbers"}
+    assert figures(result) == figures(pt.permanova(FRAME, "g", "braycurtis"))
+    assert not pt.permanova(rows, "g", "braycurtis", keep_totals=True, numeric="block").schema.set_aside
+
+
+def test_a_sparse_column_of_totals_is_found_too():
+    result = pt.permanova(sparse.csr_array(np.column_stack([COUNTS.sum(axis=1), COUNTS])), GROUPS, "braycurtis")
+    close(result.f, pt.permanova(FRAME, "g", "braycurtis").f)
+
+
+def test_distances_are_not_taken_for_variables():
+    with refused("look_like_distances"):
+        pt.permanova(squareform(pdist(COUNTS)), GROUPS)

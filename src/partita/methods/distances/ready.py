@@ -25,6 +25,16 @@ def check_distances(distances: Array, place: Place) -> None:
         refuse(gaps > rounding, "distances_not_symmetric", band.start)
 
 
+def look_like_distances(values: Any) -> bool:
+    """A table of links is symmetric too, but is mostly zero."""
+    n_rows, width = values.shape
+    if not isinstance(values, np.ndarray) or n_rows != width or n_rows < 4 or values.diagonal().any():
+        return False
+    return bool(
+        np.allclose(values[:100, :100], values[:100, :100].T) and (values > 0).sum() > 0.9 * n_rows * (width - 1)
+    )
+
+
 def distance_keys(distances: Array, groups: Array) -> Array:
     """A number for each row, from its distances to the others and what those are like, but not from their order."""
     keys = groups.astype(np.uint64)
