@@ -73,4 +73,4 @@ def report():
             float(python("-c", REPORT, env=os.environ | {"PYTHONPATH": str(source)}))
             for source in (PACKAGE.parent, Path(folder, "src"))
         )
-    return faster("the HTML report of penguins, in process", f"release {RELEASE}", ours, theirs, 2)
+    return faster("the HTML report of penguins, in process", "partita 0.1.0", ours, theirs, 2)
