@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from partita.numerics import Array
-from partita.numerics.threads import WORKERS, in_parallel, serial_blas
+from partita.numerics.threads import WORKERS, blas_for, in_parallel, serial_blas
 
 RANK_TOLERANCE = 1e-10
 """A variable is redundant when those before it leave less than this share of its variance."""
@@ -186,7 +186,8 @@ def principal_axes(matrix: Any, count: int) -> tuple[Array, Array]:
     """
     short, long = sorted(matrix.shape)
     if isinstance(matrix, np.ndarray) and (long * short**2 <= _DIRECT_WORK or 2 * count > short):
-        _, singular, right = np.linalg.svd(matrix, full_matrices=False)
+        with blas_for(long * short**2):
+            _, singular, right = np.linalg.svd(matrix, full_matrices=False)
         return singular[:count] ** 2, right[:count].T
     is_tall = matrix.shape[0] >= matrix.shape[1]
     tall = matrix if is_tall else matrix.T

@@ -27,6 +27,9 @@ def rows_worth_a_group(width: int) -> int:
 def tiles(codes: Array, n_groups: int, width: int, *, is_row_major: bool) -> Iterator[Tile]:
     """Whole rows are cheap to fetch from anywhere, so a tile takes few groups. Columns are read a stretch at a time."""
     size = max(CELLS_IN_CACHE // width, rows_worth_a_group(width) * (1 if is_row_major else n_groups))
+    if n_groups == 1 and is_row_major:
+        # Such a tile costs nothing to cut, so it can be small enough for a core's own cache.
+        size = max(size // 4, 1)
     count = max(round(len(codes) / size), 1)
     stretches, every_group = pairwise(len(codes) * i // count for i in range(count + 1)), np.arange(n_groups)
     if n_groups == 1:
