@@ -6,6 +6,7 @@ import pandas as pd
 import prince
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
 
 import partita as pt
 from benchmarks import data
@@ -72,15 +73,24 @@ def cluster():
         result = pt.cluster(frame, 4)
         assert result.has_structure
         assert data.six_tables(result.description)
-        return np.sort(result.clusters["n"])
+        return result.labels
 
     def theirs():
         scores = prince.FAMD(n_components=5, random_state=0).fit(frame).row_coordinates(frame)
         labels = KMeans(4, random_state=0).fit_predict(scores)
         factominer.catdes(frame.assign(cluster=pd.Categorical(labels)), "cluster")
-        return np.sort(np.bincount(labels))
 
-    race("cluster and describe, 1M × 20 mixed, checks included", "prince, KMeans, catdes", ours, theirs, 3, 0.01)
+    work = "cluster and describe, 1M × 20 mixed, checks included"
+    race(work, "prince, KMeans, catdes", ours, theirs, 3, check=_finds(planted))
+
+
+def _finds(planted):
+    """The single start of KMeans sometimes misses the planted clusters, so the peer is no reference."""
+
+    def check(labels, _):
+        assert adjusted_rand_score(planted, labels) > 0.99
+
+    return check
 
 
 @case
@@ -101,10 +111,10 @@ def _against_k_means(millions):
         result = pt.cluster(values, 4)
         assert result.has_structure
         assert data.six_tables(result.description)
-        return np.sort(np.bincount(result.labels)[1:])
+        return result.labels
 
     def theirs():
-        return np.sort(np.bincount(KMeans(4, random_state=0).fit_predict(PCA(5).fit_transform(values))))
+        return KMeans(4, random_state=0).fit_predict(PCA(5).fit_transform(values))
 
     work = f"cluster and describe, {millions}M × 20 numbers, checks included"
-    race(work, "scikit-learn's PCA and KMeans", ours, theirs, 0.5 if millions == 1 else 1.5, 0.01)
+    race(work, "scikit-learn's PCA and KMeans", ours, theirs, 0.5 if millions == 1 else 1.5, check=_finds(planted))
