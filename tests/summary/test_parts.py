@@ -180,3 +180,17 @@ def test_a_method_builds_only_what_it_needs_and_once(method, monkeypatch):
     assert set(summary.parts) == wanted
     if "moments" in wanted:
         assert (summary.moments.complete.products is None) == (method == "describe")
+
+
+@pytest.mark.parametrize("columns", [[0, 1, 2, 3], [1, 3]], ids=["some zeros", "no zero"])
+@pytest.mark.parametrize("share_missing", [0, 0.05])
+def test_an_array_has_its_zeros_counted_beside_late_negative_values(columns, share_missing):
+    random = np.random.default_rng(1)
+    values, groups = random.poisson(2, (5000, 4)) + np.array([0.0, 1, 0, 1]), random.integers(3, size=5000)
+    values[random.random(values.shape) < share_missing] = np.nan
+    values[4000, 2:] = -1
+    values = np.ascontiguousarray(values[:, columns])
+    zeros = pt.summarize(values, groups, quantiles=False).parts["zeros"]
+    has_negative = np.array(columns) >= 2
+    assert (zeros.has_negative == has_negative).all()
+    assert (zeros.weight == [(values[groups == g] == 0).sum(axis=0) * ~has_negative for g in range(3)]).all()

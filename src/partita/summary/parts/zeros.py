@@ -101,8 +101,11 @@ def _add_by_rows(batch: Batch, weight: Array, has_negative: Array) -> None:
     # It is NaN if there are gaps.
     if (least := np.min(batch.numbers.values)) > 0:
         return
+    if least != 0:
+        lowest = np.fmin.reduce(batch.numbers.take(slice(None)), axis=0, initial=np.inf)
+        has_negative |= lowest < 0
+        if lowest.all():
+            return
     for tile in tiles(batch.groups.codes, *weight.shape, is_row_major=True):
-        values = batch.numbers.take(tile.rows)
-        if least != 0 and (is_negative := values < 0).any():
-            has_negative |= is_negative.any(axis=0)
-        weight[tile.groups] += tile.runs.sums((values == 0).astype(float), _mass(batch, tile.rows))
+        is_zero = batch.numbers.take(tile.rows) == 0
+        weight[tile.groups] += tile.runs.sums(is_zero.astype(float), _mass(batch, tile.rows))
