@@ -79,16 +79,22 @@ def cluster():
         scores = prince.FAMD(n_components=5, random_state=0).fit(frame).row_coordinates(frame)
         labels = KMeans(4, random_state=0).fit_predict(scores)
         factominer.catdes(frame.assign(cluster=pd.Categorical(labels)), "cluster")
+        return scores.to_numpy()
 
     work = "cluster and describe, 1M × 20 mixed, checks included"
     race(work, "prince, KMeans, catdes", ours, theirs, 3, check=_finds(planted))
 
 
 def _finds(planted):
-    """The single start of KMeans sometimes misses the planted clusters, so the peer is no reference."""
+    """The reference is k-means on the peer's axes, started at the planted centres.
 
-    def check(labels, _):
-        assert adjusted_rand_score(planted, labels) > 0.99
+    The peer's own start sometimes misses those clusters, and on some shapes they overlap, so that nothing scores 1.
+    """
+
+    def check(labels, scores):
+        centres = pd.DataFrame(scores).groupby(planted).mean().to_numpy()
+        reference = KMeans(len(centres), init=centres).fit_predict(scores)
+        assert adjusted_rand_score(planted, labels) > adjusted_rand_score(planted, reference) - 0.01
 
     return check
 
@@ -114,7 +120,9 @@ def _against_k_means(millions):
         return result.labels
 
     def theirs():
-        return KMeans(4, random_state=0).fit_predict(PCA(5).fit_transform(values))
+        scores = PCA(5).fit_transform(values)
+        KMeans(4, random_state=0).fit_predict(scores)
+        return scores
 
     work = f"cluster and describe, {millions}M × 20 numbers, checks included"
     race(work, "scikit-learn's PCA and KMeans", ours, theirs, 0.5 if millions == 1 else 1.5, check=_finds(planted))
