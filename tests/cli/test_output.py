@@ -58,7 +58,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(tmp_path):
         (tmp_path / "many" / f"{i}.csv").hardlink_to(tmp_path / "rows.csv")
     terminal, its_end = pty.openpty()
     command = [sys.executable, "-m", "partita", "predict", "model", "many", "--output", "scored.csv"]
-    process = subprocess.Popen(command, cwd=tmp_path, stderr=its_end, env=os.environ | {"TERM": "xterm"})
+    process = subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stderr=its_end,
+        env=os.environ | {"TERM": "xterm"},
+        # Tests that run as a background job ignore SIGINT, and the command would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     os.close(its_end)
     shown, deadline = b"", time.monotonic() + 60
     while not COUNT_OF_ROWS.search(shown) and time.monotonic() < deadline:
