@@ -2,6 +2,7 @@
 
 import csv
 import io
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -206,3 +207,23 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
     command = [sys.executable, "-c", program, write("g,x,note\n" + ROWS * 50_000)]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "100000 100000 False\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses SIGUSR1, which Arrow does not intercept")
+def test_a_signal_that_comes_while_arrow_hands_back_a_row_is_not_lost(monkeypatch):
+    read = Dialect._read
+
+    def interrupted(self, block, width, types, hold, **converting):
+        def signalling(row):
+            signal.raise_signal(signal.SIGUSR1)
+            return hold(row)
+
+        return read(self, block, width, types, signalling, **converting)
+
+    monkeypatch.setattr(Dialect, "_read", interrupted)
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Dialect(",", b"\n").records(b"a,b\n")
+    finally:
+        signal.signal(signal.SIGUSR1, usual)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -101,7 +102,10 @@ class Dialect:
             return "skip"
 
         blanks = {"null_values": [""], "strings_can_be_null": True, "quoted_strings_can_be_null": False}
-        cells = self._read(self._unpadded(block), 1, {0: _TEXT}, hold, **blanks)[0].to_pylist()
+        # Arrow swallows what is raised in its handler, and Ctrl-C is raised only on the main thread.
+        with ThreadPoolExecutor(1) as pool:
+            reading = pool.submit(self._read, self._unpadded(block), 1, {0: _TEXT}, hold, **blanks)
+        cells = reading.result()[0].to_pylist()
         narrow = ((0, "") if cell is None else (1, cell) for cell in cells)
         return [wider.get(number) or next(narrow) for number in range(len(wider) + len(cells))]
 
